@@ -1,0 +1,18 @@
+//! A stand-in for AWS in which IAM writes take time to arrive.
+//!
+//! It shares no code with the product, so that the two cannot agree on a mistake.
+
+mod error;
+mod policy;
+mod server;
+mod services;
+mod world;
+
+pub use error::Error;
+pub use policy::Decision;
+pub use server::{Call, Fault, Server};
+pub use services::Event;
+pub use world::{
+    ACCESS_KEY, ACCOUNT, AssumeRequest, DEPLOYER_ARN, Host, Identity, Lag, ProfileInfo, RoleInfo,
+    SECRET_KEY, Session, Simulated, SimulationShape, World,
+};
