@@ -33,7 +33,7 @@ impl Request {
         self.head.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
     }
 
-    pub(super) fn query(&self) -> &str {
+    pub fn query(&self) -> &str {
         self.head.uri.query().unwrap_or_default()
     }
 

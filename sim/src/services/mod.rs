@@ -1,16 +1,23 @@
 //! The AWS APIs that the server answers, and what they share.
 
+mod apprunner;
+mod consumer;
+mod ec2;
+mod ecs;
 mod iam_reads;
 mod iam_simulation;
 mod iam_writes;
+mod lambda;
 mod probes;
 mod reply;
+mod ssm;
 mod sts;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use serde_json::Value;
 
 use crate::server::Request;
 use crate::world::View;
@@ -41,6 +48,8 @@ pub(crate) struct Cloud {
     epoch: Timestamp,
     /// By ARN or id.
     labels: BTreeMap<String, Labels>,
+    /// What the consumers of roles have created, by ARN or id.
+    resources: BTreeMap<String, Value>,
 }
 
 #[derive(Default)]
@@ -87,16 +96,19 @@ impl Cloud {
             events: Vec::new(),
             epoch: Timestamp::now(),
             labels: BTreeMap::new(),
+            resources: BTreeMap::new(),
         }
     }
 }
 
 /// Names the action of a service that puts it in the method and path.
 pub(crate) fn rest_action(service: &str, method: &str, path: &str) -> String {
+    let unknown = || format!("{method} {path}");
     match (service, method) {
         ("s3", "HEAD") if path.trim_matches('/').contains('/') => "HeadObject".to_owned(),
         ("s3", "HEAD") => "HeadBucket".to_owned(),
-        _ => format!("{method} {path}"),
+        ("lambda", _) => lambda::action(method, path).map_or_else(unknown, str::to_owned),
+        _ => unknown(),
     }
 }
 
@@ -105,6 +117,11 @@ impl<'a> Api<'a> {
         match self.request.call.service.as_str() {
             "sts" => sts::serve(self),
             "iam" => iam_reads::serve(self),
+            "apprunner" => apprunner::serve(self),
+            "ec2" => ec2::serve(self),
+            "ecs" => ecs::serve(self),
+            "lambda" => lambda::serve(self),
+            "ssm" => ssm::serve(self),
             _ => probes::serve(self),
         }
     }

@@ -1,7 +1,7 @@
 //! The harmless calls by which a role's permissions are probed.
 //!
 //! Every key, bucket, secret and table is taken to exist, and every version or item within one to
-//! be missing.
+//! be missing. The probes of EC2 and SSM are with the rest of those services.
 
 use serde_json::{Value, json};
 
@@ -9,16 +9,13 @@ use super::{Answer, Api, Dialect, Reply};
 use crate::Error;
 
 /// Valid base64 too, so it can stand for a blob.
-const SECRET: &str = "SIMSECRETval";
+pub(super) const SECRET: &str = "SIMSECRETval";
 
 pub(super) fn serve(api: &mut Api) -> Answer {
     let body = match (api.request.call.service.as_str(), api.action()) {
         ("s3", "HeadBucket" | "HeadObject") => return s3_head(api),
-        ("ec2", action) if action.starts_with("Describe") => return ec2_describe(api),
         ("kms", _) => kms(api)?,
         ("ecr", _) => ecr(api)?,
-        ("ssm", "GetParameter") => get_parameter(api)?,
-        ("ssm", "GetParameters") => get_parameters(api)?,
         ("secretsmanager", "GetSecretValue" | "DescribeSecret") => secret(api)?,
         ("sqs", "GetQueueAttributes") => {
             let mut segments = api.required("QueueUrl")?.rsplit('/');
@@ -61,12 +58,12 @@ pub(super) fn serve(api: &mut Api) -> Answer {
     Ok(Reply::json(body))
 }
 
-fn is_dry_run(api: &Api) -> bool {
+pub(super) fn is_dry_run(api: &Api) -> bool {
     api.optional("DryRun") == Some("true") && !api.cloud.settings.ignore_dry_run
 }
 
 /// Authorises a call for something missing, unless the service is set to look first.
-fn authorize_lookup(api: &mut Api, resource: &str) -> Result<(), Error> {
+pub(super) fn authorize_lookup(api: &mut Api, resource: &str) -> Result<(), Error> {
     match api.authorize(resource) {
         Err(error) if error.code == "AccessDenied" && api.cloud.settings.authorize_after_lookup => {
             Ok(())
@@ -143,18 +140,6 @@ fn s3_head(api: &mut Api) -> Answer {
     Ok(reply.with_header("x-amz-bucket-region", &home))
 }
 
-fn ec2_describe(api: &mut Api) -> Answer {
-    api.authorize("*")?;
-    if is_dry_run(api) {
-        return Err(Error::new(
-            412,
-            "DryRunOperation",
-            "Request would have succeeded, but DryRun flag is set.",
-        ));
-    }
-    Ok(Reply::ec2(api.action(), ""))
-}
-
 fn ecr(api: &mut Api) -> Result<Value, Error> {
     let name = api.required("repositoryName")?;
     let account = api.optional("registryId").map_or_else(|| api.account(), str::to_owned);
@@ -183,45 +168,6 @@ fn ecr(api: &mut Api) -> Result<Value, Error> {
         }
         _ => Err(api.unknown_action()),
     }
-}
-
-/// A parameter's value, or `None` if the name selects a version.
-fn parameter(api: &mut Api, selected: &str) -> Result<Option<Value>, Error> {
-    let colons_in_name = if selected.starts_with("arn:") { 5 } else { 0 };
-    let selector = selected.match_indices(':').nth(colons_in_name);
-    let name = selector.map_or(selected, |(at, _)| &selected[..at]);
-    let arn = api.arn("parameter/", name.trim_start_matches('/'));
-    if selector.is_some() {
-        return authorize_lookup(api, &arn).map(|()| None);
-    }
-    api.authorize(&arn)?;
-    Ok(Some(json!({ "Name": name, "ARN": arn, "Type": "String", "Value": SECRET, "Version": 1 })))
-}
-
-fn get_parameter(api: &mut Api) -> Result<Value, Error> {
-    let name = api.required("Name")?;
-    match parameter(api, name)? {
-        Some(found) => Ok(json!({ "Parameter": found })),
-        None => Err(Error::new(
-            400,
-            "ParameterVersionNotFound",
-            format!("Systems Manager could not find the version in {name}."),
-        )),
-    }
-}
-
-fn get_parameters(api: &mut Api) -> Result<Value, Error> {
-    let names = api.request.json["Names"]
-        .as_array()
-        .ok_or_else(|| Error::validation("names", "not be null"))?;
-    let (mut found, mut invalid) = (Vec::new(), Vec::new());
-    for name in names.iter().filter_map(Value::as_str) {
-        match parameter(api, name)? {
-            Some(parameter) => found.push(parameter),
-            None => invalid.push(name),
-        }
-    }
-    Ok(json!({ "Parameters": found, "InvalidParameters": invalid }))
 }
 
 fn secret(api: &mut Api) -> Result<Value, Error> {
