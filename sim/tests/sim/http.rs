@@ -142,8 +142,13 @@ fn the_private_ca_vouches_for_both_loopback_names() {
     roots
         .add(CertificateDer::from_pem_slice(server.ca_pem().unwrap().as_bytes()).unwrap())
         .unwrap();
+    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
     let config = Arc::new(
-        rustls::ClientConfig::builder().with_root_certificates(roots).with_no_client_auth(),
+        rustls::ClientConfig::builder_with_provider(provider)
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_root_certificates(roots)
+            .with_no_client_auth(),
     );
     for name in ["localhost", "127.0.0.1"] {
         let socket = TcpStream::connect(server.url().trim_start_matches("https://")).unwrap();
