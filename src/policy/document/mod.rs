@@ -1,0 +1,127 @@
+//! Policy documents, held in a form in which equal meaning is plain equality.
+
+mod parse;
+mod render;
+
+use std::collections::BTreeSet;
+
+use super::condition::Condition;
+use super::pattern;
+use super::principal::{Kind, Principal};
+
+pub const MAX_DOCUMENT_BYTES: usize = 128 * 1024;
+
+/// A policy, without what carries no meaning: order, repeats, `Id`, `Sid`, one value against
+/// a list of one, the case of actions and condition keys, and an account's two spellings.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Document {
+    statements: BTreeSet<Statement>,
+    /// `Version` matters only in that it switches `${…}` variables on.
+    uses_variables: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Statement {
+    pub effect: Effect,
+    pub(super) principals: Option<Element<(Kind, String)>>,
+    actions: Element<String>,
+    resources: Option<Element<String>>,
+    pub(super) conditions: BTreeSet<Condition>,
+    wording: Wording,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effect {
+    Allow,
+    Deny,
+}
+
+/// An element that has a `Not…` twin.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Element<T> {
+    pub negated: bool,
+    pub entries: BTreeSet<T>,
+}
+
+/// A statement as its author wrote it, kept for messages. All wordings compare equal.
+#[derive(Clone, Debug)]
+struct Wording(serde_json::Value);
+
+impl Document {
+    pub fn statements(&self) -> impl Iterator<Item = &Statement> {
+        self.statements.iter()
+    }
+
+    /// The statements of this document that `other` lacks.
+    pub fn without<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a Statement> {
+        self.statements.difference(&other.statements)
+    }
+
+    /// Every entry that an Allow statement lists under `Principal`.
+    pub fn allowed_principals(&self) -> BTreeSet<&str> {
+        self.statements()
+            .filter(|statement| statement.effect == Effect::Allow)
+            .filter_map(|statement| {
+                statement.principals.as_ref().filter(|element| !element.negated)
+            })
+            .flat_map(|element| element.entries.iter().map(|(_, entry)| entry.as_str()))
+            .collect()
+    }
+}
+
+impl Statement {
+    pub fn covers_action(&self, action: &str) -> bool {
+        let action = action.to_ascii_lowercase();
+        self.actions.entries.iter().any(|entry| pattern::matches(entry, &action))
+            != self.actions.negated
+    }
+
+    /// Policy variables are not substituted, so this is fit for advice only.
+    pub fn covers_resource(&self, resource: &str) -> bool {
+        self.resources.as_ref().is_some_and(|element| {
+            element.entries.iter().any(|entry| pattern::matches(entry, resource)) != element.negated
+        })
+    }
+
+    /// What the statement lists under `Resource`.
+    pub fn resources(&self) -> impl Iterator<Item = &str> {
+        let listed = self.resources.iter().filter(|element| !element.negated);
+        listed.flat_map(|element| element.entries.iter().map(String::as_str))
+    }
+
+    /// Whether it is an Allow that names `principal`, whatever its actions and conditions.
+    pub fn allows_principal(&self, principal: &Principal) -> bool {
+        let named = self.principals.iter().filter(|element| !element.negated);
+        let mut entries = named.flat_map(|element| &element.entries);
+        self.effect == Effect::Allow
+            && entries.any(|(kind, entry)| principal.covered_by(*kind, entry).is_some())
+    }
+
+    pub fn has_conditions(&self) -> bool {
+        !self.conditions.is_empty()
+    }
+
+    pub fn has_principal(&self) -> bool {
+        self.principals.is_some()
+    }
+}
+
+impl PartialEq for Wording {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Wording {}
+
+impl PartialOrd for Wording {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Wording {
+    fn cmp(&self, _: &Self) -> std::cmp::Ordering {
+        std::cmp::Ordering::Equal
+    }
+}

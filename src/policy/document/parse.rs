@@ -1,0 +1,165 @@
+//! Reads a policy document from JSON. Errors name the place and never quote a value.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Map, Value};
+
+use super::{Document, Effect, Element, MAX_DOCUMENT_BYTES, Statement, Wording};
+use crate::policy::condition::Condition;
+use crate::policy::principal::{Kind, account_of};
+use crate::policy::quote;
+
+const MAX_DEPTH: usize = 64;
+
+type Object = Map<String, Value>;
+
+impl Document {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        if text.len() > MAX_DOCUMENT_BYTES {
+            return Err("it is larger than 128 KiB".to_owned());
+        }
+        let too_deep = || format!("it is nested more than {MAX_DEPTH} levels deep");
+        let json: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(
+            |error| match error.to_string().starts_with("recursion limit") {
+                true => too_deep(),
+                false => format!("it is not JSON: {error}"),
+            },
+        )?;
+        if depth(&json) > MAX_DEPTH {
+            return Err(too_deep());
+        }
+        let top = json.as_object().ok_or("it must be a JSON object with a `Statement`")?;
+        only_keys(top, &["Version", "Id", "Statement"])?;
+        let statements = one_or_many(top.get("Statement").ok_or("it has no `Statement`")?);
+        let statements = statements.iter().enumerate().map(|(index, json)| {
+            statement(json).map_err(|why| format!("in statement {}, {why}", index + 1))
+        });
+        Ok(Self {
+            statements: statements.collect::<Result<_, _>>()?,
+            uses_variables: json["Version"] == "2012-10-17"
+                && json["Statement"].to_string().contains("${"),
+        })
+    }
+}
+
+fn depth(json: &Value) -> usize {
+    match json {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        _ => 0,
+    }
+}
+
+fn statement(json: &Value) -> Result<Statement, String> {
+    let fields = json.as_object().ok_or("a JSON object is expected")?;
+    only_keys(
+        fields,
+        &[
+            "Sid",
+            "Effect",
+            "Principal",
+            "NotPrincipal",
+            "Action",
+            "NotAction",
+            "Resource",
+            "NotResource",
+            "Condition",
+        ],
+    )?;
+    let effect = match json["Effect"].as_str() {
+        Some("Allow") => Effect::Allow,
+        Some("Deny") => Effect::Deny,
+        _ => return Err("`Effect` must be `Allow` or `Deny`".to_owned()),
+    };
+    let actions = |json: &Value| {
+        Some(strings(json)?.iter().map(|action| action.to_ascii_lowercase()).collect())
+    };
+    Ok(Statement {
+        effect,
+        principals: element(fields, "Principal", principals)?,
+        actions: element(fields, "Action", actions)?.ok_or("`Action` is missing")?,
+        resources: element(fields, "Resource", strings)?,
+        conditions: match fields.get("Condition") {
+            None => BTreeSet::new(),
+            Some(json) => {
+                conditions(json).ok_or("`Condition` must map operators to keys and their values")?
+            }
+        },
+        wording: Wording(json.clone()),
+    })
+}
+
+fn only_keys(fields: &Object, known: &[&str]) -> Result<(), String> {
+    match fields.keys().find(|key| !known.contains(&key.as_str())) {
+        Some(key) => Err(format!(
+            "{} is not a policy element; expected one of {}",
+            quote(key),
+            known.join(", ")
+        )),
+        None => Ok(()),
+    }
+}
+
+fn element<T>(
+    fields: &Object,
+    name: &str,
+    read: impl Fn(&Value) -> Option<BTreeSet<T>>,
+) -> Result<Option<Element<T>>, String> {
+    let (negated, json) = match (fields.get(name), fields.get(&format!("Not{name}"))) {
+        (None, None) => return Ok(None),
+        (Some(json), None) => (false, json),
+        (None, Some(json)) => (true, json),
+        (Some(_), Some(_)) => return Err(format!("`{name}` and `Not{name}` are both set")),
+    };
+    let entries =
+        read(json).ok_or_else(|| format!("`{name}` has a form that IAM does not accept"))?;
+    Ok(Some(Element { negated, entries }))
+}
+
+fn principals(json: &Value) -> Option<BTreeSet<(Kind, String)>> {
+    if json == "*" {
+        return Some(BTreeSet::from([(Kind::Aws, "*".to_owned())]));
+    }
+    let mut principals = BTreeSet::new();
+    for (kind, entries) in json.as_object()? {
+        let kind = match kind.as_str() {
+            "AWS" | "*" => Kind::Aws,
+            "Service" => Kind::Service,
+            "Federated" => Kind::Federated,
+            "CanonicalUser" => Kind::CanonicalUser,
+            _ => return None,
+        };
+        for entry in strings(entries)? {
+            principals.insert((kind, account_of(&entry).unwrap_or(&entry).to_owned()));
+        }
+    }
+    Some(principals)
+}
+
+fn conditions(json: &Value) -> Option<BTreeSet<Condition>> {
+    let mut conditions = BTreeSet::new();
+    for (operator, keys) in json.as_object()? {
+        for (key, values) in keys.as_object()? {
+            conditions.insert(Condition {
+                operator: operator.clone(),
+                key: key.to_ascii_lowercase(),
+                values: strings(values)?,
+            });
+        }
+    }
+    Some(conditions)
+}
+
+/// IAM reads a number or a boolean as its text.
+fn strings(json: &Value) -> Option<BTreeSet<String>> {
+    let text = |json: &Value| match json {
+        Value::String(text) => Some(text.clone()),
+        Value::Bool(_) | Value::Number(_) => Some(json.to_string()),
+        _ => None,
+    };
+    one_or_many(json).iter().map(text).collect()
+}
+
+fn one_or_many(json: &Value) -> &[Value] {
+    json.as_array().map_or(std::slice::from_ref(json), Vec::as_slice)
+}

@@ -1,0 +1,19 @@
+//! IAM's languages: ARNs, policy documents and their three-valued evaluation. Pure.
+
+mod arn;
+mod condition;
+mod document;
+mod partition;
+mod pattern;
+mod principal;
+mod text;
+mod trust;
+mod truth;
+
+pub use arn::{Arn, IamArn, is_account_id, is_iam_name, is_unique_id};
+pub use condition::Context;
+pub use document::{Document, Effect, MAX_DOCUMENT_BYTES, Statement};
+pub use partition::{Partition, is_region};
+pub use principal::{Principal, service_name};
+pub use text::{escape, list, quote};
+pub use trust::{Trust, evaluate_trust};

@@ -1,0 +1,36 @@
+//! IAM's wildcards: `*` for any run of characters and `?` for one.
+
+/// Whether `pattern` covers all of `text`. It backtracks to the last `*` only, so the time
+/// is at most the product of the lengths.
+pub fn matches(pattern: &str, text: &str) -> bool {
+    let (mut pattern, mut text) = (pattern.chars(), text.chars());
+    let mut retry = None;
+    loop {
+        let wanted = pattern.next();
+        if wanted == Some('*') {
+            retry = Some((pattern.clone(), text.clone()));
+            continue;
+        }
+        match (wanted, text.next()) {
+            (None, None) => return true,
+            (Some(wanted), Some(seen)) if wanted == '?' || wanted == seen => {}
+            _ => {
+                let Some((after_star, rest)) = &mut retry else {
+                    return false;
+                };
+                if rest.next().is_none() {
+                    return false;
+                }
+                (pattern, text) = (after_star.clone(), rest.clone());
+            }
+        }
+    }
+}
+
+/// As the ARN operators match: field by field, so that a wildcard stops at a colon.
+pub fn matches_arn(pattern: &str, arn: &str) -> bool {
+    let fields = |text| str::splitn(text, 6, ':');
+    pattern == "*"
+        || fields(pattern).count() == fields(arn).count()
+            && fields(pattern).zip(fields(arn)).all(|(p, a)| matches(p, a))
+}

@@ -1,0 +1,149 @@
+//! The one way out to AWS.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use futures_util::future::BoxFuture;
+
+use super::probe::{Answer, Request};
+use super::{Fault, Secret, Settings};
+use crate::policy::Partition;
+
+/// One method per AWS call. An implementation neither retries nor interprets a refusal, and
+/// opens a new connection for every STS call and probe.
+#[async_trait]
+pub trait Cloud: Send + Sync {
+    fn home(&self) -> &Home;
+    /// Where calls to `service` in `region` go, for messages.
+    fn endpoint(&self, service: &str, region: &str) -> String;
+
+    /// `GetCallerIdentity`, as `session` or else as the caller.
+    async fn identify(&self, region: &str, session: Option<&Session>) -> Result<Caller, Fault>;
+    /// `AssumeRole`, for 900 s.
+    async fn assume(&self, region: &str, trial: Trial<'_>) -> Result<Session, Fault>;
+    /// Any HTTP answer is `Ok`: what it means is up to the probe.
+    async fn send(
+        &self,
+        region: &str,
+        session: &Session,
+        request: &Request,
+    ) -> Result<Answer, Fault>;
+
+    async fn role(&self, name: &str) -> Result<Role, Fault>;
+    async fn attached_policies(
+        &self,
+        role: &str,
+        marker: Option<String>,
+    ) -> Result<Page<String>, Fault>;
+    async fn inline_policies(
+        &self,
+        role: &str,
+        marker: Option<String>,
+    ) -> Result<Page<String>, Fault>;
+    async fn inline_document(&self, role: &str, policy: &str) -> Result<String, Fault>;
+    async fn default_version(&self, policy_arn: &str) -> Result<String, Fault>;
+    async fn version_document(&self, policy_arn: &str, version: &str) -> Result<String, Fault>;
+    async fn instance_profile(&self, name: &str) -> Result<InstanceProfile, Fault>;
+    async fn simulate(
+        &self,
+        simulation: &Simulation<'_>,
+        marker: Option<String>,
+    ) -> Result<Page<Ruling>, Fault>;
+}
+
+/// Reads the environment and the AWS files, and makes a [`Cloud`]. The partition supplies the
+/// region when nothing else does. The error is a whole message.
+pub type Connect =
+    fn(Arc<Settings>, &'static Partition) -> BoxFuture<'static, Result<Box<dyn Cloud>, String>>;
+
+/// What the settings and the environment came to.
+#[derive(Clone, Debug, Default)]
+pub struct Home {
+    pub region: String,
+    /// No region was set anywhere, so `region` is the partition's IAM region.
+    pub region_is_fallback: bool,
+    /// One STS endpoint is configured, and so serves every region.
+    pub sts_is_fixed: bool,
+    /// Completes "credentials from …".
+    pub credentials: String,
+    /// Empty when any account will do.
+    pub allowed_accounts: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Caller {
+    pub arn: String,
+    pub account: String,
+    pub user_id: String,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Trial<'a> {
+    pub role_arn: &'a str,
+    pub session_name: &'a str,
+    pub external_id: Option<&'a Secret>,
+    pub policy: &'a str,
+}
+
+#[derive(Clone, Debug)]
+pub struct Session {
+    /// The id of the role for which STS issued it.
+    pub role_id: String,
+    pub access_key: Secret,
+    pub secret_key: Secret,
+    pub token: Secret,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Role {
+    pub arn: String,
+    pub id: String,
+    /// JSON, decoded.
+    pub trust_policy: String,
+    pub boundary: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct InstanceProfile {
+    pub arn: String,
+    /// The ARN and the id of the role that it holds.
+    pub role: Option<(String, String)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Page<T> {
+    pub items: Vec<T>,
+    /// Set when more follows.
+    pub marker: Option<String>,
+}
+
+/// One action only: IAM refuses some mixtures of actions.
+#[derive(Clone, Debug)]
+pub struct Simulation<'a> {
+    pub role_arn: &'a str,
+    pub action: &'a str,
+    pub resources: &'a [String],
+    pub context: Vec<(String, Vec<String>)>,
+}
+
+/// The policy simulator's answer for one resource.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Ruling {
+    /// `None` when the answer does not say which resource it is for.
+    pub resource: Option<String>,
+    pub decision: Decision,
+    /// The decision for the action over all its resources.
+    pub overall: Decision,
+    /// The ids of the role's policies that decided it.
+    pub policies: Vec<String>,
+    pub missing_context: Vec<String>,
+    pub outside_boundary: bool,
+    pub denied_by_organization: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decision {
+    Allowed,
+    ImplicitDeny,
+    ExplicitDeny,
+}

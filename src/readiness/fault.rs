@@ -1,0 +1,133 @@
+//! How a call to AWS can fail, and what each failure means for a wait.
+
+use super::Spelling;
+use crate::policy::{escape, quote};
+
+/// A call that brought no result. It holds no credential and no response body.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Fault {
+    /// AWS answered with one of its error codes.
+    #[error("{}: {}", escape(code), cut(message))]
+    Refused { status: u16, code: String, message: String },
+    #[error("{} {}: {}", kind.lead(), quote(url), cut(detail))]
+    Network { kind: Network, url: String, detail: String },
+    /// The caller's own credentials could not be had.
+    #[error("{step}: {cause}")]
+    Credentials { step: String, cause: Box<Fault> },
+    /// Something on this machine is wrong, such as a file or a setting.
+    #[error("{}", cut(.0))]
+    Local(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Network {
+    Dns,
+    Connection,
+    Proxy,
+    Tls,
+    Timeout,
+    /// What came back is not an AWS answer.
+    Malformed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Meaning {
+    Denied,
+    Missing,
+    /// Throttled, or a fault on AWS's side: it says nothing of the role.
+    Busy,
+    /// No usable answer came.
+    Unreachable,
+    /// The key is unknown or expired. A new key is unknown until it has propagated.
+    BadKey,
+    /// Asking again cannot help.
+    Fatal,
+}
+
+impl Fault {
+    pub fn malformed(url: impl Into<String>, detail: impl Into<String>) -> Self {
+        Self::Network { kind: Network::Malformed, url: url.into(), detail: detail.into() }
+    }
+
+    pub fn meaning(&self) -> Meaning {
+        match self {
+            Self::Refused { status, code, .. } => match code.as_str() {
+                "AccessDenied" | "AccessDeniedException" | "UnauthorizedOperation" => {
+                    Meaning::Denied
+                }
+                "NoSuchEntity" => Meaning::Missing,
+                "InvalidClientTokenId"
+                | "UnrecognizedClientException"
+                | "InvalidAccessKeyId"
+                | "AuthFailure" => Meaning::BadKey,
+                "RequestLimitExceeded"
+                | "TooManyRequestsException"
+                | "SlowDown"
+                | "IDPCommunicationError" => Meaning::Busy,
+                _ if self.is_expiry() => Meaning::BadKey,
+                _ if self.is_throttling() || *status >= 500 => Meaning::Busy,
+                _ => Meaning::Fatal,
+            },
+            Self::Network { .. } => Meaning::Unreachable,
+            // A denial on the way to the caller's identity is not a denial of the gated role.
+            Self::Credentials { cause, .. } => match cause.meaning() {
+                passing @ (Meaning::Busy | Meaning::Unreachable) => passing,
+                _ => Meaning::Fatal,
+            },
+            Self::Local(_) => Meaning::Fatal,
+        }
+    }
+
+    pub fn is_throttling(&self) -> bool {
+        matches!(self, Self::Refused { status, code, .. } if *status == 429 || code.contains("Throttl"))
+    }
+
+    pub fn is_expiry(&self) -> bool {
+        matches!(self, Self::Refused { code, .. } if code.starts_with("ExpiredToken"))
+    }
+
+    /// What to do about it.
+    pub(super) fn advice(&self, spelling: Spelling) -> String {
+        let [endpoints, proxy, no_proxy, bundle] =
+            ["endpoints", "https_proxy", "no_proxy", "custom_ca_bundle"]
+                .map(|name| spelling.of(name));
+        match self {
+            Self::Network { kind, .. } => match kind {
+                Network::Dns => format!("Check the host name, which comes from the region and {endpoints}, and this machine's DNS."),
+                Network::Connection | Network::Timeout => format!("Check the route to that address. A private network needs a VPC endpoint ({endpoints}) or a proxy ({proxy})."),
+                Network::Proxy => format!("Check the proxy's address and rules ({proxy}), or exempt the host with {no_proxy}."),
+                Network::Tls => format!("If a private CA signs that host's certificate, name its bundle in {bundle}."),
+                Network::Malformed => "Something other than AWS may be answering at that address, such as a proxy or a captive portal.".to_owned(),
+            },
+            Self::Credentials { cause, .. } if matches!(**cause, Self::Network { .. }) => cause.advice(spelling),
+            Self::Credentials { .. } | Self::Local(_) => "Mend that source of credentials. No other source is tried in its place.".to_owned(),
+            Self::Refused { code, message, .. } => match self.meaning() {
+                Meaning::Busy => format!("AWS was throttling or failing. Run again, or raise {}.", spelling.of("timeout")),
+                Meaning::BadKey => "Renew or correct the credentials, and check that the region is enabled for the account.".to_owned(),
+                _ if ["Signature expired", "Signature not yet current"].iter().any(|text| message.contains(text)) => "This machine's clock is wrong: set it.".to_owned(),
+                _ if code == "SignatureDoesNotMatch" => "Check the secret key, and this machine's clock.".to_owned(),
+                _ if code == "RegionDisabledException" => format!("Activate STS in that region, or leave it out of {}.", spelling.of("regions")),
+                _ => "AWS refused the request, and waiting cannot change that.".to_owned(),
+            },
+        }
+    }
+}
+
+impl Network {
+    fn lead(self) -> &'static str {
+        match self {
+            Self::Dns => "DNS lookup failed for",
+            Self::Connection => "connection failed to",
+            Self::Proxy => "proxy failed on the way to",
+            Self::Tls => "TLS handshake failed with",
+            Self::Timeout => "no answer from",
+            Self::Malformed => "unusable answer from",
+        }
+    }
+}
+
+/// AWS's messages are shown whole, as their endings name the denying policy; this bounds
+/// only what no real message reaches.
+fn cut(text: &str) -> String {
+    escape(&text.chars().take(2000).collect::<String>())
+}

@@ -1,0 +1,200 @@
+//! Probes: harmless real calls that show a permission at work.
+
+mod table;
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde_json::json;
+pub use table::{RECIPES, SERVICES};
+
+use super::{Fault, Meaning};
+use crate::policy::{Arn, is_region, quote};
+
+/// STS takes a session policy of 2,048 characters, and less once it is packed with the rest
+/// of a token; so a session carries few probes, and no very long resource.
+const MAX_BATCH_CHARS: usize = 1200;
+const MAX_RESOURCE_CHARS: usize = 1100;
+
+/// A recipe applied to one resource.
+#[derive(Clone, Debug)]
+pub struct Probe {
+    pub recipe: &'static Recipe,
+    pub resource: String,
+    /// The resource's own region, if its ARN has one.
+    pub region: Option<String>,
+    pub request: Request,
+}
+
+/// How to probe one action. A probe must change nothing and fetch no secret, even on an
+/// endpoint that ignores a dry-run flag.
+#[derive(Debug)]
+pub struct Recipe {
+    pub action: &'static str,
+    /// The form of resource that gives it a target.
+    pub target: &'static str,
+    /// What is sent, in words.
+    pub call: &'static str,
+    pub authorised: Authorised,
+    /// AWS does not document that it authorises before it gives this answer.
+    pub needs_control: bool,
+    build: fn(&Subject<'_>) -> Option<Request>,
+}
+
+/// The only answer that counts as authorised.
+#[derive(Debug)]
+pub enum Authorised {
+    /// HTTP 200 bearing this mark, which a captive portal's 200 lacks.
+    Success(&'static str),
+    /// One of these error codes.
+    Error(&'static [&'static str]),
+    /// This error code, with a message that holds this text.
+    ErrorNaming(&'static str, &'static str),
+}
+
+/// What a recipe builds its request from.
+struct Subject<'a> {
+    operation: &'a str,
+    resource: &'a str,
+    session_name: &'a str,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Service {
+    /// Its key in the `endpoints` block, and its name in signatures.
+    pub name: &'static str,
+    /// Its id in `AWS_ENDPOINT_URL_<ID>` and in a profile's `services` section.
+    pub id: &'static str,
+    /// What precedes the region in its host name.
+    pub host: &'static str,
+    pub fips_host: &'static str,
+}
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub service: &'static Service,
+    pub method: &'static str,
+    pub bucket: Option<String>,
+    /// Percent-encoded; it follows the bucket, if there is one.
+    pub path: String,
+    pub headers: Vec<(&'static str, String)>,
+    pub body: String,
+}
+
+/// What may be kept of a probe's answer. The body is not, as it could hold a secret.
+#[derive(Clone, Debug, Default)]
+pub struct Answer {
+    pub status: u16,
+    /// The code and the message.
+    pub error: Option<(String, String)>,
+    /// Names without values: headers, an XML root, a JSON object's keys, and `{}` for the object.
+    pub marks: BTreeSet<String>,
+    pub bucket_region: Option<String>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Reading {
+    Authorised,
+    Denied(String),
+    Inconclusive(String),
+    Failed(Fault),
+}
+
+impl Probe {
+    /// `None` when the action has no safe probe, or the resource gives it no target.
+    pub fn find(action: &str, resource: &str, session_name: &str) -> Option<Self> {
+        let recipe = RECIPES.iter().find(|recipe| recipe.action.eq_ignore_ascii_case(action))?;
+        let region = Arn::parse(resource).map(|arn| arn.region).filter(|region| !region.is_empty());
+        if resource.len() > MAX_RESOURCE_CHARS || region.is_some_and(|region| !is_region(region)) {
+            return None;
+        }
+        let operation = recipe.action.split_once(':')?.1;
+        let request = (recipe.build)(&Subject { operation, resource, session_name })?;
+        Some(Self {
+            recipe,
+            resource: resource.to_owned(),
+            region: region.map(str::to_owned),
+            request,
+        })
+    }
+
+    pub fn read(&self, answer: &Answer) -> Reading {
+        let Answer { status, error, marks, .. } = answer;
+        let Some((code, message)) = error else {
+            return match (&self.recipe.authorised, status) {
+                (Authorised::Success(mark), 200) if marks.contains(*mark) => Reading::Authorised,
+                // An answer to HEAD has no body to hold a code.
+                (_, 403) if self.request.method == "HEAD" => Reading::Denied("HTTP 403".to_owned()),
+                _ => Reading::Inconclusive(format!(
+                    "HTTP {status}, which is not the expected answer"
+                )),
+            };
+        };
+        let fault =
+            Fault::Refused { status: *status, code: code.clone(), message: message.clone() };
+        match (&self.recipe.authorised, fault.meaning()) {
+            (Authorised::Error(codes), _) if codes.contains(&code.as_str()) => Reading::Authorised,
+            (Authorised::ErrorNaming(wanted, text), _)
+                if code == wanted && message.contains(text) =>
+            {
+                Reading::Authorised
+            }
+            (_, Meaning::Denied) => Reading::Denied(fault.to_string()),
+            (_, Meaning::Busy | Meaning::BadKey) => Reading::Failed(fault),
+            _ => Reading::Inconclusive(fault.to_string()),
+        }
+    }
+
+    /// A log group is authorised under two ARNs: with and without a stream part.
+    fn authorised_as(&self) -> Vec<String> {
+        match table::log_group(&self.resource) {
+            Some(group) => vec![group.to_owned(), format!("{group}:*")],
+            None => vec![self.resource.clone()],
+        }
+    }
+
+    fn statement(&self) -> serde_json::Value {
+        json!({"Effect": "Allow", "Action": self.recipe.action, "Resource": self.authorised_as()})
+    }
+}
+
+impl fmt::Display for Probe {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}` on {}", self.recipe.action, quote(&self.resource))
+    }
+}
+
+const DENY_ALL: &str =
+    r#"{"Version":"2012-10-17","Statement":[{"Effect":"Deny","Action":"*","Resource":"*"}]}"#;
+
+/// Allows only what is being probed, and with nothing to probe denies everything.
+pub fn session_policy(probes: &[Probe]) -> String {
+    if probes.is_empty() {
+        return DENY_ALL.to_owned();
+    }
+    let statements: Vec<_> = probes.iter().map(Probe::statement).collect();
+    let policy = json!({"Version": "2012-10-17", "Statement": statements}).to_string();
+    // STS refuses characters above U+00FF in a session policy, unless they are escaped.
+    let escaped = policy.encode_utf16().map(|unit| match u8::try_from(unit) {
+        Ok(byte) if byte.is_ascii() => char::from(byte).to_string(),
+        _ => format!("\\u{unit:04x}"),
+    });
+    escaped.collect()
+}
+
+/// Splits probes into groups that each fit one session policy.
+pub fn batches(probes: impl IntoIterator<Item = Probe>) -> Vec<Vec<Probe>> {
+    let (mut batches, mut room) = (Vec::<Vec<Probe>>::new(), 0);
+    for probe in probes {
+        let size = probe.statement().to_string().len();
+        match batches.last_mut() {
+            Some(batch) if size <= room => batch.push(probe),
+            _ => {
+                batches.push(vec![probe]);
+                room = MAX_BATCH_CHARS;
+            }
+        }
+        room = room.saturating_sub(size);
+    }
+    batches
+}

@@ -1,0 +1,237 @@
+//! A round: one reading of everything that IAM shows of the role.
+
+use std::collections::BTreeSet;
+
+use futures_util::future::{join, try_join_all};
+
+use super::{
+    Decision, Fault, InstanceProfile, Link, Meaning, Page, Permission, Ruling, Simulation, Spec,
+};
+use crate::policy::{Arn, Document};
+
+/// Far above what IAM's quotas allow, and low enough to end a list that never does.
+const MAX_PAGES: usize = 128;
+const MAX_ITEMS: usize = 5000;
+
+/// What a round saw of a role that exists. Two are equal when nothing changed between them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Snapshot {
+    pub arn: String,
+    pub id: String,
+    pub trust: Result<Document, String>,
+    pub boundary: Option<String>,
+    /// `None` when the caller may not list them and nothing named depends on it.
+    pub attached: Option<BTreeSet<String>>,
+    pub inline: Option<BTreeSet<String>>,
+    /// The policies read, which are only as many as the spec called for.
+    pub policies: Vec<Policy>,
+    /// Whether `policies` is every policy that the role has.
+    pub read_all: bool,
+    /// One for each of the spec's action and resource pairs, in order.
+    pub rulings: Vec<Ruling>,
+    pub profile: Option<InstanceProfile>,
+}
+
+/// A policy in force.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Policy {
+    /// An inline policy's name, or a managed policy's ARN.
+    pub name: String,
+    pub document: Document,
+}
+
+/// Why a round brought no snapshot.
+#[derive(Clone, Debug)]
+pub struct Unread {
+    pub action: &'static str,
+    pub fault: Fault,
+}
+
+pub const GET_ROLE: &str = "iam:GetRole";
+
+/// `None` when IAM has no such role.
+pub async fn round(link: &Link, spec: &Spec) -> Result<Option<Snapshot>, Unread> {
+    match (Reader { link, spec, role: spec.role.name() }).snapshot().await {
+        // The role can also go missing between two calls.
+        Err(unread) if unread.fault.meaning() == Meaning::Missing => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+struct Reader<'a> {
+    link: &'a Link,
+    spec: &'a Spec,
+    role: &'a str,
+}
+
+impl Reader<'_> {
+    async fn snapshot(&self) -> Result<Snapshot, Unread> {
+        let (cloud, spec) = (&self.link.cloud, self.spec);
+        let role = self.call(GET_ROLE, cloud.role(self.role)).await?;
+        let (attached, inline) = join(
+            self.pages("iam:ListAttachedRolePolicies", |marker| {
+                cloud.attached_policies(self.role, marker)
+            }),
+            self.pages("iam:ListRolePolicies", |marker| cloud.inline_policies(self.role, marker)),
+        )
+        .await;
+        let names_documents = !spec.policy_documents.is_empty();
+        let mut snapshot = Snapshot {
+            trust: Document::parse(&role.trust_policy),
+            attached: listed(attached, names_documents || !spec.policy_arns.is_empty())?,
+            inline: listed(inline, names_documents || !spec.inline_policy_names.is_empty())?,
+            arn: role.arn,
+            id: role.id,
+            boundary: role.boundary,
+            policies: Vec::new(),
+            read_all: false,
+            rulings: Vec::new(),
+            profile: None,
+        };
+        if Arn::parse(&snapshot.arn).is_some() {
+            let rulings =
+                spec.permissions.iter().map(|permission| self.rulings(&snapshot.arn, permission));
+            snapshot.rulings = try_join_all(rulings).await?.concat();
+        }
+        self.read_policies(&mut snapshot).await?;
+        if let Some(profile) = &spec.instance_profile {
+            let read = self.call("iam:GetInstanceProfile", cloud.instance_profile(profile.name()));
+            snapshot.profile = unless(Meaning::Missing, read.await)?;
+        }
+        Ok(snapshot)
+    }
+
+    /// Reads documents until the named ones are found. A denied permission has them all read,
+    /// as far as the caller may: the simulator alone cannot say what the denial rests on.
+    async fn read_policies(&self, snapshot: &mut Snapshot) -> Result<(), Unread> {
+        let explain = snapshot.rulings.iter().any(|ruling| ruling.decision != Decision::Allowed);
+        let mut wanted: BTreeSet<&Document> = self.spec.policy_documents.iter().collect();
+        let mut complete = snapshot.inline.is_some() && snapshot.attached.is_some();
+        let mut denied = None;
+        for name in snapshot.inline.iter().chain(&snapshot.attached).flatten() {
+            if wanted.is_empty() && !explain {
+                return Ok(());
+            }
+            match self.document(name).await.map(|text| Document::parse(&text)) {
+                Ok(Ok(document)) => {
+                    wanted.remove(&document);
+                    snapshot.policies.push(Policy { name: name.clone(), document });
+                    continue;
+                }
+                Ok(Err(_)) => {}
+                Err(unread) => match unread.fault.meaning() {
+                    Meaning::Missing => {}
+                    Meaning::Denied => denied = Some(unread),
+                    _ => return Err(unread),
+                },
+            }
+            complete = false;
+        }
+        snapshot.read_all = complete;
+        denied.filter(|_| !wanted.is_empty()).map_or(Ok(()), Err)
+    }
+
+    async fn document(&self, name: &str) -> Result<String, Unread> {
+        let cloud = &self.link.cloud;
+        if Arn::parse(name).is_none() {
+            return self.call("iam:GetRolePolicy", cloud.inline_document(self.role, name)).await;
+        }
+        let version = self.call("iam:GetPolicy", cloud.default_version(name)).await?;
+        self.call("iam:GetPolicyVersion", cloud.version_document(name, &version)).await
+    }
+
+    /// One ruling for each of the permission's resources, in their order.
+    async fn rulings(
+        &self,
+        role_arn: &str,
+        permission: &Permission,
+    ) -> Result<Vec<Ruling>, Unread> {
+        const ACTION: &str = "iam:SimulatePrincipalPolicy";
+        let Permission { action, resources, .. } = permission;
+        let simulation =
+            Simulation { role_arn, action, resources, context: self.context(permission) };
+        let rulings =
+            self.pages(ACTION, |marker| self.link.cloud.simulate(&simulation, marker)).await?;
+        let ruling_on = |resource: &String| match rulings.as_slice() {
+            [only] if resources.len() == 1 => Some(only),
+            several => several.iter().find(|ruling| ruling.resource.as_ref() == Some(resource)),
+        };
+        let found: Option<Vec<Ruling>> =
+            resources.iter().map(|resource| ruling_on(resource).cloned()).collect();
+        found.ok_or_else(|| self.malformed(ACTION, "it leaves out a resource that was asked about"))
+    }
+
+    /// The simulator assumes no region, which a policy that restricts regions would deny.
+    fn context(&self, permission: &Permission) -> Vec<(String, Vec<String>)> {
+        const KEY: &str = "aws:RequestedRegion";
+        let mut context: Vec<_> = permission.context.clone().into_iter().collect();
+        if !permission.context.keys().any(|key| key.eq_ignore_ascii_case(KEY)) {
+            let of_resource = permission
+                .resources
+                .iter()
+                .filter_map(|resource| Arn::parse(resource))
+                .map(|arn| arn.region);
+            let mut regions = of_resource.chain(self.spec.regions.iter().map(String::as_str));
+            let region = regions.find(|region| crate::policy::is_region(region));
+            context.push((
+                KEY.to_owned(),
+                vec![region.unwrap_or(&self.link.cloud.home().region).to_owned()],
+            ));
+        }
+        context
+    }
+
+    async fn pages<T, F>(
+        &self,
+        action: &'static str,
+        page: impl Fn(Option<String>) -> F,
+    ) -> Result<Vec<T>, Unread>
+    where
+        F: Future<Output = Result<Page<T>, Fault>>,
+    {
+        let (mut items, mut marker) = (Vec::new(), None);
+        for _ in 0..MAX_PAGES {
+            let next = self.call(action, page(marker)).await?;
+            items.extend(next.items);
+            marker = next.marker;
+            if items.len() > MAX_ITEMS {
+                break;
+            }
+            if marker.is_none() {
+                return Ok(items);
+            }
+        }
+        Err(self.malformed(action, "its pages never end"))
+    }
+
+    async fn call<T>(
+        &self,
+        action: &'static str,
+        call: impl Future<Output = Result<T, Fault>>,
+    ) -> Result<T, Unread> {
+        self.link.iam(call).await.map_err(|fault| Unread { action, fault })
+    }
+
+    fn malformed(&self, action: &'static str, detail: &str) -> Unread {
+        let cloud = &self.link.cloud;
+        Unread {
+            action,
+            fault: Fault::malformed(cloud.endpoint("iam", &cloud.home().region), detail),
+        }
+    }
+}
+
+fn listed(
+    names: Result<Vec<String>, Unread>,
+    needed: bool,
+) -> Result<Option<BTreeSet<String>>, Unread> {
+    let names = if needed { Some(names?) } else { unless(Meaning::Denied, names)? };
+    Ok(names.map(BTreeSet::from_iter))
+}
+
+fn unless<T>(tolerated: Meaning, result: Result<T, Unread>) -> Result<Option<T>, Unread> {
+    match result {
+        Err(unread) if unread.fault.meaning() == tolerated => Ok(None),
+        result => result.map(Some),
+    }
+}

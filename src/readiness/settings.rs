@@ -1,0 +1,79 @@
+//! The provider's settings: as whom, and through what, AWS is reached.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::Duration;
+
+use super::Spelling;
+
+/// Only what the user wrote. Nothing from the environment is ever put here.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    pub spelling: Spelling,
+    pub region: Option<String>,
+    pub profile: Option<String>,
+    pub shared_config_files: Vec<String>,
+    pub shared_credentials_files: Vec<String>,
+    pub access_key: Option<Secret>,
+    pub secret_key: Option<Secret>,
+    pub token: Option<Secret>,
+    pub web_identity: Option<WebIdentity>,
+    /// Assumed in order, each with the credentials of the one before.
+    pub assume_roles: Vec<AssumeRole>,
+    /// By the service's key in the `endpoints` block.
+    pub endpoints: BTreeMap<String, String>,
+    pub http_proxy: Option<Secret>,
+    pub https_proxy: Option<Secret>,
+    pub no_proxy: Option<String>,
+    pub custom_ca_bundle: Option<String>,
+    pub use_fips_endpoint: Option<bool>,
+    pub use_dualstack_endpoint: Option<bool>,
+    pub allowed_account_ids: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct AssumeRole {
+    pub role_arn: String,
+    pub session_name: Option<String>,
+    pub external_id: Option<Secret>,
+    pub duration: Option<Duration>,
+    pub source_identity: Option<String>,
+    pub tags: BTreeMap<String, String>,
+    pub transitive_tag_keys: Vec<String>,
+    pub policy: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct WebIdentity {
+    pub role_arn: String,
+    pub session_name: Option<String>,
+    pub duration: Option<Duration>,
+    pub token: Token,
+}
+
+#[derive(Clone, Debug)]
+pub enum Token {
+    Given(Secret),
+    /// Read again at each renewal, as its issuer rotates it.
+    File(String),
+}
+
+/// Text that cannot be printed by accident.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Secret(String);
+
+impl Secret {
+    pub fn new(text: impl Into<String>) -> Self {
+        Self(text.into())
+    }
+
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("[redacted]")
+    }
+}

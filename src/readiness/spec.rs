@@ -1,0 +1,164 @@
+//! What a gate waits for.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use super::probe::Probe;
+use super::{Secret, Spelling};
+use crate::policy::{Document, IamArn, Principal};
+
+/// One gate's inputs, checked and with the defaults filled in.
+#[derive(Clone, Debug)]
+pub struct Spec {
+    pub role: Target,
+    pub role_unique_id: Option<String>,
+    pub trusted_services: Vec<Principal>,
+    pub trusted_principals: Vec<Principal>,
+    pub trust_policy: Option<Document>,
+    pub policy_arns: BTreeSet<String>,
+    pub inline_policy_names: BTreeSet<String>,
+    pub policy_documents: Vec<Document>,
+    pub permissions: Vec<Permission>,
+    pub instance_profile: Option<Target>,
+    pub regions: BTreeSet<String>,
+    pub external_id: Option<Secret>,
+    pub session_name: String,
+    pub mode: Mode,
+    pub min_evidence: Evidence,
+    pub settle: Duration,
+    pub timeout: Duration,
+    /// Look once and report, as `iamready check` does, rather than wait.
+    pub once: bool,
+    /// A named document is secret, so no message may show a statement.
+    pub secret_documents: bool,
+    pub spelling: Spelling,
+}
+
+/// A role or an instance profile.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Target {
+    Arn(IamArn),
+    /// In the caller's account, under any path.
+    Name(String),
+}
+
+/// One action that the role must be allowed on each of some resources.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Permission {
+    pub action: String,
+    /// Never empty: `*` stands for none named.
+    pub resources: Vec<String>,
+    pub context: BTreeMap<String, Vec<String>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Auto,
+    IamOnly,
+    StsOnly,
+}
+
+/// What was seen, weakest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Evidence {
+    Configured,
+    Assumed,
+    Exercised,
+}
+
+impl Spec {
+    pub const DEFAULT_SETTLE: Duration = Duration::from_secs(15);
+    pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
+    pub const DEFAULT_SESSION_NAME: &str = "iamready";
+
+    /// A gate that names nothing but the role.
+    pub fn new(role: Target) -> Self {
+        Self {
+            role,
+            role_unique_id: None,
+            trusted_services: Vec::new(),
+            trusted_principals: Vec::new(),
+            trust_policy: None,
+            policy_arns: BTreeSet::new(),
+            inline_policy_names: BTreeSet::new(),
+            policy_documents: Vec::new(),
+            permissions: Vec::new(),
+            instance_profile: None,
+            regions: BTreeSet::new(),
+            external_id: None,
+            session_name: Self::DEFAULT_SESSION_NAME.to_owned(),
+            mode: Mode::Auto,
+            min_evidence: Evidence::Configured,
+            settle: Self::DEFAULT_SETTLE,
+            timeout: Self::DEFAULT_TIMEOUT,
+            once: false,
+            secret_documents: false,
+            spelling: Spelling::default(),
+        }
+    }
+
+    /// Every action and resource pair, with the context given for it.
+    pub fn pairs(&self) -> impl Iterator<Item = (&Permission, &str)> {
+        self.permissions
+            .iter()
+            .flat_map(|p| p.resources.iter().map(move |resource| (p, resource.as_str())))
+    }
+
+    /// The real calls to make as the role. There are none unless `exercised` is asked for.
+    pub fn probes(&self) -> Vec<Probe> {
+        self.pairs().filter_map(|(permission, resource)| self.probe(permission, resource)).collect()
+    }
+
+    pub(super) fn probe(&self, permission: &Permission, resource: &str) -> Option<Probe> {
+        // A real call cannot be made to carry the context that the user supplied.
+        let wanted = self.min_evidence == Evidence::Exercised && permission.context.is_empty();
+        wanted.then(|| Probe::find(&permission.action, resource, &self.session_name))?
+    }
+
+    /// The inputs that are set and that only IAM can verify.
+    pub fn needing_iam(&self) -> Vec<&'static str> {
+        let unprobed =
+            self.pairs().any(|(permission, resource)| self.probe(permission, resource).is_none());
+        let named = [
+            ("trusted_services", !self.trusted_services.is_empty()),
+            ("trusted_principals", !self.trusted_principals.is_empty()),
+            ("trust_policy", self.trust_policy.is_some()),
+            ("policy_arns", !self.policy_arns.is_empty()),
+            ("inline_policy_names", !self.inline_policy_names.is_empty()),
+            ("policy_documents", !self.policy_documents.is_empty()),
+            ("permissions", unprobed),
+            ("instance_profile", self.instance_profile.is_some()),
+        ];
+        named.into_iter().filter_map(|(name, is_set)| is_set.then_some(name)).collect()
+    }
+}
+
+impl Target {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Arn(arn) => &arn.name,
+            Self::Name(name) => name,
+        }
+    }
+
+    pub fn arn(&self) -> Option<&IamArn> {
+        match self {
+            Self::Arn(arn) => Some(arn),
+            Self::Name(_) => None,
+        }
+    }
+}
+
+impl Mode {
+    pub const NAMES: [&str; 3] = ["auto", "iam_only", "sts_only"];
+    pub const ALL: [Self; 3] = [Self::Auto, Self::IamOnly, Self::StsOnly];
+}
+
+impl Evidence {
+    pub const NAMES: [&str; 3] = ["configured", "assumed", "exercised"];
+    pub const ALL: [Self; 3] = [Self::Configured, Self::Assumed, Self::Exercised];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize]
+    }
+}

@@ -1,0 +1,182 @@
+//! Follows what IAM shows from round to round.
+
+use std::time::Duration;
+
+use super::CONTRADICTION_GRACE;
+use super::retry::{Retry, Trouble, jittered};
+use crate::readiness::checks::{Judgement, judge};
+use crate::readiness::round::{GET_ROLE, Snapshot, Unread};
+use crate::readiness::{Caller, Meaning, Mode, Spec};
+
+/// How long IAM may be denied or silent before the gate goes on with STS alone. One more call
+/// may be in flight by then, and the whole must stay within 20 s.
+const FALLBACK_AFTER: Duration = Duration::from_secs(9);
+/// Between rounds while something is absent: a share of the time spent, within these bounds.
+const MIN_GAP: Duration = Duration::from_secs(1);
+const MAX_GAP: Duration = Duration::from_secs(5);
+/// Between rounds that only look for changes, and between tries of an IAM that was given up.
+const SPARSE_GAP: Duration = Duration::from_secs(10);
+
+pub struct Watch {
+    pub retry: Retry,
+    pub out: Option<Out>,
+    seen: Option<Seen>,
+    /// The spec could be verified with STS alone.
+    is_optional: bool,
+}
+
+/// Why IAM is not used.
+pub enum Out {
+    Mode,
+    /// IAM's reads see only the caller's account, where a role of the same name is another role.
+    OtherAccount,
+    /// It is still tried now and then: a role under a path is denied until it exists.
+    GivenUp(Trouble),
+}
+
+struct Seen {
+    snapshot: Option<Snapshot>,
+    judgement: Judgement,
+    /// When the first round that showed this ended.
+    since: Duration,
+    /// When the latest round that showed this began.
+    confirmed: Duration,
+}
+
+impl Watch {
+    pub fn new(spec: &Spec) -> Self {
+        Self {
+            retry: Retry::default(),
+            out: (spec.mode == Mode::StsOnly).then_some(Out::Mode),
+            seen: None,
+            is_optional: spec.mode != Mode::IamOnly && spec.needing_iam().is_empty(),
+        }
+    }
+
+    pub fn rule_out(&mut self) {
+        self.out.get_or_insert(Out::OtherAccount);
+    }
+
+    pub fn is_out(&self) -> bool {
+        self.out.is_some()
+    }
+
+    pub fn is_optional(&self) -> bool {
+        self.is_optional
+    }
+
+    pub fn due(&self) -> Option<Duration> {
+        self.retry.due().filter(|_| matches!(self.out, None | Some(Out::GivenUp(_))))
+    }
+
+    pub fn start(&mut self, now: Duration) {
+        self.retry.start(now);
+    }
+
+    /// Takes in a round, and says whether it differs from the one before.
+    pub fn read(
+        &mut self,
+        now: Duration,
+        spec: &Spec,
+        caller: &Caller,
+        snapshot: Option<Snapshot>,
+        rng: &mut fastrand::Rng,
+    ) -> bool {
+        self.retry.answer();
+        self.out = None;
+        let began = self.retry.started;
+        let same = self.seen.take().filter(|seen| seen.snapshot == snapshot);
+        let has_changed = same.is_none();
+        let seen = self.seen.insert(match same {
+            Some(seen) => Seen { confirmed: began, ..seen },
+            None => Seen {
+                judgement: judge(spec, caller, snapshot.as_ref()),
+                snapshot,
+                since: now,
+                confirmed: began,
+            },
+        });
+        // Where rounds queue behind other gates, they are spaced so as not to lengthen the queue.
+        let took = now - began;
+        let (gap, decisive) = match seen.judgement.is_met() {
+            true => (SPARSE_GAP.max(spec.settle / 3).max(took * 4), Some(spec.settle)),
+            false => (
+                (now / 5).clamp(MIN_GAP, MAX_GAP),
+                seen.judgement.is_contradicted().then_some(CONTRADICTION_GRACE),
+            ),
+        };
+        let decisive = decisive.filter(|wait| !seen.has_stood(*wait)).map(|wait| seen.since + wait);
+        let routine = now + jittered(gap, rng);
+        // A routine round that would still be running then would only delay the decisive one.
+        self.retry.next = decisive.filter(|at| *at <= routine + took * 2).unwrap_or(routine);
+        has_changed
+    }
+
+    /// Takes in a failed round, and returns the trouble if it ends the wait.
+    pub fn fail(
+        &mut self,
+        now: Duration,
+        spec: &Spec,
+        unread: Unread,
+        rng: &mut fastrand::Rng,
+    ) -> Option<Trouble> {
+        self.retry.has_answered |= unread.action != GET_ROLE;
+        let is_closed = match unread.fault.meaning() {
+            Meaning::Denied => true,
+            Meaning::Unreachable => !self.retry.has_answered,
+            // IAM refuses some credentials that STS takes, such as those of `GetSessionToken`.
+            Meaning::BadKey => !unread.fault.is_expiry(),
+            Meaning::Missing | Meaning::Busy | Meaning::Fatal => false,
+        };
+        let trouble = self.retry.fail(now, unread.action, unread.fault, rng).clone();
+        // What IAM has once shown is never set aside for weaker evidence.
+        let can_go_without = self.is_out() || is_closed && self.is_optional && self.seen.is_none();
+        if !can_go_without {
+            return self.retry.is_hopeless(now, spec).then_some(trouble);
+        }
+        let patience = if spec.once {
+            Duration::ZERO
+        } else {
+            FALLBACK_AFTER.min(spec.timeout.saturating_sub(spec.settle) / 3)
+        };
+        if self.is_out() || now - trouble.since >= patience {
+            self.retry.next = now + jittered(SPARSE_GAP, rng);
+            self.out = Some(Out::GivenUp(trouble));
+        } else {
+            self.retry.next = self.retry.next.min(trouble.since + patience);
+        }
+        None
+    }
+
+    pub fn snapshot(&self) -> Option<&Snapshot> {
+        self.seen.as_ref()?.snapshot.as_ref()
+    }
+
+    pub fn judgement(&self) -> Option<&Judgement> {
+        self.seen.as_ref().map(|seen| &seen.judgement)
+    }
+
+    /// IAM has shown everything, and still did in a round begun `settle` later.
+    pub fn is_settled(&self, spec: &Spec) -> bool {
+        self.seen
+            .as_ref()
+            .is_some_and(|seen| seen.judgement.is_met() && seen.has_stood(spec.settle))
+    }
+
+    pub fn contradiction_stands(&self) -> bool {
+        self.seen.as_ref().is_some_and(|seen| {
+            seen.judgement.is_contradicted() && seen.has_stood(CONTRADICTION_GRACE)
+        })
+    }
+
+    /// When IAM last showed a change.
+    pub fn changed_at(&self) -> Option<Duration> {
+        self.seen.as_ref().map(|seen| seen.since)
+    }
+}
+
+impl Seen {
+    fn has_stood(&self, wait: Duration) -> bool {
+        wait.is_zero() || self.confirmed >= self.since + wait
+    }
+}

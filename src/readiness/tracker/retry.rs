@@ -1,0 +1,91 @@
+//! When to repeat a call that brought no answer, and when to stop.
+
+use std::time::Duration;
+
+use crate::readiness::{Fault, Meaning, Spec};
+
+/// How long an endpoint that has never answered, or a denied IAM action, is tried.
+const UNREACHABLE_PATIENCE: Duration = Duration::from_secs(20);
+/// A key that has worked once may be new, and unknown to some hosts for a moment.
+const BAD_KEY_PATIENCE: Duration = Duration::from_secs(10);
+
+/// The schedule of one repeated call.
+#[derive(Debug, Default)]
+pub struct Retry {
+    pub next: Duration,
+    /// When the call in flight, or else the last one, began.
+    pub started: Duration,
+    pub is_in_flight: bool,
+    pub has_answered: bool,
+    pub trouble: Option<Trouble>,
+}
+
+/// An unbroken run of faults.
+#[derive(Clone, Debug)]
+pub struct Trouble {
+    pub action: &'static str,
+    /// The latest.
+    pub fault: Fault,
+    /// When the first call that failed in this way began.
+    pub since: Duration,
+    pub count: u32,
+}
+
+impl Retry {
+    pub fn due(&self) -> Option<Duration> {
+        (!self.is_in_flight).then_some(self.next)
+    }
+
+    pub fn start(&mut self, now: Duration) {
+        (self.is_in_flight, self.started) = (true, now);
+    }
+
+    pub fn answer(&mut self) {
+        (self.is_in_flight, self.has_answered, self.trouble) = (false, true, None);
+    }
+
+    pub fn fail(
+        &mut self,
+        now: Duration,
+        action: &'static str,
+        fault: Fault,
+        rng: &mut fastrand::Rng,
+    ) -> &Trouble {
+        let earlier = self.trouble.take();
+        let count = earlier.as_ref().map_or(0, |trouble| trouble.count) + 1;
+        let since = earlier
+            .filter(|trouble| trouble.fault.meaning() == fault.meaning())
+            .map_or(self.started, |trouble| trouble.since);
+        // Throttling and AWS's own errors show that the endpoint can be reached.
+        self.has_answered |= fault.meaning() == Meaning::Busy;
+        self.is_in_flight = false;
+        self.next = now + jittered(Duration::from_millis(250) * 2u32.pow(count.min(5) - 1), rng);
+        self.trouble.insert(Trouble { action, fault, since, count })
+    }
+
+    /// Whether the trouble has outlasted what a passing fault would.
+    pub fn is_hopeless(&self, now: Duration, spec: &Spec) -> bool {
+        self.trouble.as_ref().is_some_and(|trouble| {
+            let patience = match trouble.fault.meaning() {
+                Meaning::Busy if spec.once => BAD_KEY_PATIENCE,
+                _ if spec.once => Duration::ZERO,
+                Meaning::Busy => Duration::MAX,
+                Meaning::Unreachable if self.has_answered => Duration::MAX,
+                Meaning::Unreachable | Meaning::Denied => UNREACHABLE_PATIENCE,
+                Meaning::BadKey => BAD_KEY_PATIENCE,
+                Meaning::Missing | Meaning::Fatal => Duration::ZERO,
+            };
+            now.saturating_sub(trouble.since) >= patience
+        })
+    }
+
+    /// The trouble, if it is why there is no news: one fault between answers is not.
+    pub fn lasting(&self) -> Option<&Trouble> {
+        self.trouble.as_ref().filter(|trouble| trouble.count > 1 || !self.has_answered)
+    }
+}
+
+/// Within a fifth either way, so that gates which start together drift apart.
+pub fn jittered(delay: Duration, rng: &mut fastrand::Rng) -> Duration {
+    delay.mul_f64(0.8 + 0.4 * rng.f64())
+}
