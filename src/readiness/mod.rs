@@ -26,7 +26,7 @@ pub use duration::{parse_duration, show_duration};
 pub use fault::{Fault, Meaning, Network};
 pub use link::Link;
 pub use report::{Failure, FailureKind, Report};
-pub use settings::{AssumeRole, Secret, Settings, Token, WebIdentity};
+pub use settings::{AssumeRole, Secret, Settings, Token, WebIdentity, parse_endpoint, parse_proxy};
 pub use spec::{Evidence, Mode, Permission, Spec, Target};
 pub use spelling::Spelling;
 pub use wait::{Status, wait};

@@ -19,7 +19,8 @@ pub struct Report {
     pub waited: Duration,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{summary}\n\n{detail}")]
 pub struct Failure {
     pub kind: FailureKind,
     /// The input at fault, by its Terraform name.

@@ -108,7 +108,9 @@ impl Reader<'_> {
         let mut wanted: BTreeSet<&Document> = self.spec.policy_documents.iter().collect();
         let mut complete = snapshot.inline.is_some() && snapshot.attached.is_some();
         let mut denied = None;
-        for name in snapshot.inline.iter().chain(&snapshot.attached).flatten() {
+        let names: Vec<&String> =
+            snapshot.inline.iter().chain(&snapshot.attached).flatten().collect();
+        for name in names {
             if wanted.is_empty() && !explain {
                 return Ok(());
             }

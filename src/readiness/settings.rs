@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
+use url::Url;
+
 use super::Spelling;
 
 /// Only what the user wrote. Nothing from the environment is ever put here.
@@ -76,4 +78,32 @@ impl fmt::Debug for Secret {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("[redacted]")
     }
+}
+
+/// Checks an endpoint's URL, and returns it without a final slash. The error says what is wrong.
+pub fn parse_endpoint(text: &str) -> Result<String, String> {
+    let url = http_url(text)?;
+    if !url.username().is_empty()
+        || url.password().is_some()
+        || url.query().is_some()
+        || url.fragment().is_some()
+    {
+        return Err("it must have no user name, password, query or fragment".to_owned());
+    }
+    Ok(url.as_str().trim_end_matches('/').to_owned())
+}
+
+/// Reads a proxy's URL, which by custom may lack its scheme. The error never quotes it.
+pub fn parse_proxy(text: &str) -> Result<Url, String> {
+    if text.contains("://") { http_url(text) } else { http_url(&format!("http://{text}")) }
+}
+
+fn http_url(text: &str) -> Result<Url, String> {
+    if !["http://", "https://"]
+        .iter()
+        .any(|scheme| text.trim_start().to_ascii_lowercase().starts_with(scheme))
+    {
+        return Err("it must begin with https:// or http://".to_owned());
+    }
+    Url::parse(text).map_err(|error| error.to_string())
 }

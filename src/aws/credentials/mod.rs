@@ -1,0 +1,113 @@
+//! The caller's credentials: one source, chosen once, then any roles assumed on top of it.
+//!
+//! The SDK's default chain is not used. It moves on from a broken source to the next identity,
+//! and its inner STS calls ignore a configured endpoint. Its single sources are.
+
+mod choose;
+mod profile;
+mod source;
+
+use std::time::{Duration, SystemTime};
+
+use aws_config::provider_config::ProviderConfig;
+use aws_credential_types::Credentials;
+use source::{Origin, Source};
+use tokio::sync::Mutex;
+
+use super::environment::Environment;
+use super::http::Http;
+use super::{Route, signed, sts};
+use crate::policy::{is_region, quote};
+use crate::readiness::Fault;
+
+/// Credentials are renewed this long before they expire, or halfway if they are short-lived.
+const RENEWAL_MARGIN: Duration = Duration::from_secs(300);
+
+pub struct Identity {
+    origin: Origin,
+    clients: Clients,
+    /// The credentials, and when to renew them.
+    held: Mutex<Option<(Credentials, Option<SystemTime>)>>,
+}
+
+/// What the SDK's sources make their calls with.
+struct Clients {
+    /// For SSO and sign-in, which are AWS services like any other.
+    remote: ProviderConfig,
+    /// For the container and instance endpoints, whose answers no proxy may see.
+    local: ProviderConfig,
+}
+
+impl Identity {
+    /// Loads no credentials yet. The error says which source is configured but broken.
+    pub fn choose(environment: &Environment, route: &Route, direct: Http) -> Result<Self, String> {
+        let mut origin = choose::origin(environment)?;
+        origin.roles.extend(environment.settings.assume_roles.iter().cloned());
+        let remote = ProviderConfig::without_region().with_http_client(route.http.clone());
+        let clients = Clients {
+            remote: remote
+                .with_use_fips(Some(route.endpoints.fips))
+                .with_use_dual_stack(Some(route.endpoints.dualstack)),
+            local: ProviderConfig::without_region().with_http_client(direct),
+        };
+        Ok(Self { origin, clients, held: Mutex::default() })
+    }
+
+    /// Completes "credentials from …".
+    pub fn describe(&self) -> String {
+        let roles = self
+            .origin
+            .roles
+            .iter()
+            .map(|role| format!(", then assuming {}", quote(&role.role_arn)));
+        roles.fold(self.origin.description.clone(), |text, role| text + &role)
+    }
+
+    /// The instance's region, asked for only when the instance also supplies the credentials.
+    pub async fn instance_region(&self) -> Option<String> {
+        let Source::Instance = self.origin.source else { return None };
+        let provider = aws_config::imds::region::ImdsRegionProvider::builder()
+            .configure(&self.clients.local)
+            .build();
+        provider.region().await.map(|region| region.to_string()).filter(|region| is_region(region))
+    }
+
+    pub async fn credentials(&self, route: &Route, region: &str) -> Result<Credentials, Fault> {
+        let mut held = self.held.lock().await;
+        let is_ahead = |time: Option<SystemTime>| time.is_none_or(|time| SystemTime::now() < time);
+        if let Some((credentials, _)) = held.as_ref().filter(|(_, renew_at)| is_ahead(*renew_at)) {
+            return Ok(credentials.clone());
+        }
+        let credentials = match (self.load(route, region).await, held.as_ref()) {
+            (Ok(fresh), _) => fresh,
+            // The same identity is still good for a while, and renewal is tried again halfway.
+            (Err(_), Some((old, _))) if is_ahead(old.expiry()) => old.clone(),
+            (Err(fault), _) => return Err(fault),
+        };
+        let left = credentials
+            .expiry()
+            .map(|expiry| expiry.duration_since(SystemTime::now()).unwrap_or_default());
+        let renew_at =
+            left.map(|left| SystemTime::now() + left.saturating_sub(RENEWAL_MARGIN).max(left / 2));
+        Ok(held.insert((credentials, renew_at)).0.clone())
+    }
+
+    pub async fn forget(&self) {
+        self.held.lock().await.take();
+    }
+
+    async fn load(&self, route: &Route, region: &str) -> Result<Credentials, Fault> {
+        let failed =
+            |step: String| move |cause| Fault::Credentials { step, cause: Box::new(cause) };
+        let base = self.origin.source.load(&self.clients, route, region).await;
+        let mut credentials =
+            base.map_err(failed(format!("loading from {}", self.origin.description)))?;
+        for role in &self.origin.roles {
+            let assumed =
+                signed(credentials, |credentials| sts::assume(route, region, credentials, role))
+                    .await;
+            credentials = assumed.map_err(failed(format!("assuming {}", quote(&role.role_arn))))?.0;
+        }
+        Ok(credentials)
+    }
+}

@@ -1,0 +1,52 @@
+//! Which proxy, if any, carries a request.
+
+use hyper_util::client::proxy::matcher::Matcher;
+use url::Url;
+
+use crate::aws::environment::variable;
+use crate::readiness::{Secret, Settings, parse_proxy};
+
+#[derive(Default)]
+pub struct Proxies {
+    http: Option<Url>,
+    https: Option<Url>,
+    /// Intercepts every URL that `no_proxy` does not exempt. `None` when it exempts all.
+    not_exempt: Option<Matcher>,
+}
+
+impl Proxies {
+    /// Each setting replaces its own variable and leaves the others in force.
+    pub fn new(settings: &Settings) -> Result<Self, String> {
+        let either_case =
+            |name: &str| variable(name).or_else(|| variable(&name.to_ascii_lowercase()));
+        let proxy = |setting: &Option<Secret>, name: &str| {
+            let text = setting
+                .as_ref()
+                .map(|url| url.expose().to_owned())
+                .or_else(|| either_case(name))
+                .or_else(|| either_case("ALL_PROXY"));
+            let url = text.map(|text| parse_proxy(&text)).transpose();
+            url.map_err(|why| format!("`{name}` or `ALL_PROXY` is not a usable proxy URL: {why}. No direct connection is tried in its place."))
+        };
+        let exempt =
+            settings.no_proxy.clone().or_else(|| either_case("NO_PROXY")).unwrap_or_default();
+        // `*.example.com` is a common spelling that the matcher would take literally.
+        let entries: Vec<&str> = exempt
+            .split([',', ' '])
+            .map(|entry| entry.strip_prefix("*.").unwrap_or(entry))
+            .filter(|entry| !entry.is_empty())
+            .collect();
+        Ok(Self {
+            http: proxy(&settings.http_proxy, "HTTP_PROXY")?,
+            https: proxy(&settings.https_proxy, "HTTPS_PROXY")?,
+            not_exempt: (!entries.contains(&"*")).then(|| {
+                Matcher::builder().all("http://proxy.invalid").no(entries.join(",")).build()
+            }),
+        })
+    }
+
+    pub fn choose(&self, url: &Url) -> Option<&Url> {
+        self.not_exempt.as_ref()?.intercept(&url.origin().ascii_serialization().parse().ok()?)?;
+        if url.scheme() == "https" { self.https.as_ref() } else { self.http.as_ref() }
+    }
+}

@@ -1,0 +1,199 @@
+//! Implements [`Cloud`] with the AWS SDK. No other module names an SDK type.
+
+mod credentials;
+mod endpoints;
+mod environment;
+mod errors;
+mod http;
+mod iam;
+mod probe;
+mod sts;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use aws_credential_types::Credentials;
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+
+use self::credentials::Identity;
+use self::endpoints::Endpoints;
+use self::environment::Environment;
+use self::http::Http;
+use crate::policy::Partition;
+use crate::readiness::probe::{Answer, Request};
+use crate::readiness::{
+    Caller, Cloud, Fault, Home, InstanceProfile, Page, Role, Ruling, Session, Settings, Simulation,
+    Trial,
+};
+
+/// The [`Connect`](crate::readiness::Connect) that reaches AWS.
+pub fn connect(
+    settings: Arc<Settings>,
+    partition: &'static Partition,
+) -> BoxFuture<'static, Result<Box<dyn Cloud>, String>> {
+    async move {
+        let environment = Environment::load(settings.clone()).await?;
+        let (http, direct) = Http::pair(&environment)?;
+        let route = Route { http, endpoints: Endpoints::new(&environment)? };
+        let identity = Identity::choose(&environment, &route, direct)?;
+        let region = match environment.region()? {
+            None => identity.instance_region().await,
+            region => region,
+        };
+        let home = Home {
+            region_is_fallback: region.is_none(),
+            region: region.unwrap_or_else(|| partition.iam_region.to_owned()),
+            sts_is_fixed: route.endpoints.is_configured("sts"),
+            credentials: identity.describe(),
+            allowed_accounts: settings.allowed_account_ids.clone(),
+        };
+        Ok(Box::new(Aws { home, route, identity }) as Box<dyn Cloud>)
+    }
+    .boxed()
+}
+
+/// Where calls go, and through what. Every STS call takes it, those for credentials too.
+struct Route {
+    http: Http,
+    endpoints: Endpoints,
+}
+
+struct Aws {
+    home: Home,
+    route: Route,
+    identity: Identity,
+}
+
+impl Aws {
+    /// Makes a call with the caller's credentials, and drops them if AWS says they have expired.
+    async fn as_caller<T, F>(&self, call: impl FnOnce(Credentials) -> F) -> Result<T, Fault>
+    where
+        F: Future<Output = Result<T, Fault>>,
+    {
+        let result =
+            signed(self.identity.credentials(&self.route, &self.home.region).await?, call).await;
+        if result.as_ref().is_err_and(Fault::is_expiry) {
+            self.identity.forget().await;
+        }
+        result
+    }
+
+    async fn iam<T, F>(&self, call: impl FnOnce(iam::Iam) -> F) -> Result<T, Fault>
+    where
+        F: Future<Output = Result<T, Fault>>,
+    {
+        self.as_caller(|caller| async {
+            call(iam::Iam::new(&self.route, &self.home.region, caller)?).await
+        })
+        .await
+    }
+}
+
+/// Makes a call with some credentials, and keeps them out of its fault.
+async fn signed<T, F>(
+    credentials: Credentials,
+    call: impl FnOnce(Credentials) -> F,
+) -> Result<T, Fault>
+where
+    F: Future<Output = Result<T, Fault>>,
+{
+    call(credentials.clone()).await.map_err(|fault| errors::scrub_credentials(fault, &credentials))
+}
+
+#[async_trait]
+impl Cloud for Aws {
+    fn home(&self) -> &Home {
+        &self.home
+    }
+
+    fn endpoint(&self, service: &str, region: &str) -> String {
+        self.route.endpoints.url(service, region).unwrap_or_else(|fault| fault.to_string())
+    }
+
+    async fn identify(&self, region: &str, session: Option<&Session>) -> Result<Caller, Fault> {
+        let identify = |credentials| sts::identify(&self.route, region, credentials);
+        match session {
+            Some(session) => signed(sts::credentials_of(session), identify).await,
+            None => self.as_caller(identify).await,
+        }
+    }
+
+    async fn assume(&self, region: &str, trial: Trial<'_>) -> Result<Session, Fault> {
+        self.as_caller(|caller| sts::try_role(&self.route, region, caller, trial)).await
+    }
+
+    async fn send(
+        &self,
+        region: &str,
+        session: &Session,
+        request: &Request,
+    ) -> Result<Answer, Fault> {
+        probe::send(&self.route, region, sts::credentials_of(session), request).await
+    }
+
+    async fn role(&self, name: &str) -> Result<Role, Fault> {
+        self.iam(|iam| iam.role(name)).await
+    }
+
+    async fn attached_policies(
+        &self,
+        role: &str,
+        marker: Option<String>,
+    ) -> Result<Page<String>, Fault> {
+        self.iam(|iam| iam.attached_policies(role, marker)).await
+    }
+
+    async fn inline_policies(
+        &self,
+        role: &str,
+        marker: Option<String>,
+    ) -> Result<Page<String>, Fault> {
+        self.iam(|iam| iam.inline_policies(role, marker)).await
+    }
+
+    async fn inline_document(&self, role: &str, policy: &str) -> Result<String, Fault> {
+        self.iam(|iam| iam.inline_document(role, policy)).await
+    }
+
+    async fn default_version(&self, policy_arn: &str) -> Result<String, Fault> {
+        self.iam(|iam| iam.default_version(policy_arn)).await
+    }
+
+    async fn version_document(&self, policy_arn: &str, version: &str) -> Result<String, Fault> {
+        self.iam(|iam| iam.version_document(policy_arn, version)).await
+    }
+
+    async fn instance_profile(&self, name: &str) -> Result<InstanceProfile, Fault> {
+        self.iam(|iam| iam.instance_profile(name)).await
+    }
+
+    async fn simulate(
+        &self,
+        simulation: &Simulation<'_>,
+        marker: Option<String>,
+    ) -> Result<Page<Ruling>, Fault> {
+        self.iam(|iam| iam.simulate(simulation, marker)).await
+    }
+}
+
+/// A client of one SDK crate that makes one attempt, at one URL, with the credentials given.
+macro_rules! client {
+    ($sdk:ident, $route:expr, $url:expr, $region:expr, $credentials:expr) => {{
+        use $sdk::config::{
+            BehaviorVersion, IdentityCache, Region, SharedCredentialsProvider,
+            StalledStreamProtectionConfig, retry::RetryConfig,
+        };
+        let mut config = $sdk::Config::builder()
+            .behavior_version(BehaviorVersion::latest())
+            .http_client($route.http.clone())
+            .endpoint_url($url)
+            .region(Region::new($region.to_owned()))
+            .retry_config(RetryConfig::disabled())
+            .identity_cache(IdentityCache::no_cache())
+            .stalled_stream_protection(StalledStreamProtectionConfig::disabled());
+        config.set_credentials_provider($credentials.map(SharedCredentialsProvider::new));
+        $sdk::Client::from_conf(config.build())
+    }};
+}
+use client;

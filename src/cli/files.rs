@@ -1,0 +1,57 @@
+//! Reads a policy file as people save them: UTF-8 or UTF-16, with or without a byte-order mark.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+use crate::policy::{Document, MAX_DOCUMENT_BYTES, quote};
+use crate::readiness::{Failure, FailureKind, Spelling};
+
+/// UTF-16 takes up to two bytes for each byte of UTF-8, and two for its mark.
+const MAX_FILE_BYTES: usize = 2 * MAX_DOCUMENT_BYTES + 2;
+
+/// The file's text, once it is known to be a policy, so that a problem can name the file.
+pub fn read_policy(path: &Path, attribute: &'static str) -> Result<String, Failure> {
+    // The AWS CLI wants this prefix on a file's name, so fingers add it.
+    let path = path.to_str().and_then(|path| path.strip_prefix("file://")).map_or(path, Path::new);
+    let text = read(path).and_then(|text| Document::parse(&text).map(|_| text));
+    text.map_err(|why| {
+        let name = path.to_string_lossy();
+        // Inline JSON in place of a file name may hold an external id.
+        let detail = match name.contains('{') {
+            true => "It takes the name of a file, not JSON.".to_owned(),
+            false => format!("The file {} cannot be used: {why}.", quote(&name)),
+        };
+        Failure::new(
+            FailureKind::Invalid,
+            format!("Invalid {}", Spelling::Cli.of(attribute)),
+            detail,
+        )
+        .on(attribute)
+    })
+}
+
+fn read(path: &Path) -> Result<String, String> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|error| error.to_string())?;
+    if bytes.len() > MAX_FILE_BYTES {
+        return Err("it is larger than 128 KiB".to_owned());
+    }
+    // JSON begins with an ASCII character, so without a mark a zero byte shows UTF-16.
+    let (encoding, mark) = match bytes.as_slice() {
+        [] => return Err("it is empty".to_owned()),
+        [0, 0, ..] | [_, _, 0, 0, ..] => {
+            return Err("it is UTF-32 or not text; save it as UTF-8".to_owned());
+        }
+        [0, _, ..] => (UTF_16BE, 0),
+        [_, 0, ..] => (UTF_16LE, 0),
+        bytes => Encoding::for_bom(bytes).unwrap_or((UTF_8, 0)),
+    };
+    let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..]);
+    text.map(Into::into)
+        .ok_or_else(|| format!("it is not valid {}; save it as UTF-8", encoding.name()))
+}

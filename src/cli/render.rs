@@ -1,0 +1,186 @@
+//! What the command line prints. Results go to stdout; progress, warnings and errors to stderr.
+//! A closed pipe is ignored, since the exit code still tells the outcome.
+
+use std::io::{IsTerminal, Write, stderr, stdout};
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::{Value as Json, json};
+
+use crate::policy::{escape, quote};
+use crate::readiness::{Check, Failure, FailureKind, Report, Verdict, show_duration};
+use crate::resource::{Applied, Value};
+
+/// A spinner on a terminal, and one plain line per change elsewhere.
+pub enum Progress {
+    Spinner(ProgressBar),
+    Lines(Instant),
+    Silent,
+}
+
+impl Progress {
+    pub fn new(once: bool) -> Self {
+        if once {
+            return Self::Silent;
+        }
+        let spinner = ProgressBar::new_spinner();
+        if !stderr().is_terminal() || spinner.is_hidden() {
+            return Self::Lines(Instant::now());
+        }
+        if let Ok(style) = ProgressStyle::with_template("{spinner} {elapsed:>4} {wide_msg}") {
+            spinner.set_style(style);
+        }
+        spinner.enable_steady_tick(Duration::from_millis(100));
+        Self::Spinner(spinner)
+    }
+
+    pub fn show(&self, line: &str) {
+        match self {
+            Self::Spinner(spinner) => spinner.set_message(line.to_owned()),
+            Self::Lines(started) => {
+                drop(writeln!(stderr(), "[{:5.1}s] {line}", started.elapsed().as_secs_f64()))
+            }
+            Self::Silent => {}
+        }
+    }
+
+    pub fn clear(&self) {
+        if let Self::Spinner(spinner) = self {
+            spinner.finish_and_clear();
+        }
+    }
+}
+
+/// Prints help, or a mistake in the flags.
+pub fn usage(error: &clap::Error) -> ExitCode {
+    if !error.use_stderr() {
+        let _ = error.print();
+        return ExitCode::SUCCESS;
+    }
+    // clap repeats what the user typed.
+    let text: Vec<String> = error.render().to_string().lines().map(escape).collect();
+    if std::env::args_os().any(|argument| argument == "--json") {
+        let failure = Failure::new(FailureKind::Invalid, "Invalid arguments", text.join("\n"));
+        return end(&Applied { outputs: Err(vec![failure]), report: None }, true, false);
+    }
+    let _ = writeln!(stderr(), "{}", text.join("\n"));
+    ExitCode::from(class(FailureKind::Invalid).0)
+}
+
+/// Prints the outcome, and gives the exit code.
+pub fn end(applied: &Applied, as_json: bool, once: bool) -> ExitCode {
+    let failures = applied.outputs.as_ref().err().map_or(&[][..], Vec::as_slice);
+    let result = match &applied.report {
+        _ if as_json => format!("{:#}", to_json(applied, once)).lines().map(json_safe).collect(),
+        Some(report) if once => looked(report),
+        Some(report) => waited(report),
+        None => String::new(),
+    };
+    let _ = write!(stdout(), "{result}");
+    for warning in applied.warnings() {
+        let _ = writeln!(stderr(), "warning: {warning}");
+    }
+    for failure in failures {
+        let _ = writeln!(stderr(), "error: {failure}\n");
+    }
+    ExitCode::from(worst(failures).map_or(0, |failure| class(failure.kind).0))
+}
+
+/// The exit code, and the `kind` in JSON.
+fn class(kind: FailureKind) -> (u8, &'static str) {
+    match kind {
+        FailureKind::Contradicted => (1, "contradicted"),
+        FailureKind::Invalid => (2, "invalid"),
+        FailureKind::TimedOut => (3, "timed_out"),
+        FailureKind::CannotCheck => (4, "cannot_check"),
+        FailureKind::Interrupted => (130, "interrupted"),
+    }
+}
+
+/// Invalid input outranks whatever else was found beside it.
+fn worst(failures: &[Failure]) -> Option<&Failure> {
+    failures.iter().min_by_key(|failure| failure.kind != FailureKind::Invalid)
+}
+
+fn waited(report: &Report) -> String {
+    let Ok(evidence) = report.result else { return String::new() };
+    let headline = format!(
+        "Ready after {}: {} is {}.\n",
+        show_duration(report.waited),
+        quote(&report.role_arn),
+        evidence.name()
+    );
+    report.checks.iter().map(check_line).fold(headline, |text, line| text + &line)
+}
+
+fn looked(report: &Report) -> String {
+    let caller =
+        report.caller.as_ref().map_or("not identified".to_owned(), |caller| escape(&caller.arn));
+    let mut text = format!(
+        "Role:         {}\nCaller:       {caller}\nCredentials:  {}\n",
+        escape(&report.role_arn),
+        report.credentials
+    );
+    text.extend(
+        report
+            .endpoints
+            .iter()
+            .map(|(service, url)| format!("Endpoint:     {service} {}\n", escape(url))),
+    );
+    text.extend(report.checks.iter().map(check_line));
+    text.extend(
+        report.result.iter().map(|evidence| format!("Ready: the role is {}.\n", evidence.name())),
+    );
+    text
+}
+
+fn check_line(check: &Check) -> String {
+    let (verdict, text) = describe(check);
+    format!("  {verdict:<12}  {text}\n")
+}
+
+fn describe(check: &Check) -> (&'static str, &str) {
+    match &check.verdict {
+        Verdict::Satisfied(sentence) => ("satisfied", sentence),
+        Verdict::Unverifiable(sentence) => ("unverifiable", sentence),
+        Verdict::Pending(problem) => ("pending", &problem.headline),
+        Verdict::Contradicted(problem) => ("contradicted", &problem.headline),
+    }
+}
+
+fn to_json(applied: &Applied, once: bool) -> Json {
+    let mut object = match &applied.outputs {
+        Ok(outputs) => {
+            let mut object = Json::from(&Value::Map(outputs.clone()));
+            object["role_arn"] =
+                applied.report.as_ref().map(|report| report.role_arn.as_str()).into();
+            object
+        }
+        Err(failures) => {
+            let (exit_code, kind) = worst(failures).map(|failure| class(failure.kind)).unzip();
+            let message = failures.iter().map(Failure::to_string).collect::<Vec<_>>().join("\n\n");
+            json!({"error": {"kind": kind, "exit_code": exit_code, "message": message}})
+        }
+    };
+    if let Some(report) = applied.report.as_ref().filter(|_| once) {
+        let check = |check: &Check| json!({"attribute": check.attribute, "verdict": describe(check).0, "text": describe(check).1});
+        object["checks"] = report.checks.iter().map(check).collect();
+        object["caller"] = report.caller.as_ref().map(|caller| caller.arn.as_str()).into();
+        object["credentials"] = report.credentials.as_str().into();
+        object["endpoints"] = report
+            .endpoints
+            .iter()
+            .map(|(service, url)| json!({"service": service, "url": url}))
+            .collect();
+    }
+    object
+}
+
+/// JSON leaves some control characters raw, and it is often read on a terminal.
+fn json_safe(line: &str) -> String {
+    let safe = line
+        .chars()
+        .map(|c| if c.is_control() { format!("\\u{:04x}", c as u32) } else { c.to_string() });
+    safe.chain(["\n".to_owned()]).collect()
+}

@@ -1,0 +1,80 @@
+//! The provider's settings, with the names and block shapes of the official AWS provider.
+
+use crate::resource::{Attribute as A, Kind};
+
+const fn endpoint(name: &'static str) -> A {
+    A::new(name, Kind::Text, "The URL for this service's probes.")
+}
+
+#[rustfmt::skip]
+pub const ENDPOINTS: &[A] = &[
+    A::new("sts", Kind::Text, "The URL for every STS call, including those that obtain the caller's credentials."),
+    A::new("iam", Kind::Text, "The URL for IAM. Calls are still signed for the partition's IAM region."),
+    endpoint("dynamodb"), endpoint("ec2"), endpoint("ecr"), endpoint("kms"), endpoint("logs"),
+    endpoint("s3"), endpoint("secretsmanager"), endpoint("sqs"), endpoint("ssm"),
+];
+
+const ROLE_ARN: A = A::new(
+    "role_arn",
+    Kind::Text,
+    "The role to assume. If it is empty or unknown when a wait starts, the wait fails.",
+);
+const SESSION_NAME: A =
+    A::new("session_name", Kind::Text, "The session's name. Defaults to `iamready`.");
+const DURATION: A = A::new(
+    "duration",
+    Kind::Text,
+    "The session's length, from `15m` to `12h`. It is renewed as needed.",
+);
+
+#[rustfmt::skip]
+const ASSUME_ROLE: &[A] = &[
+    ROLE_ARN,
+    SESSION_NAME,
+    A::new("external_id", Kind::Text, "The external id that the role's trust policy asks for.").sensitive(),
+    DURATION,
+    A::new("source_identity", Kind::Text, "The session's source identity."),
+    A::new("tags", Kind::Map, "Session tags."),
+    A::new("transitive_tag_keys", Kind::Set, "The session tags that pass on to later sessions."),
+];
+
+#[rustfmt::skip]
+const WEB_IDENTITY: &[A] = &[
+    ROLE_ARN,
+    SESSION_NAME,
+    DURATION,
+    A::new("web_identity_token", Kind::Text, "The OIDC token. Set this or `web_identity_token_file`.").sensitive(),
+    A::new("web_identity_token_file", Kind::Text, "A file that holds the OIDC token. It is read again at each renewal."),
+];
+
+#[rustfmt::skip]
+pub const SETTINGS: &[A] = &[
+    A::new("region", Kind::Text,
+        "Where STS is called, and where live checks run unless a gate sets `regions`. Defaults to `AWS_REGION`, `AWS_DEFAULT_REGION`, the profile's, then with a warning the IAM region of the role's partition."),
+    A::new("profile", Kind::Text,
+        "A profile in the shared files. It beats keys in the environment, and must supply credentials."),
+    A::new("shared_config_files", Kind::List, "Files to read instead of `~/.aws/config`."),
+    A::new("shared_credentials_files", Kind::List, "Files to read instead of `~/.aws/credentials`."),
+    A::new("access_key", Kind::Text, "An access key id. It needs `secret_key`.").sensitive(),
+    A::new("secret_key", Kind::Text, "The secret of `access_key`.").sensitive(),
+    A::new("token", Kind::Text, "The session token of `access_key`, if it has one.").sensitive(),
+    A::new("assume_role", Kind::Blocks("AssumeRole", ASSUME_ROLE),
+        "Roles to assume before checking, in order, each with the credentials of the one before."),
+    A::new("assume_role_with_web_identity", Kind::Block("AssumeRoleWithWebIdentity", WEB_IDENTITY),
+        "A role to assume with an OIDC token, in place of any other credentials."),
+    A::new("endpoints", Kind::Blocks("Endpoints", ENDPOINTS),
+        "URLs to use instead of AWS's public ones. They beat the environment and the profile."),
+    A::new("http_proxy", Kind::Text,
+        "The proxy for `http` endpoints. Defaults to `HTTP_PROXY`, then `ALL_PROXY`. It is secret, as it may hold a password.").sensitive(),
+    A::new("https_proxy", Kind::Text,
+        "The proxy for `https` endpoints. Defaults to `HTTPS_PROXY`, then `ALL_PROXY`. It is secret, as it may hold a password.").sensitive(),
+    A::new("no_proxy", Kind::Text,
+        "Domains, addresses and CIDR ranges to reach directly, separated by commas, or `*`. Defaults to `NO_PROXY`."),
+    A::new("custom_ca_bundle", Kind::Text,
+        "A PEM file of certificates to trust instead of the system's. Defaults to `AWS_CA_BUNDLE`, then the profile's `ca_bundle`."),
+    A::new("use_fips_endpoint", Kind::Bool, "Use FIPS endpoints for services that have no URL configured."),
+    A::new("use_dualstack_endpoint", Kind::Bool, "Use IPv4 and IPv6 endpoints for services that have no URL configured."),
+    A::new("allowed_account_ids", Kind::Set, "Fail unless the caller is in one of these accounts."),
+    A::new("default_settle", Kind::Text, "The `settle` of gates that set none. Defaults to `15s`."),
+    A::new("default_timeout", Kind::Text, "The `timeout` of gates that set none. Defaults to `5m`."),
+];

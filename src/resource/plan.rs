@@ -1,0 +1,88 @@
+//! What a change of inputs means: whether to wait again, and which outputs are known meanwhile.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Attribute, GATE, Kind, Object, Usage, Value};
+use crate::policy::{Document, IamArn};
+
+#[derive(Debug)]
+pub struct Plan {
+    pub waits: bool,
+    /// Inputs for which Terraform must replace the gate. It drops a planned update whose
+    /// unknowns turn out unchanged, so a role or policy made anew would otherwise skip the wait.
+    pub replaces: Vec<&'static str>,
+    pub outputs: Object,
+}
+
+/// `prior` is the saved state, if there is any.
+pub fn plan(prior: Option<&Object>, inputs: &Object) -> Plan {
+    let waiting = GATE
+        .iter()
+        .filter(|attribute| matches!(attribute.usage, Usage::Required | Usage::Optional));
+    let (mut waits, mut replaces) = (prior.is_none(), Vec::new());
+    for (attribute, prior) in waiting.filter_map(|attribute| Some((attribute, prior?))) {
+        let (old, new) =
+            (Value::field(prior, attribute.name), Value::field(inputs, attribute.name));
+        let differs =
+            new.has_unknown() || old != new && meaning(attribute, old) != meaning(attribute, new);
+        waits |= differs;
+        if new.has_unknown() || differs && attribute.name == "role_arn" {
+            replaces.push(attribute.name);
+        }
+    }
+    let output = |name| {
+        prior.filter(|_| !waits).map_or(Value::Unknown, |prior| Value::field(prior, name).clone())
+    };
+    let outputs = GATE.iter().filter(|attribute| attribute.usage == Usage::Output);
+    let mut outputs: Object =
+        outputs.map(|attribute| (attribute.name.to_owned(), output(attribute.name))).collect();
+    // An unknown here would make the engine replace whatever uses the role.
+    let arn =
+        Value::field(inputs, "role_arn").text().and_then(|text| IamArn::parse(&text, "role").ok());
+    outputs.insert("role_name".to_owned(), arn.map_or(Value::Unknown, |arn| Value::Text(arn.name)));
+    Plan { waits, replaces, outputs }
+}
+
+/// The inputs of `table` that differ at all, so that state has to be written again.
+pub fn changed(table: &[Attribute], old: &super::Inputs, new: &super::Inputs) -> Vec<&'static str> {
+    let inputs = table
+        .iter()
+        .filter(|attribute| attribute.usage != Usage::Output)
+        .map(|attribute| attribute.name);
+    let differs = |name: &&str| {
+        let value = Value::field(&new.values, name);
+        value.has_unknown()
+            || Value::field(&old.values, name) != value
+            || new.secrets.contains(*name) && !old.secrets.contains(*name)
+    };
+    inputs.filter(differs).collect()
+}
+
+/// A value without its order, its repeats, or the difference between empty and unset.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Meaning {
+    Nothing,
+    Text(String),
+    Document(Document),
+    Set(BTreeSet<Meaning>),
+    Map(BTreeMap<String, Meaning>),
+}
+
+fn meaning(attribute: &Attribute, value: &Value) -> Meaning {
+    match (value, value.text()) {
+        (_, Some(text)) if matches!(attribute.kind, Kind::Document | Kind::Documents) => {
+            Document::parse(&text).map_or(Meaning::Text(text), Meaning::Document)
+        }
+        (_, Some(text)) => Meaning::Text(text),
+        (Value::List(items), _) if !items.is_empty() => {
+            Meaning::Set(items.iter().map(|item| meaning(attribute, item)).collect())
+        }
+        (Value::Map(fields), _) => {
+            let fields = fields.iter().map(|(key, value)| (key.clone(), meaning(attribute, value)));
+            let fields: BTreeMap<_, _> =
+                fields.filter(|(_, meaning)| *meaning != Meaning::Nothing).collect();
+            if fields.is_empty() { Meaning::Nothing } else { Meaning::Map(fields) }
+        }
+        _ => Meaning::Nothing,
+    }
+}

@@ -1,0 +1,230 @@
+//! A configured provider: it validates gates and runs their waits.
+//!
+//! Nothing but [`Provider::wait`] reads the environment, loads credentials or opens a connection.
+
+use std::collections::BTreeMap;
+use std::panic::AssertUnwindSafe;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use tokio::time::{Instant, timeout_at};
+use tokio_util::sync::CancellationToken;
+
+use super::configuration::{self, Configuration};
+use super::redact::Redactor;
+use super::{GATE, Inputs, Object, SETTINGS, Value, read_spec};
+use crate::policy::Partition;
+use crate::readiness::FailureKind::{CannotCheck, Interrupted, Invalid};
+use crate::readiness::{
+    self, Connect, Failure, Link, Report, Settings, Spec, Spelling, Status, show_duration,
+};
+
+pub struct Provider {
+    spelling: Spelling,
+    connect: Connect,
+    current: Mutex<Arc<Current>>,
+}
+
+/// One configuration, and what its gates share.
+#[derive(Default)]
+struct Current {
+    /// `None` until the engine has configured the provider.
+    inputs: Option<Inputs>,
+    /// By partition, since that chooses the region when none is set.
+    links: tokio::sync::Mutex<BTreeMap<&'static str, Arc<Link>>>,
+    stop: CancellationToken,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Options<'a> {
+    /// Look once rather than wait.
+    pub once: bool,
+    /// The engine's own limit, which wins if it is shorter than `timeout`.
+    pub limit: Option<Duration>,
+    pub status: Option<Status<'a>>,
+}
+
+/// The end of a wait, with every secret redacted.
+pub struct Applied {
+    pub outputs: Result<Object, Vec<Failure>>,
+    /// `None` if AWS was never reached for, or the wait was cut short.
+    pub report: Option<Report>,
+}
+
+impl Provider {
+    pub fn new(spelling: Spelling, connect: Connect) -> Self {
+        Self { spelling, connect, current: Mutex::default() }
+    }
+
+    /// Never fails: a refresh or a destroy is configured from old state, and needs none of it.
+    pub fn configure(&self, inputs: Inputs) {
+        *self.current.lock().unwrap_or_else(PoisonError::into_inner) =
+            Arc::new(Current { inputs: Some(inputs), ..Current::default() });
+    }
+
+    /// Ends every wait, and any that starts before the next `configure`.
+    pub fn stop(&self) {
+        self.current().stop.cancel();
+    }
+
+    pub fn validate(&self, inputs: &Inputs) -> Vec<Failure> {
+        let current = self.current();
+        let defaults = current.inputs.as_ref().map_or([None; 2], |settings| {
+            configuration::read(settings, self.spelling, false).defaults
+        });
+        current
+            .redactor(inputs)
+            .failures(read_spec(inputs, defaults, self.spelling).err().unwrap_or_default())
+    }
+
+    pub async fn wait(&self, inputs: &Inputs, options: Options<'_>) -> Applied {
+        let current = self.current();
+        let redactor = current.redactor(inputs);
+        let status = |line: &str| {
+            let line = redactor.text(line);
+            tracing::info!("{line}");
+            options.status.inspect(|show| show(&line));
+        };
+        let result = tokio::select! {
+            biased;
+            () = current.stop.cancelled() => Err(vec![Failure::new(Interrupted, "The wait was interrupted", "Nothing was recorded, so the next run waits again.")]),
+            result = guarded(self.run(&current, inputs, Options { status: Some(&status), ..options })) => result.unwrap_or_else(|panic| Err(vec![panic])),
+        };
+        match result {
+            Ok(mut report) => {
+                redactor.report(&mut report);
+                Applied { outputs: outputs(&report), report: Some(report) }
+            }
+            Err(failures) => Applied { outputs: Err(redactor.failures(failures)), report: None },
+        }
+    }
+
+    async fn run(
+        &self,
+        current: &Current,
+        inputs: &Inputs,
+        options: Options<'_>,
+    ) -> Result<Report, Vec<Failure>> {
+        let started = Instant::now();
+        let (settings, mut spec) = self.read(current, inputs, options)?;
+        let limit = options.limit.filter(|limit| *limit < spec.timeout);
+        spec.timeout = limit.unwrap_or(spec.timeout);
+        if spec.timeout <= spec.settle {
+            let detail = format!(
+                "`customTimeouts` ({}) must be above `settle` ({}), or the gate could never open.",
+                show_duration(spec.timeout),
+                show_duration(spec.settle)
+            );
+            return Err(vec![Failure::new(Invalid, "Invalid `customTimeouts`", detail)]);
+        }
+        let link = timeout_at(started + spec.timeout, self.link(current, settings, &spec)).await;
+        let link = link.unwrap_or_else(|_| {
+            Err("Reading the AWS configuration took the whole timeout.".to_owned())
+        });
+        let link = link.map_err(|detail| {
+            vec![Failure::new(CannotCheck, "The AWS configuration cannot be used", detail)]
+        })?;
+        let mut report =
+            readiness::wait(&link, &spec, started, fastrand::u64(..), options.status).await;
+        if let (Err(failure), Some(limit)) = (&mut report.result, limit) {
+            failure.detail +=
+                &format!(" `customTimeouts` cut `timeout` to {}.", show_duration(limit));
+        }
+        Ok(report)
+    }
+
+    fn read(
+        &self,
+        current: &Current,
+        inputs: &Inputs,
+        options: Options<'_>,
+    ) -> Result<(Settings, Spec), Vec<Failure>> {
+        let unready = |detail| vec![Failure::new(Invalid, "The wait cannot start", detail)];
+        let configured = current
+            .inputs
+            .as_ref()
+            .ok_or_else(|| unready("The engine has not configured the provider."))?;
+        if inputs.values.values().any(Value::has_unknown) {
+            return Err(unready("An input is still unknown."));
+        }
+        let Configuration { settings, mut defaults, mut problems } =
+            configuration::read(configured, self.spelling, true);
+        if options.once {
+            defaults[0] = Some(Duration::ZERO);
+        }
+        match read_spec(inputs, defaults, self.spelling) {
+            Ok(spec) if problems.is_empty() => Ok((settings, Spec { once: options.once, ..spec })),
+            spec => {
+                // A setting is not an attribute of the gate, so no engine can point at it.
+                problems.iter_mut().for_each(|problem| problem.attribute = None);
+                let mut all = spec.err().unwrap_or_default();
+                problems.retain(|problem| all.iter().all(|other| other.detail != problem.detail));
+                all.extend(problems);
+                Err(all)
+            }
+        }
+    }
+
+    async fn link(
+        &self,
+        current: &Current,
+        settings: Settings,
+        spec: &Spec,
+    ) -> Result<Arc<Link>, String> {
+        let partition = spec
+            .role
+            .arn()
+            .and_then(|arn| Partition::named(&arn.partition))
+            .unwrap_or(Partition::of_region(""));
+        let mut links = current.links.lock().await;
+        if let Some(link) = links.get(partition.name) {
+            return Ok(link.clone());
+        }
+        let link = Arc::new(Link::new((self.connect)(Arc::new(settings), partition).await?));
+        Ok(links.entry(partition.name).or_insert(link).clone())
+    }
+
+    fn current(&self) -> Arc<Current> {
+        self.current.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+}
+
+impl Current {
+    fn redactor(&self, gate: &Inputs) -> Redactor {
+        Redactor::new(&[
+            (gate, GATE),
+            (self.inputs.as_ref().unwrap_or(&Inputs::default()), SETTINGS),
+        ])
+    }
+}
+
+impl Applied {
+    pub fn warnings(&self) -> &[String] {
+        self.report.as_ref().map_or(&[], |report| &report.warnings)
+    }
+}
+
+fn outputs(report: &Report) -> Result<Object, Vec<Failure>> {
+    let evidence = report.result.clone().map_err(|failure| vec![failure])?;
+    let outputs = [
+        (
+            "role_name",
+            Value::Text(report.role_arn.rsplit('/').next().unwrap_or_default().to_owned()),
+        ),
+        ("evidence", Value::Text(evidence.name().to_owned())),
+        ("verified", Value::texts(report.verified())),
+        ("unverified", Value::texts(report.unverified())),
+        ("waited_seconds", Value::Number((report.waited.as_secs_f64() * 10.0).round() / 10.0)),
+    ];
+    Ok(outputs.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
+}
+
+/// Turns a panic into a failure: both engines would hide it behind a broken stream. Its text
+/// is left out, as it could hold anything.
+pub async fn guarded<T>(work: impl Future<Output = T>) -> Result<T, Failure> {
+    AssertUnwindSafe(work).catch_unwind().await.map_err(|_| {
+        let detail = "This is a fault in iamready, and says nothing about the role. Please report it, with the line of the log that gives its place.";
+        Failure::new(CannotCheck, "iamready failed internally", detail)
+    })
+}

@@ -1,0 +1,276 @@
+//! Reads typed values out of inputs, collecting every problem and passing over unknowns.
+
+use std::cell::RefCell;
+use std::time::Duration;
+
+use super::{Inputs, Object, Value};
+use crate::policy::{IamArn, is_iam_name, is_region, quote};
+use crate::readiness::{Failure, FailureKind, Secret, Spelling, parse_duration};
+
+pub const MAX_ENTRIES: usize = 100;
+const MAX_DURATION: Duration = Duration::from_secs(24 * 3600);
+
+/// Collects the problems of one set of inputs.
+pub struct Reader<'a> {
+    inputs: &'a Inputs,
+    pub spelling: Spelling,
+    problems: RefCell<Vec<Failure>>,
+}
+
+/// One value, and where it stands.
+#[derive(Clone)]
+pub struct Field<'a> {
+    reader: &'a Reader<'a>,
+    attribute: &'static str,
+    /// What follows the attribute's name in a path, such as `[0].actions`.
+    path: String,
+    value: &'a Value,
+    hidden: bool,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(inputs: &'a Inputs, spelling: Spelling) -> Self {
+        let stray = |name: &String| {
+            Failure::new(
+                FailureKind::Invalid,
+                format!("Unknown property {}", quote(name)),
+                "Check its spelling against the reference. It would otherwise be ignored.",
+            )
+        };
+        Self { inputs, spelling, problems: RefCell::new(inputs.strays.iter().map(stray).collect()) }
+    }
+
+    pub fn field(&'a self, attribute: &'static str) -> Field<'a> {
+        let value = Value::field(&self.inputs.values, attribute);
+        Field {
+            reader: self,
+            attribute,
+            path: String::new(),
+            value,
+            hidden: self.inputs.secrets.contains(attribute),
+        }
+    }
+
+    pub fn refuse(&self, failure: Failure) {
+        self.problems.borrow_mut().push(failure);
+    }
+
+    /// Whether the attribute is known and nothing was wrong with it.
+    pub fn is_sound(&self, attribute: &str) -> bool {
+        !Value::field(&self.inputs.values, attribute).has_unknown()
+            && self.problems.borrow().iter().all(|problem| problem.attribute != Some(attribute))
+    }
+
+    pub fn problems(&self) -> Vec<Failure> {
+        self.problems.take()
+    }
+}
+
+impl<'a> Field<'a> {
+    pub fn refuse(&self, detail: impl Into<String>) {
+        let summary =
+            format!("Invalid `{}{}`", self.reader.spelling.bare(self.attribute), self.path);
+        self.reader.refuse(Failure::new(FailureKind::Invalid, summary, detail).on(self.attribute));
+    }
+
+    pub fn is_set(&self) -> bool {
+        *self.value != Value::Null
+    }
+
+    pub fn is_unknown(&self) -> bool {
+        *self.value == Value::Unknown
+    }
+
+    pub fn is_empty_list(&self) -> bool {
+        matches!(self.value, Value::List(items) if items.is_empty())
+    }
+
+    pub fn required(self) -> Self {
+        if !self.is_set() {
+            self.refuse("It is required, and must not be null.");
+        }
+        self
+    }
+
+    /// An empty string counts as unset, as it does in the AWS provider's settings.
+    pub fn unless_empty(self) -> Self {
+        match self.value {
+            Value::Text(text) if text.is_empty() => Self { value: &Value::Null, ..self },
+            _ => self,
+        }
+    }
+
+    /// No message will show its value.
+    pub fn hidden(self) -> Self {
+        Self { hidden: true, ..self }
+    }
+
+    pub fn text(&self) -> Option<String> {
+        self.shaped("a string", self.value.text())
+    }
+
+    pub fn secret(&self) -> Option<Secret> {
+        self.text().map(Secret::new)
+    }
+
+    /// `parse` says why a text is not `what`.
+    pub fn parse<T>(&self, what: &str, parse: impl FnOnce(&str) -> Result<T, String>) -> Option<T> {
+        let text = self.text()?;
+        let refuse = |why: String| {
+            // A reason may quote part of the value.
+            let is_leak = |index: usize, part: &str| {
+                self.hidden && index % 2 == 1 && text.contains(part.trim_end_matches('…'))
+            };
+            let parts = why
+                .split('`')
+                .enumerate()
+                .map(|(index, part)| if is_leak(index, part) { "[redacted]" } else { part });
+            let why = parts.collect::<Vec<_>>().join("`");
+            // A policy document may hold an external id.
+            let subject = if self.hidden || text.contains('{') {
+                "The value".to_owned()
+            } else {
+                quote(&text)
+            };
+            self.refuse(format!("{subject} is not {what}: {why}."));
+        };
+        parse(&text).map_err(refuse).ok()
+    }
+
+    /// The text, if `is_valid` says that it is `what`.
+    pub fn check(
+        &self,
+        what: &str,
+        rule: &str,
+        is_valid: impl FnOnce(&str) -> bool,
+    ) -> Option<String> {
+        self.parse(
+            what,
+            |text| if is_valid(text) { Ok(text.to_owned()) } else { Err(rule.to_owned()) },
+        )
+    }
+
+    pub fn choice<T: Copy>(&self, names: &[&str], choices: &[T]) -> Option<T> {
+        self.parse("a choice here", |text| {
+            let index = names.iter().position(|name| *name == text);
+            index
+                .map(|index| choices[index])
+                .ok_or_else(|| format!("it must be one of {}", names.join(", ")))
+        })
+    }
+
+    pub fn flag(&self) -> Option<bool> {
+        self.choice(&["true", "false"], &[true, false])
+    }
+
+    pub fn duration(&self) -> Option<Duration> {
+        self.parse("a usable duration", |text| match parse_duration(text) {
+            Some(duration) if duration > MAX_DURATION => Err("the limit is 24 h".to_owned()),
+            duration => duration.ok_or_else(|| "write it like 30s, 2m or 1h30m".to_owned()),
+        })
+    }
+
+    pub fn role_arn(&self) -> Option<IamArn> {
+        self.parse("a role ARN", |text| IamArn::parse(text, "role"))
+    }
+
+    pub fn region(&self) -> Option<String> {
+        self.check("a region", "write it like eu-west-1", is_region)
+    }
+
+    pub fn session_name(&self) -> Option<String> {
+        self.check(
+            "a name that STS accepts",
+            "it must be 2 to 64 letters, digits or _+=,.@-",
+            |text| text.len() >= 2 && is_iam_name(text, 64),
+        )
+    }
+
+    pub fn external_id(self) -> Option<Secret> {
+        let is_valid =
+            |text: &str| text.len() >= 2 && is_iam_name(&text.replace([':', '/'], "-"), 1224);
+        self.hidden()
+            .check("an external id", "it must be 2 to 1224 letters, digits or _+=,.@:/-", is_valid)
+            .map(Secret::new)
+    }
+
+    pub fn items(&self) -> Vec<Self> {
+        self.items_up_to(MAX_ENTRIES)
+    }
+
+    pub fn items_up_to(&self, limit: usize) -> Vec<Self> {
+        let items = self
+            .shaped("a list", if let Value::List(items) = self.value { Some(items) } else { None });
+        let items =
+            items.filter(|items| self.fits(items.len(), limit)).into_iter().flatten().enumerate();
+        // Flags are not numbered, and a Terraform set has no order.
+        let is_numbered = |item: &Value| {
+            self.reader.spelling != Spelling::Cli
+                && (matches!(item, Value::Map(_)) || self.attribute == "policy_documents")
+        };
+        items
+            .map(|(index, item)| {
+                self.child(
+                    if is_numbered(item) { format!("[{index}]") } else { String::new() },
+                    item,
+                )
+                .required()
+            })
+            .collect()
+    }
+
+    pub fn entries(&self) -> Vec<(&'a str, Self)> {
+        let entries = self
+            .object()
+            .filter(|entries| self.fits(entries.len(), MAX_ENTRIES))
+            .into_iter()
+            .flatten();
+        entries.map(|(key, value)| (key.as_str(), self.child(String::new(), value))).collect()
+    }
+
+    /// One attribute of an object. An unknown object has unknown attributes.
+    pub fn get(&self, name: &str) -> Self {
+        let path = self.reader.spelling.pick(
+            format!(".{name}"),
+            format!(".{}", self.reader.spelling.bare(name)),
+            String::new(),
+        );
+        match self.value {
+            Value::Map(fields) => self.child(path, Value::field(fields, name)),
+            _ => self.child(path, &Value::Unknown),
+        }
+    }
+
+    /// The items that are objects. Anything else in the list is refused.
+    pub fn objects(&self) -> Vec<Self> {
+        self.items()
+            .into_iter()
+            .filter(|item| item.is_unknown() || item.object().is_some())
+            .collect()
+    }
+
+    fn object(&self) -> Option<&'a Object> {
+        self.shaped(
+            "an object",
+            if let Value::Map(fields) = self.value { Some(fields) } else { None },
+        )
+    }
+
+    fn child(&self, step: String, value: &'a Value) -> Self {
+        Self { path: self.path.clone() + &step, value, ..self.clone() }
+    }
+
+    fn shaped<T>(&self, shape: &str, read: Option<T>) -> Option<T> {
+        if read.is_none() && self.is_set() && !self.is_unknown() {
+            self.refuse(format!("It must be {shape}."));
+        }
+        read
+    }
+
+    fn fits(&self, count: usize, limit: usize) -> bool {
+        if count > limit {
+            self.refuse(format!("It has {count} entries, and the limit is {limit}."));
+        }
+        count <= limit
+    }
+}

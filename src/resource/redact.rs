@@ -1,0 +1,102 @@
+//! The last guard on text that leaves the process: no secret input may be in it.
+
+use std::cmp::Reverse;
+
+use super::{Attribute, Inputs, Value};
+use crate::policy::{Arn, quote};
+use crate::readiness::{Failure, Report, Verdict};
+
+pub struct Redactor {
+    /// Longest first, so that a secret inside another does not leave the rest of it.
+    secrets: Vec<String>,
+}
+
+impl Redactor {
+    /// Knows every value that is sensitive by its table or that the user marked secret.
+    pub fn new(sources: &[(&Inputs, &[Attribute])]) -> Self {
+        let mut redactor = Self { secrets: Vec::new() };
+        for (inputs, table) in sources {
+            // Triggers never reach a message, and are often short enough to match by chance.
+            for attribute in table.iter().filter(|attribute| attribute.name != "triggers") {
+                redactor.learn(
+                    attribute,
+                    Value::field(&inputs.values, attribute.name),
+                    inputs.secrets.contains(attribute.name),
+                );
+            }
+        }
+        redactor.secrets.retain(|secret| secret.len() > 1);
+        redactor.secrets.sort_by(|a, b| (Reverse(a.len()), a).cmp(&(Reverse(b.len()), b)));
+        redactor.secrets.dedup();
+        redactor
+    }
+
+    fn learn(&mut self, attribute: &Attribute, value: &Value, is_secret: bool) {
+        match value {
+            Value::Text(text) if is_secret || attribute.sensitive => self.add(text),
+            Value::List(items) => {
+                items.iter().for_each(|item| self.learn(attribute, item, is_secret))
+            }
+            Value::Map(fields) => {
+                for (key, value) in fields {
+                    let field = attribute.fields().iter().find(|field| field.name == key);
+                    self.learn(field.unwrap_or(attribute), value, is_secret);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// A secret also shows as messages quote it, and an ARN through its parts.
+    fn add(&mut self, text: &str) {
+        let quoted = quote(text).trim_matches(['`', '…']).to_owned();
+        self.secrets.extend([
+            text.to_owned(),
+            text.to_ascii_lowercase(),
+            text.trim_end_matches('/').to_owned(),
+            quoted,
+        ]);
+        if let Some(arn) = Arn::parse(text) {
+            self.secrets.extend(
+                [arn.account, arn.resource.rsplit(['/', ':']).next().unwrap_or_default()]
+                    .map(str::to_owned),
+            );
+        }
+    }
+
+    pub fn text(&self, text: &str) -> String {
+        // A stand-in that no secret can match keeps one secret from being found in another's mark.
+        let hidden =
+            self.secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "\0"));
+        hidden.replace('\0', "[redacted]")
+    }
+
+    pub fn failures(&self, mut failures: Vec<Failure>) -> Vec<Failure> {
+        failures
+            .iter_mut()
+            .for_each(|failure| self.all([&mut failure.summary, &mut failure.detail]));
+        failures
+    }
+
+    /// All but `role_arn`, which only the CLI prints and which is the user's own input there.
+    pub fn report(&self, report: &mut Report) {
+        if let Err(failure) = &mut report.result {
+            self.all([&mut failure.summary, &mut failure.detail]);
+        }
+        self.all(&mut report.warnings);
+        for check in &mut report.checks {
+            match &mut check.verdict {
+                Verdict::Satisfied(sentence) | Verdict::Unverifiable(sentence) => {
+                    self.all([sentence])
+                }
+                Verdict::Pending(p) | Verdict::Contradicted(p) => {
+                    self.all([&mut p.headline, &mut p.expected, &mut p.seen, &mut p.advice])
+                }
+            }
+        }
+    }
+
+    fn all<'a>(&self, texts: impl IntoIterator<Item = &'a mut String>) {
+        texts.into_iter().for_each(|text| *text = self.text(text));
+    }
+}
