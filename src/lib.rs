@@ -20,6 +20,9 @@ use std::process::ExitCode;
 
 use readiness::Connect;
 
+/// The one version, which reaches the schema and every package.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
 /// Runs the front end that the executable's name selects. The name is the one it was started
 /// by, so links work; an engine's variables would not do, as child processes inherit them.
 pub fn run(connect: Connect) -> ExitCode {

@@ -46,7 +46,7 @@ impl proto::resource_provider_server::ResourceProvider for Service {
     }
 
     async fn get_plugin_info(&self, _: Request<Nothing>) -> Reply<proto::InfoReply> {
-        Ok(Response::new(proto::InfoReply { version: env!("CARGO_PKG_VERSION").to_owned() }))
+        Ok(Response::new(proto::InfoReply { version: crate::VERSION.to_owned() }))
     }
 
     async fn get_schema(&self, _: Request<Nothing>) -> Reply<proto::SchemaReply> {

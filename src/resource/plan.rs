@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Attribute, GATE, Kind, Object, Usage, Value};
+use super::state::conform;
+use super::{Attribute, GATE, Inputs, Kind, Object, Usage, Value};
 use crate::policy::{Document, IamArn};
 
 #[derive(Debug)]
@@ -44,15 +45,16 @@ pub fn plan(prior: Option<&Object>, inputs: &Object) -> Plan {
 }
 
 /// The inputs of `table` that differ at all, so that state has to be written again.
-pub fn changed(table: &[Attribute], old: &super::Inputs, new: &super::Inputs) -> Vec<&'static str> {
+pub fn changed(table: &[Attribute], old: &Inputs, new: &Inputs) -> Vec<&'static str> {
+    let (old_values, new_values) = (conform(table, &old.values), conform(table, &new.values));
     let inputs = table
         .iter()
         .filter(|attribute| attribute.usage != Usage::Output)
         .map(|attribute| attribute.name);
     let differs = |name: &&str| {
-        let value = Value::field(&new.values, name);
+        let value = Value::field(&new_values, name);
         value.has_unknown()
-            || Value::field(&old.values, name) != value
+            || Value::field(&old_values, name) != value
             || new.secrets.contains(*name) && !old.secrets.contains(*name)
     };
     inputs.filter(differs).collect()

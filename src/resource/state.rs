@@ -24,7 +24,8 @@ pub fn upgrade(version: i64, state: &Object) -> Result<Object, Failure> {
     Ok(conform(GATE, state))
 }
 
-fn conform(table: &[Attribute], state: &Object) -> Object {
+/// Fills in null for every attribute of `table` that is missing, and drops any other.
+pub(super) fn conform(table: &[Attribute], state: &Object) -> Object {
     let field = |attribute: &Attribute| match Value::field(state, attribute.name) {
         Value::List(items) if !attribute.fields().is_empty() => {
             let item = |item: &Value| match item {

@@ -18,7 +18,7 @@ pub fn client_config(environment: &Environment) -> Result<ClientConfig, String> 
     let mut roots = RootCertStore::empty();
     match bundle {
         None => {
-            drop(roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs))
+            roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
         }
         Some(path) => {
             let unusable = |why: &str| {

@@ -1,0 +1,8 @@
+//! The project's own commands, and the rig that they share with the tests. Not shipped.
+
+pub mod codegen;
+pub mod names;
+pub mod rig;
+pub mod test;
+pub mod tools;
+pub mod workspace;
