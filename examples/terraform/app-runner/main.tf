@@ -1,0 +1,46 @@
+terraform {
+  required_providers {
+    aws      = { source = "hashicorp/aws" }
+    iamready = { source = "local.invalid/iamready/iamready" }
+  }
+}
+
+variable "name" { default = "web-app" }
+variable "image" { description = "An image in ECR, with its tag" }
+
+resource "aws_iam_role" "access" {
+  name = "${var.name}-access"
+  assume_role_policy = jsonencode({
+    Version = "2012-10-17"
+    Statement = [{
+      Effect    = "Allow"
+      Action    = "sts:AssumeRole"
+      Principal = { Service = "build.apprunner.amazonaws.com" }
+    }]
+  })
+}
+
+resource "aws_iam_role_policy_attachment" "ecr" {
+  role       = aws_iam_role.access.name
+  policy_arn = "arn:aws:iam::aws:policy/service-role/AWSAppRunnerServicePolicyForECRAccess"
+}
+
+resource "iamready_role_readiness" "access" {
+  role_arn         = aws_iam_role.access.arn
+  role_unique_id   = aws_iam_role.access.unique_id
+  trusted_services = ["build.apprunner.amazonaws.com"]
+  policy_arns      = [aws_iam_role_policy_attachment.ecr.policy_arn]
+}
+
+resource "aws_apprunner_service" "web" {
+  service_name = var.name
+  source_configuration {
+    authentication_configuration {
+      access_role_arn = iamready_role_readiness.access.role_arn
+    }
+    image_repository {
+      image_identifier      = var.image
+      image_repository_type = "ECR"
+    }
+  }
+}

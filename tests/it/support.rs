@@ -1,0 +1,88 @@
+//! Roles, policies and sandboxes that many tests start from.
+
+use std::path::Path;
+use std::time::Duration;
+
+use iamready_sim::{Call, DEPLOYER_ARN, Lag, RoleInfo, Server, World};
+use serde_json::{Value, json};
+use xtask::rig::{Output, Sandbox};
+
+pub const ROLE_ARN: &str = "arn:aws:iam::111122223333:role/app";
+
+pub fn executable() -> &'static Path {
+    Path::new(env!("CARGO_BIN_EXE_iamready"))
+}
+
+pub fn seconds(seconds: u64) -> Duration {
+    Duration::from_secs(seconds)
+}
+
+/// An empty account whose writes take this many seconds to reach the last host.
+pub fn simulator(lag: u64) -> Server {
+    Server::start(World::new(1, if lag == 0 { Lag::None } else { Lag::Fixed(seconds(lag)) }))
+        .unwrap()
+}
+
+/// An account with no lag that holds the role `app`.
+pub fn with_role(trust: &str) -> (Server, RoleInfo) {
+    let server = simulator(0);
+    let role = server.world(|world, now| world.create_role(now, "app", trust));
+    (server, role)
+}
+
+pub fn sandbox(server: &Server) -> Sandbox {
+    Sandbox::new(executable(), server).unwrap()
+}
+
+pub fn policy(statements: Value) -> String {
+    json!({"Version": "2012-10-17", "Statement": statements}).to_string()
+}
+
+pub fn trusting(principal: Value) -> String {
+    policy(json!([{"Effect": "Allow", "Principal": principal, "Action": "sts:AssumeRole"}]))
+}
+
+pub fn trusting_service(service: &str) -> String {
+    trusting(json!({"Service": format!("{service}.amazonaws.com")}))
+}
+
+pub fn trusting_deployer() -> String {
+    trusting(json!({"AWS": DEPLOYER_ARN}))
+}
+
+pub fn allowing(action: &str, resource: &str) -> String {
+    policy(json!([{"Effect": "Allow", "Action": action, "Resource": resource}]))
+}
+
+pub fn calls(server: &Server, action: &str) -> Vec<Call> {
+    server.calls().into_iter().filter(|call| call.action == action).collect()
+}
+
+#[track_caller]
+pub fn assert_says(output: &Output, text: &str) {
+    assert!(output.text().contains(text), "no {text:?} in:\n{}{}", output.stdout, output.stderr);
+}
+
+#[track_caller]
+pub fn assert_fails(output: &Output, code: i32, text: &str) {
+    assert_eq!(output.code, Some(code), "{}{}", output.stdout, output.stderr);
+    assert_says(output, text);
+}
+
+/// Runs a function under each of the four engines, as four tests.
+#[macro_export]
+macro_rules! under_every_engine {
+    ($($name:ident),* $(,)?) => {$(
+        mod $name {
+            use $crate::stack::Engine;
+            #[test]
+            fn terraform() { super::$name(Engine::Terraform) }
+            #[test]
+            fn tofu() { super::$name(Engine::Tofu) }
+            #[test]
+            fn oldest_pulumi() { super::$name(Engine::OldestPulumi) }
+            #[test]
+            fn current_pulumi() { super::$name(Engine::CurrentPulumi) }
+        }
+    )*};
+}
