@@ -18,11 +18,23 @@ enum Task {
         #[arg(long)]
         check: bool,
     },
+    /// Write the release archives, a private registry and a network mirror to dist/
+    Dist(xtask::dist::Arguments),
+    /// Build iamready and install it for this user, for Terraform, OpenTofu and Pulumi
+    Install(xtask::install::Arguments),
+    /// Generate the Pulumi SDKs into sdk/
+    Sdk(xtask::sdk::Arguments),
+    /// Run the Terraform scenarios in a real AWS account, and print the delays seen
+    Live(xtask::live::Arguments),
 }
 
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Test { full } => xtask::test::run_all(full),
         Task::Codegen { check } => xtask::codegen::run(check),
+        Task::Dist(arguments) => xtask::dist::run(arguments),
+        Task::Install(arguments) => xtask::install::run(arguments),
+        Task::Sdk(arguments) => xtask::sdk::run(arguments),
+        Task::Live(arguments) => xtask::live::run(arguments),
     }
 }
