@@ -6,7 +6,7 @@ use clap::{Args, Parser, Subcommand};
 
 use super::files::read_policy;
 use crate::readiness::Failure;
-use crate::resource::{Inputs, Object, Value};
+use crate::resource::{Inputs, MAX_ENTRIES, Object, Value};
 
 const EXIT_CODES: &str = "Exit codes:
   0    Ready
@@ -126,8 +126,15 @@ impl Gate {
             read_policy(path, attribute).map_err(|problem| problems.push(problem)).ok()
         };
         let trust_policy = self.trust_policy.as_deref().and_then(|path| read(path, "trust_policy"));
-        let documents: Vec<String> =
-            self.policy_document.iter().filter_map(|path| read(path, "policy_documents")).collect();
+        let documents: Vec<String> = match self.policy_document.len() {
+            // So many are refused by their count alone, without being read.
+            count if count > MAX_ENTRIES => vec![String::new(); count],
+            _ => self
+                .policy_document
+                .iter()
+                .filter_map(|path| read(path, "policy_documents"))
+                .collect(),
+        };
         let permission = |flag: &String| {
             let (action, resource) = flag.split_once('=').unwrap_or((flag, "*"));
             Value::Map(object([

@@ -15,5 +15,5 @@ pub use condition::Context;
 pub use document::{Document, Effect, MAX_DOCUMENT_BYTES, Statement};
 pub use partition::{Partition, is_region};
 pub use principal::{Principal, service_name};
-pub use text::{escape, list, quote};
+pub use text::{escape, list, quote, shorten};
 pub use trust::{Trust, evaluate_trust};

@@ -112,7 +112,12 @@ impl Principal {
     pub(super) fn covered_by(&self, kind: Kind, entry: &str) -> Option<Cover> {
         let itself = match (self, kind) {
             (_, Kind::Aws) if entry == "*" => true,
-            (Self::Service(name), Kind::Service) => service_name(name) == service_name(entry),
+            (Self::Service(name), Kind::Service) => {
+                let ((service, region), (other, other_region)) =
+                    (split_service(name), split_service(entry));
+                service == other
+                    && (region.is_none() || other_region.is_none() || region == other_region)
+            }
             (Self::Federated(name), Kind::Federated) => entry == name || entry == "*",
             (Self::Account(account), Kind::Aws) => account_of(entry) == Some(account),
             (Self::Identity(arn), Kind::Aws) => entry == arn.to_string(),
@@ -168,11 +173,17 @@ pub(super) fn account_of(text: &str) -> Option<&str> {
 
 /// A service principal without its domain or region: the part that all its spellings share.
 pub fn service_name(principal: &str) -> String {
+    split_service(principal).0
+}
+
+fn split_service(principal: &str) -> (String, Option<String>) {
     let principal = principal.to_ascii_lowercase();
     let name = without_domain(&principal).unwrap_or(&principal);
     match name.rsplit_once('.') {
-        Some((service, region)) if is_region(region) => service.to_owned(),
-        _ => name.to_owned(),
+        Some((service, region)) if is_region(region) => {
+            (service.to_owned(), Some(region.to_owned()))
+        }
+        _ => (name.to_owned(), None),
     }
 }
 

@@ -7,9 +7,14 @@ const MAX_QUOTED_CHARS: usize = 300;
 
 /// `text` in backticks, escaped and cut to a readable length.
 pub fn quote(text: &str) -> String {
-    match text.char_indices().nth(MAX_QUOTED_CHARS) {
-        Some((end, _)) => format!("`{}…`", escape(&text[..end])),
-        None => format!("`{}`", escape(text)),
+    format!("`{}`", shorten(text, MAX_QUOTED_CHARS))
+}
+
+/// `text` escaped, and cut after `limit` characters.
+pub fn shorten(text: &str, limit: usize) -> String {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => escape(&text[..end]) + "…",
+        None => escape(text),
     }
 }
 

@@ -9,6 +9,8 @@ use crate::policy::{is_region, quote};
 #[derive(Clone, Debug)]
 pub struct Attempt {
     pub role_arn: Arc<str>,
+    /// The id that the role must have, if that is known.
+    pub role_id: Option<String>,
     pub region: Arc<str>,
     pub probes: Arc<[Probe]>,
     /// Run the probes that need a control under a session that allows nothing. Each must be denied.
@@ -19,6 +21,8 @@ pub struct Attempt {
 pub enum Outcome {
     /// STS issued credentials for this role id, and they did all that was asked.
     Success(String),
+    /// STS issued credentials for this other id, which were not used.
+    AnotherRole(String),
     /// `by_probe` is false when the role could not be assumed or its session was not known.
     Denied { seen: String, by_probe: bool },
     /// A probe got an answer that shows nothing either way.
@@ -50,6 +54,9 @@ impl Attempt {
             }
             Err(fault) => return Outcome::Failed(ASSUME_ROLE, fault),
         };
+        if self.role_id.as_ref().is_some_and(|id| *id != session.role_id) {
+            return Outcome::AnotherRole(session.role_id);
+        }
         // STS can issue credentials that its other hosts do not accept yet.
         if self.probes.is_empty()
             && let Err(fault) = link.live(link.cloud.identify(&self.region, Some(&session))).await

@@ -1,7 +1,7 @@
 //! How a call to AWS can fail, and what each failure means for a wait.
 
 use super::Spelling;
-use crate::policy::{escape, quote};
+use crate::policy::{escape, quote, shorten};
 
 /// A call that brought no result. It holds no credential and no response body.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -129,5 +129,5 @@ impl Network {
 /// AWS's messages are shown whole, as their endings name the denying policy; this bounds
 /// only what no real message reaches.
 fn cut(text: &str) -> String {
-    escape(&text.chars().take(2000).collect::<String>())
+    shorten(text, 2000)
 }

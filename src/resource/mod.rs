@@ -16,6 +16,7 @@ pub use attributes::{DESCRIPTION, GATE};
 pub use configuration::{SETTINGS, validate_settings};
 pub use plan::{Plan, changed, plan};
 pub use provider::{Applied, Options, Provider, guarded};
+pub use reader::MAX_ENTRIES;
 pub use spec::read_spec;
 pub use state::{IMPORT_REFUSAL, SCHEMA_VERSION, upgrade};
 pub use table::{Attribute, Kind, Usage};

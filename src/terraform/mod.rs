@@ -23,7 +23,8 @@ use crate::resource::Provider;
 
 pub const RESOURCE_TYPE: &str = "iamready_role_readiness";
 
-const COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
+/// Not a secret: it only tells a launch by an engine from one by hand.
+pub const COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
 const TLS_HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[allow(clippy::all, dead_code)]

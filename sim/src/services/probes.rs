@@ -137,7 +137,7 @@ fn s3_head(api: &mut Api) -> Answer {
         Ok(()) => Reply::new(200, "application/xml", ""),
         Err(error) => Dialect::S3.error(&Dialect::S3.respell(error)),
     };
-    Ok(reply.with_header("x-amz-bucket-region", &home))
+    Ok(reply.with_header("x-amz-bucket-region", &home).with_header("x-amz-request-id", "SIMULATED"))
 }
 
 fn ecr(api: &mut Api) -> Result<Value, Error> {

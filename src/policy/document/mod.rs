@@ -43,9 +43,9 @@ pub(super) struct Element<T> {
     pub entries: BTreeSet<T>,
 }
 
-/// A statement as its author wrote it, kept for messages. All wordings compare equal.
+/// A statement as its author wrote it, made fit for messages. All wordings compare equal.
 #[derive(Clone, Debug)]
-struct Wording(serde_json::Value);
+struct Wording(Box<str>);
 
 impl Document {
     pub fn statements(&self) -> impl Iterator<Item = &Statement> {

@@ -85,7 +85,7 @@ fn statement(json: &Value) -> Result<Statement, String> {
                 conditions(json).ok_or("`Condition` must map operators to keys and their values")?
             }
         },
-        wording: Wording(json.clone()),
+        wording: Wording::of(json),
     })
 }
 

@@ -11,7 +11,7 @@ pub use admission::{Admission, can_never_assume};
 
 use super::round::Snapshot;
 use super::{Caller, Spec, Spelling};
-use crate::policy::Statement;
+use crate::policy::{Document, Statement};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Check {
@@ -128,6 +128,20 @@ fn show<'a>(spec: &Spec, statements: impl IntoIterator<Item = &'a Statement>) ->
         lines += &format!("\n    and {} more", statements.len() - SHOWN);
     }
     lines
+}
+
+/// What to put under "expected" and "seen" when the policy in force, `which`, is not the one wanted.
+fn differences(spec: &Spec, which: &str, wanted: &Document, seen: &Document) -> (String, String) {
+    let (lacks, has) = (show(spec, wanted.without(seen)), show(spec, seen.without(wanted)));
+    let look_alike = if lacks == has && !spec.secret_documents {
+        "\n    They differ only in what is not shown, or in the policy's `Version`."
+    } else {
+        ""
+    };
+    (
+        format!("statements that {which} lacks:{lacks}"),
+        format!("statements that it has instead:{has}{look_alike}"),
+    )
 }
 
 /// Advice for something that never came: make the engine write it before the gate starts.

@@ -3,10 +3,10 @@
 
 use std::collections::BTreeSet;
 
-use super::{Judgement, Problem, Verdict, order_first, show};
+use super::{Judgement, Problem, Verdict, differences, order_first, show};
 use crate::policy::{Document, list, quote};
-use crate::readiness::Spec;
 use crate::readiness::round::Snapshot;
+use crate::readiness::{Evidence, Spec};
 
 pub fn check(spec: &Spec, snapshot: &Snapshot, judgement: &mut Judgement) {
     let none = BTreeSet::new();
@@ -66,8 +66,9 @@ pub fn check(spec: &Spec, snapshot: &Snapshot, judgement: &mut Judgement) {
         let sentence = "Changes to the role's policies went unseen: the caller lacks `iam:ListAttachedRolePolicies` or `iam:ListRolePolicies`.";
         judgement.add("role_arn", Verdict::Unverifiable(sentence.to_owned()));
     }
-    // A role that exists only to be assumed, such as a witness, has no use for a policy.
-    if has_none && spec.external_id.is_none() {
+    // A witness exists only to be assumed, and has no use for a policy.
+    let is_witness = spec.external_id.is_some() && spec.min_evidence == Evidence::Assumed;
+    if has_none && !is_witness {
         let [arns, documents] =
             ["policy_arns", "policy_documents"].map(|name| spec.spelling.of(name));
         judgement.warnings.push(format!("The role has no policy at all. If one is still to come, name it in {arns} or {documents}: the gate cannot wait for what is not named."));
@@ -93,16 +94,11 @@ fn document(
         (wanted.without(&policy.document).count(), policy.document.without(wanted).count())
     });
     let (expected, seen) = match closest {
-        Some(policy) => (
-            format!(
-                "statements that {} lacks:{}",
-                quote(&policy.name),
-                show(spec, wanted.without(&policy.document))
-            ),
-            format!(
-                "statements that this closest policy has instead:{}",
-                show(spec, policy.document.without(wanted))
-            ),
+        Some(policy) => differences(
+            spec,
+            &format!("the closest policy, {},", quote(&policy.name)),
+            wanted,
+            &policy.document,
         ),
         None => (
             format!("a policy with these statements:{}", show(spec, wanted.statements())),

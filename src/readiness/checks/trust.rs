@@ -1,6 +1,6 @@
 //! Is the named trust policy in force, and does it admit whom it must?
 
-use super::{Judgement, Problem, Verdict, order_first, show};
+use super::{Judgement, Problem, Verdict, differences, order_first, show};
 use crate::policy::{
     Context, Document, Principal, Trust, evaluate_trust, is_unique_id, list, quote, service_name,
 };
@@ -12,7 +12,7 @@ const EXTRA_ACTIONS: [(&str, &str); 1] = [("pods.eks", "sts:TagSession")];
 
 pub fn check_document(spec: &Spec, snapshot: &Snapshot, judgement: &mut Judgement) {
     let Some(wanted) = &spec.trust_policy else { return };
-    let problem = |expected, seen| Problem {
+    let problem = |(expected, seen)| Problem {
         headline: "Another trust policy is in force".to_owned(),
         expected,
         seen,
@@ -27,14 +27,11 @@ pub fn check_document(spec: &Spec, snapshot: &Snapshot, judgement: &mut Judgemen
         Ok(seen) if seen == wanted => {
             Verdict::Satisfied("The named trust policy is in force.".to_owned())
         }
-        Ok(seen) => Verdict::Pending(problem(
-            format!("statements that it lacks:{}", show(spec, wanted.without(seen))),
-            format!("statements that it has instead:{}", show(spec, seen.without(wanted))),
-        )),
-        Err(why) => Verdict::Pending(problem(
+        Ok(seen) => Verdict::Pending(problem(differences(spec, "the trust policy", wanted, seen))),
+        Err(why) => Verdict::Pending(problem((
             "the named trust policy".to_owned(),
             format!("one that cannot be read: {why}"),
-        )),
+        ))),
     };
     judgement.add("trust_policy", verdict);
 }
@@ -155,6 +152,10 @@ fn untrusted(spec: &Spec, policy: &Document, principal: &Principal, expected: St
 
 /// A slip of the keyboard, another path, or another part of the same service.
 fn is_near(entry: &str, wanted: &str, is_service: bool) -> bool {
+    // The distance takes memory for the product of the lengths.
+    if entry.len().max(wanted.len()) > 300 {
+        return false;
+    }
     if !is_service {
         let last = |text: &str| text.rsplit_once('/').map(|(_, name)| name.to_ascii_lowercase());
         return last(entry).is_some() && last(entry) == last(wanted)

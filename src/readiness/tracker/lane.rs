@@ -12,12 +12,13 @@ use crate::readiness::probe::Probe;
 
 /// Successes in a row that confirm a region.
 pub const RUN: u32 = 24;
-const BURST: u32 = 4;
-/// The run is spread over this share of the lag seen before it.
-const SPREAD: f64 = 0.06;
+/// A burst is twice the successes so far, up to this: few are wasted while hosts still disagree.
+const MAX_BURST: u32 = 8;
+/// Bursts start at least this share of the lag seen apart, so a slow day gets a longer run.
+const BURST_GAP: f64 = 0.013;
 /// After a denial the next attempt waits this share of the lag seen, within the bounds below.
-const BACKOFF: f64 = 0.08;
-const MIN_BACKOFF: Duration = Duration::from_millis(800);
+const BACKOFF: f64 = 0.06;
+const MIN_BACKOFF: Duration = Duration::from_secs(1);
 const MAX_BACKOFF: Duration = Duration::from_secs(10);
 
 pub struct Lane {
@@ -82,7 +83,11 @@ impl Lane {
         let is_control = self.awaits_control && self.successes > 0;
         if self.in_flight == 0 {
             let is_single = is_control || self.successes == 0 || self.retry.trouble.is_some();
-            self.unsent = if is_single { 1 } else { BURST.min(self.needed - self.successes) };
+            self.unsent = if is_single {
+                1
+            } else {
+                (self.successes * 2).min(MAX_BURST).min(self.needed - self.successes)
+            };
         }
         self.unsent -= 1;
         self.in_flight += 1;
@@ -93,9 +98,9 @@ impl Lane {
         self.land();
         if run == self.run {
             self.successes += 1;
-            let bursts = f64::from(RUN / BURST);
+
             self.retry.next =
-                self.retry.next.max(self.retry.started + self.lag(now).mul_f64(SPREAD / bursts));
+                self.retry.next.max(self.retry.started + self.lag(now).mul_f64(BURST_GAP));
         }
     }
 

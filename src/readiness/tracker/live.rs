@@ -58,11 +58,18 @@ impl Live {
             .min()
     }
 
-    pub fn start(&mut self, now: Duration, index: usize, role_arn: String) -> (Ticket, Attempt) {
+    pub fn start(
+        &mut self,
+        now: Duration,
+        index: usize,
+        role_arn: String,
+        role_id: Option<String>,
+    ) -> (Ticket, Attempt) {
         let lane = &mut self.lanes[index];
         let control = lane.start(now);
         let attempt = Attempt {
             role_arn: role_arn.into(),
+            role_id,
             region: lane.region.clone(),
             probes: lane.probes.clone(),
             control,
@@ -77,13 +84,10 @@ impl Live {
         spec: &Spec,
         ticket: Ticket,
         outcome: Outcome,
-        role_id: Option<&str>,
         rng: &mut fastrand::Rng,
     ) -> Option<Trouble> {
         let setback = match outcome {
-            Outcome::Success(id) if role_id.is_some_and(|wanted| wanted != id) => {
-                Setback::AnotherRole(id)
-            }
+            Outcome::AnotherRole(id) => Setback::AnotherRole(id),
             Outcome::Success(id) => {
                 if self.issued_id.replace(id.clone()).is_some_and(|earlier| earlier != id) {
                     self.restart();

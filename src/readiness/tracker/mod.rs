@@ -102,7 +102,12 @@ impl<'a> Tracker<'a> {
             return Step::Start(Task::Round);
         }
         if let Some((_, lane)) = attempt.filter(|(at, _)| *at <= now) {
-            let (ticket, attempt) = self.live.start(now, lane, self.role_arn());
+            let role_id = self
+                .iam
+                .snapshot()
+                .map(|snapshot| &snapshot.id)
+                .or(self.spec.role_unique_id.as_ref());
+            let (ticket, attempt) = self.live.start(now, lane, self.role_arn(), role_id.cloned());
             return Step::Start(Task::Attempt(ticket, attempt));
         }
         let times = [lookup, round, attempt.map(|(at, _)| at), opens_at];
@@ -166,16 +171,7 @@ impl<'a> Tracker<'a> {
         if let Outcome::ControlBroken(probe) = &outcome {
             return Some(self.unbelievable(now, probe));
         }
-        let role_id =
-            self.iam.snapshot().map(|snapshot| &snapshot.id).or(self.spec.role_unique_id.as_ref());
-        let trouble = self.live.observe(
-            now,
-            self.spec,
-            ticket,
-            outcome,
-            role_id.map(String::as_str),
-            &mut self.rng,
-        )?;
+        let trouble = self.live.observe(now, self.spec, ticket, outcome, &mut self.rng)?;
         self.needs_live().then(|| self.cannot_check(now, &trouble))
     }
 
