@@ -12,6 +12,14 @@ enum Task {
         #[arg(long)]
         full: bool,
     },
+    /// Show a deploy fail without the gate and succeed with it, against the simulator
+    Demo,
+    /// Measure waiting, scale and start-up
+    Bench(xtask::bench::Arguments),
+    /// Run the wait under seeded faults, in virtual time
+    Faults(xtask::faults::Arguments),
+    /// Fuzz the ARN, duration and policy parsers and both wire decoders
+    Fuzz(xtask::fuzz::Arguments),
     /// Write schema.json and the generated pages
     Codegen {
         /// Fail if any is stale, and write nothing
@@ -31,6 +39,10 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Test { full } => xtask::test::run_all(full),
+        Task::Demo => xtask::demo::run(),
+        Task::Bench(arguments) => xtask::bench::run(arguments),
+        Task::Faults(arguments) => xtask::faults::run(arguments),
+        Task::Fuzz(arguments) => xtask::fuzz::run(arguments),
         Task::Codegen { check } => xtask::codegen::run(check),
         Task::Dist(arguments) => xtask::dist::run(arguments),
         Task::Install(arguments) => xtask::install::run(arguments),

@@ -165,6 +165,8 @@ fn go_tool(name: &str, module: &str, symbol: &str) -> Result<PathBuf> {
 
 /// A real forward proxy: the one on `PATH`, or else Debian's, which takes root to install.
 pub fn tinyproxy() -> Result<PathBuf> {
+    static INSTALLING: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let _alone = INSTALLING.lock();
     if on_path("tinyproxy").is_none() {
         let apt = || Command::new("apt-get");
         let installed = run(apt().args(["update", "-qq"])).and_then(|()| {

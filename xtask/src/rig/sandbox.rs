@@ -106,6 +106,29 @@ impl Sandbox {
         command
     }
 
+    /// Sets what Terraform gives a provider that it launches, with this PEM as its certificate.
+    pub fn as_terraform_plugin(&mut self, certificate: &str) -> &mut Self {
+        self.set("TF_PLUGIN_MAGIC_COOKIE", iamready::terraform::COOKIE)
+            .set("PLUGIN_PROTOCOL_VERSIONS", "5,6")
+            .set("PLUGIN_CLIENT_CERT", certificate)
+    }
+
+    /// The ids of the iamready providers now running from this sandbox. Linux only.
+    pub fn plugins(&self) -> Vec<u32> {
+        let names = ["bin/terraform-provider-iamready", "bin/pulumi-resource-iamready"]
+            .map(|name| self.path(name));
+        let is_ours = |id: &u32| {
+            let command =
+                std::fs::read_to_string(format!("/proc/{id}/cmdline")).unwrap_or_default();
+            names.iter().any(|name| command.split('\0').next().map(Path::new) == Some(name))
+        };
+        let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+        entries
+            .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+            .filter(is_ours)
+            .collect()
+    }
+
     /// Runs the command line.
     pub fn iamready(&self, arguments: &[&str]) -> Result<Output> {
         Output::of(self.command(self.path("bin/iamready")).args(arguments))
