@@ -1,8 +1,25 @@
 //! Every test that needs more than one module, in one binary, as linking is slow.
 
+mod cli;
+mod demo;
+mod identity;
+mod inputs;
 mod lifecycle;
+mod limits;
+mod messages;
+mod mock;
+mod network;
 mod packaging;
+mod policies;
+mod probes;
+mod processes;
 mod pulumi_programs;
+mod secrets;
+mod sockets;
 mod stack;
+mod state;
+mod structure;
 mod support;
 mod terraform_examples;
+mod trust;
+mod waiting;

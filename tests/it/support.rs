@@ -3,9 +3,12 @@
 use std::path::Path;
 use std::time::Duration;
 
+use iamready::readiness::{Failure, Spec, Spelling};
+use iamready::resource::{self, read_spec};
 use iamready_sim::{Call, DEPLOYER_ARN, Lag, RoleInfo, Server, World};
 use serde_json::{Value, json};
 use xtask::rig::{Output, Sandbox};
+use xtask::seeded::Scene;
 
 pub const ROLE_ARN: &str = "arn:aws:iam::111122223333:role/app";
 
@@ -85,4 +88,22 @@ macro_rules! under_every_engine {
             fn current_pulumi() { super::$name(Engine::CurrentPulumi) }
         }
     )*};
+}
+
+/// The spec for these inputs, on the role `app` unless they name another.
+pub fn spec_in(spelling: Spelling, inputs: Value) -> Result<Spec, Vec<Failure>> {
+    let resource::Value::Map(mut values) = inputs.into() else { panic!("inputs are an object") };
+    values.entry("role_arn".to_owned()).or_insert(resource::Value::Text(ROLE_ARN.to_owned()));
+    read_spec(&values.into(), [Some(Spec::DEFAULT_SETTLE), Some(Spec::DEFAULT_TIMEOUT)], spelling)
+}
+
+pub fn spec(inputs: Value) -> Spec {
+    spec_in(Spelling::Terraform, inputs).unwrap()
+}
+
+/// For virtual time: an account that has held the role `app` since time zero.
+pub fn scene(lag: u64, trust: &str) -> Scene {
+    let mut world = World::new(1, if lag == 0 { Lag::None } else { Lag::Fixed(seconds(lag)) });
+    world.create_role(Duration::ZERO, "app", trust);
+    Scene::new(world)
 }

@@ -1,0 +1,14 @@
+//! The demo shows what it says it does, by both of its routes.
+
+use crate::support::executable;
+
+#[test]
+fn the_demo_fails_without_the_gate_and_succeeds_with_it_on_the_command_line() {
+    xtask::demo::show(executable(), None).unwrap();
+}
+
+#[test]
+#[ignore = "slow: runs with --full"]
+fn the_demo_fails_without_the_gate_and_succeeds_with_it_under_terraform() {
+    xtask::demo::show(executable(), Some(xtask::tools::terraform().unwrap())).unwrap();
+}

@@ -1,0 +1,175 @@
+//! Which inputs are taken, and what is said of the rest.
+
+use std::time::Duration;
+
+use clap::CommandFactory;
+use iamready::readiness::{FailureKind, Spelling, parse_duration, show_duration};
+use iamready::resource::{self, GATE, SETTINGS, Usage, validate_settings};
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+#[track_caller]
+fn check(inputs: Value, attribute: &str, reason: &str) -> FailureKind {
+    let problems = spec_in(Spelling::Terraform, inputs).unwrap_err();
+    assert!(
+        problems.len() == 1
+            && problems[0].attribute == Some(attribute)
+            && problems[0].detail.contains(reason),
+        "{problems:#?}"
+    );
+    problems[0].kind
+}
+
+#[test]
+fn durations_read_as_people_write_them() {
+    for (text, millis) in [
+        ("30s", 30_000),
+        ("2m", 120_000),
+        ("5M", 300_000),
+        ("1h30m", 5_400_000),
+        ("1.5m", 90_000),
+        ("45", 45_000),
+        ("0.5", 500),
+        (" 2 minutes ", 120_000),
+        ("0s", 0),
+    ] {
+        let duration = Duration::from_millis(millis);
+        assert_eq!(
+            (parse_duration(text), parse_duration(&show_duration(duration))),
+            (Some(duration), Some(duration)),
+            "{text}"
+        );
+    }
+    for text in [
+        "",
+        "soon",
+        "-5s",
+        "5s ago",
+        "1,5m",
+        "1:30",
+        "1d",
+        "5 months",
+        "1e3",
+        "99999999999999999999h",
+    ] {
+        assert_eq!(parse_duration(text), None, "{text}");
+    }
+}
+
+#[test]
+fn a_malformed_input_is_refused_with_its_cause() {
+    #[rustfmt::skip]
+    let cases = [
+        ("role_arn",            json!("app"),                                               "must look like"),
+        ("role_arn",            json!("arn:aws:iam::111122223333:user/app"),                "must look like"),
+        ("role_arn",            json!("arn:aws:iam::111122223333:role/app\n"),              "white space"),
+        ("role_arn",            json!("arn:aws:sts::111122223333:assumed-role/app/s"),      "names a session"),
+        ("role_arn",            json!("arn:gcp:iam::111122223333:role/app"),                "not a partition"),
+        ("role_arn",            json!("arn:aws:iam::111122223333:role/*"),                  "its name must be"),
+        ("role_arn",            json!(null),                                                "required"),
+        ("role_unique_id",      json!("app"),                                               "AROA"),
+        ("trusted_services",    json!([ROLE_ARN]),                                          "trusted_principals"),
+        ("trusted_services",    json!([null]),                                              "must not be null"),
+        ("trusted_services",    json!("lambda"),                                            "must be a list"),
+        ("trusted_principals",  json!(["lambda.amazonaws.com"]),                            "trusted_services"),
+        ("trust_policy",        json!(allowing("s3:*", "*")),                               "no Principal"),
+        ("policy_documents",    json!([trusting_deployer()]),                               "has a Principal"),
+        ("policy_documents",    json!(["{\"Statement\": [}"]),                              "line 1 column 16"),
+        ("policy_documents",    json!([allowing("s3:*", "*").replace("Action", "Actions")]), "`Actions` is not a policy element"),
+        ("inline_policy_names", json!(["app:logs"]),                                        "letters, digits"),
+        ("permissions",         json!([{"actions": ["s3:Get*"]}]),                          "without wildcards"),
+        ("permissions",         json!([{"actions": []}]),                                   "at least one"),
+        ("permissions",         json!([{"actions": ["s3:GetObject"], "resources": ["b"]}]), "an ARN or *"),
+        ("regions",             json!(["eu-west-1.example.com/"]),                          "like eu-west-1"),
+        ("regions",             json!(["cn-north-1"]),                                      "partition"),
+        ("external_id",         json!("two words"),                                         "The value is not"),
+        ("session_name",        json!("x"),                                                 "2 to 64"),
+        ("mode",                json!("iam"),                                               "auto, iam_only, sts_only"),
+        ("timeout",             json!("15s"),                                               "must be above `settle` (15s)"),
+        ("settle",              json!("5m"),                                                "`timeout` (5m) must be above"),
+    ];
+    for (attribute, value, reason) in cases {
+        assert_eq!(check(json!({attribute: value}), attribute, reason), FailureKind::Invalid);
+    }
+}
+
+#[test]
+fn inputs_that_cannot_all_hold_are_refused_before_any_wait() {
+    let exercising = |action, resource| json!({"min_evidence": "exercised", "permissions": [{"actions": [action], "resources": [resource]}]});
+    for inputs in [
+        json!({"min_evidence": "exercised"}),
+        exercising("s3:PutObject", "arn:aws:s3:::b/k"),
+        exercising("s3:GetObject", "arn:aws:s3:::bucket/*"),
+    ] {
+        assert_eq!(
+            check(inputs, "min_evidence", "Nothing in `permissions` can be probed"),
+            FailureKind::Contradicted
+        );
+    }
+    assert_eq!(
+        check(json!({"mode": "iam_only", "min_evidence": "assumed"}), "min_evidence", "forbids"),
+        FailureKind::Contradicted
+    );
+    check(
+        json!({"mode": "sts_only", "trusted_services": ["lambda"]}),
+        "trusted_services",
+        "Only IAM can verify it",
+    );
+}
+
+#[test]
+fn malformed_settings_are_refused_without_showing_secrets() {
+    #[rustfmt::skip]
+    let cases = [
+        (json!({"access_key": "MARKER"}),                                               "Invalid `secret_key`"),
+        (json!({"region": "Ireland"}),                                                  "Invalid `region`"),
+        (json!({"endpoints": [{"sts": "sts.internal"}]}),                               "Invalid `endpoints[0].sts`"),
+        (json!({"endpoints": [{"iam": "https://me:MARKER@iam.internal"}]}),             "Invalid `endpoints[0].iam`"),
+        (json!({"https_proxy": "socks5://me:MARKER@proxy"}),                            "Invalid `https_proxy`"),
+        (json!({"assume_role": [{"role_arn": ROLE_ARN}, {"role_arn": "release"}]}),     "Invalid `assume_role[1].role_arn`"),
+        (json!({"assume_role": [{"role_arn": ROLE_ARN, "duration": "5m"}]}),            "Invalid `assume_role[0].duration`"),
+        (json!({"assume_role": [{"external_id": "MARKER !"}]}),                         "Invalid `assume_role[0].external_id`"),
+        (json!({"allowed_account_ids": ["1234"]}),                                      "Invalid `allowed_account_ids`"),
+    ];
+    for (settings, summary) in cases {
+        let resource::Value::Map(values) = settings.into() else { unreachable!() };
+        let problems = validate_settings(&values.into(), Spelling::Terraform);
+        assert!(
+            problems.len() == 1
+                && problems[0].summary == summary
+                && !problems[0].detail.contains("MARKER"),
+            "{problems:#?}"
+        );
+    }
+}
+
+#[test]
+fn messages_name_flags_that_exist() {
+    let command = iamready::cli::Arguments::command();
+    let flags: Vec<String> = command
+        .find_subcommand("wait")
+        .unwrap()
+        .get_arguments()
+        .filter_map(|flag| Some(format!("--{}", flag.get_long()?)))
+        .collect();
+    let inputs = GATE.iter().filter(|attribute| {
+        attribute.usage != Usage::Output && !["role_arn", "triggers"].contains(&attribute.name)
+    });
+    for name in inputs.map(|attribute| attribute.name).chain([
+        "region",
+        "profile",
+        "endpoints.sts",
+        "endpoints.iam",
+    ]) {
+        assert!(flags.contains(&Spelling::Cli.bare(name)), "{name}");
+    }
+}
+
+#[test]
+fn every_probed_service_has_an_endpoint_setting() {
+    let endpoints = SETTINGS.iter().find(|setting| setting.name == "endpoints").unwrap().fields();
+    for service in iamready::readiness::probe::SERVICES {
+        assert!(endpoints.iter().any(|endpoint| endpoint.name == service.name), "{}", service.name);
+    }
+}

@@ -1,0 +1,97 @@
+//! Answers that are not answers, over real sockets: each ends the wait with its cause named.
+
+use iamready_sim::Fault;
+use xtask::rig::Running;
+
+use crate::support::*;
+
+/// Spoils each of `actions` in its own simulator, with all the waits running at once.
+#[track_caller]
+fn check(fault: Fault, actions: &[&'static str], cause: &str) {
+    let runs = actions.iter().map(|action| {
+        let (server, _) = with_role(&trusting_deployer());
+        server.world(|world, now| world.put_inline_policy(now, "app", "app", &allowing("s3:GetObject", "*")));
+        let (action, fault) = (*action, fault.clone());
+        server.inject(move |call| (call.action == action).then(|| fault.clone()));
+        let sandbox = sandbox(&server);
+        let arguments = "wait app --settle 0 --timeout 25s --inline-policy-name app --permission s3:GetObject --json";
+        (Running::start(sandbox.command("iamready").args(arguments.split(' '))).unwrap(), server, sandbox)
+    });
+    for (mut wait, server, _sandbox) in runs.collect::<Vec<_>>() {
+        let output = wait.finish().unwrap();
+        assert_fails(&output, 4, cause);
+        assert!(fault == Fault::ClockSkew || output.text().contains(&server.url()));
+        assert!(!output.text().contains("SIMSECRET"));
+    }
+}
+
+const EACH_KIND: &[&str] =
+    &["GetCallerIdentity", "GetRole", "ListRolePolicies", "SimulatePrincipalPolicy", "AssumeRole"];
+
+#[test]
+fn a_truncated_answer_is_never_ready() {
+    check(Fault::Truncated, EACH_KIND, "it was cut short");
+}
+
+#[test]
+fn an_oversized_answer_is_never_ready() {
+    check(Fault::Oversized, &["GetRole", "AssumeRole"], "it is larger than 8 MiB");
+}
+
+#[test]
+fn an_empty_answer_is_never_ready() {
+    check(Fault::Empty, EACH_KIND, "HTTP 200 with a body that is not an AWS answer");
+}
+
+#[test]
+fn a_captive_portal_is_never_ready() {
+    check(Fault::CaptivePortal, EACH_KIND, "HTTP 200 with a body that is not an AWS answer");
+}
+
+#[test]
+fn a_success_with_nothing_in_it_is_never_ready() {
+    check(
+        Fault::NoCredentials,
+        &["GetCallerIdentity", "GetRole", "SimulatePrincipalPolicy", "AssumeRole"],
+        "unusable answer from",
+    );
+}
+
+#[test]
+fn a_server_that_never_answers_is_never_ready() {
+    check(Fault::Hang, EACH_KIND, "nothing came within 8 s");
+}
+
+#[test]
+fn a_reset_connection_is_never_ready() {
+    check(Fault::Reset, EACH_KIND, "connection failed to");
+}
+
+#[test]
+fn endless_pages_are_never_ready() {
+    check(
+        Fault::EndlessPages,
+        &["ListAttachedRolePolicies", "ListRolePolicies", "SimulatePrincipalPolicy"],
+        "its pages never end",
+    );
+}
+
+#[test]
+fn a_skewed_clock_is_named() {
+    check(Fault::ClockSkew, EACH_KIND, "This machine's clock is wrong");
+}
+
+#[test]
+fn the_timeout_bounds_loading_credentials() {
+    let server = simulator(0);
+    let mut sandbox = sandbox(&server);
+    sandbox
+        .without_keys()
+        .write("home/.aws/config", "[default]\ncredential_process = sleep 3000")
+        .unwrap();
+    assert_fails(
+        &sandbox.iamready(&["wait", "app", "--settle", "0", "--timeout", "2s"]).unwrap(),
+        4,
+        "or from the source of credentials",
+    );
+}
