@@ -34,8 +34,25 @@ pub fn schema() -> Result<String> {
             "required": names(always_set),
         }},
         "types": GATE.iter().chain(SETTINGS).filter_map(named_type).collect::<Map<_, _>>(),
+        "language": languages(),
     });
     Ok(serde_json::to_string_pretty(&schema)? + "\n")
+}
+
+/// No SDK is in a registry: each is generated, and used by its path. The Go and Java names follow
+/// the repository's host, and the others are the ones that `pulumi package add` gives by default.
+fn languages() -> Value {
+    let repository = REPOSITORY.trim_start_matches("https://");
+    let mut parts = repository.split('/');
+    let (host, owner) = (parts.next().unwrap_or_default(), parts.next());
+    let java_package = host.rsplit('.').chain(owner).collect::<Vec<_>>().join(".");
+    json!({
+        "csharp": {"respectSchemaVersion": true, "packageReferences": {"Pulumi": "3.*"}},
+        "go": {"respectSchemaVersion": true, "importBasePath": format!("{repository}/sdk/go/iamready")},
+        "java": {"basePackage": java_package.replace('-', "_"), "buildFiles": "gradle"},
+        "nodejs": {"respectSchemaVersion": true},
+        "python": {"respectSchemaVersion": true, "pyproject": {"enabled": true}},
+    })
 }
 
 fn properties<'a>(table: impl IntoIterator<Item = &'a Attribute>) -> Value {
