@@ -192,6 +192,8 @@ macro_rules! client {
             .retry_config(RetryConfig::disabled())
             .identity_cache(IdentityCache::no_cache())
             .stalled_stream_protection(StalledStreamProtectionConfig::disabled());
+        // It ends the user agent, by which CloudTrail can tell these calls from others.
+        config.set_app_name($sdk::config::AppName::new("iamready").ok());
         config.set_credentials_provider($credentials.map(SharedCredentialsProvider::new));
         $sdk::Client::from_conf(config.build())
     }};

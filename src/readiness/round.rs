@@ -77,7 +77,7 @@ impl Reader<'_> {
         .await;
         let names_documents = !spec.policy_documents.is_empty();
         let mut snapshot = Snapshot {
-            trust: Document::parse(&role.trust_policy),
+            trust: Document::parse_stored(&role.trust_policy),
             attached: listed(attached, names_documents || !spec.policy_arns.is_empty())?,
             inline: listed(inline, names_documents || !spec.inline_policy_names.is_empty())?,
             arn: role.arn,
@@ -114,7 +114,7 @@ impl Reader<'_> {
             if wanted.is_empty() && !explain {
                 return Ok(());
             }
-            match self.document(name).await.map(|text| Document::parse(&text)) {
+            match self.document(name).await.map(|text| Document::parse_stored(&text)) {
                 Ok(Ok(document)) => {
                     wanted.remove(&document);
                     snapshot.policies.push(Policy { name: name.clone(), document });

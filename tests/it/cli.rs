@@ -33,6 +33,7 @@ fn wait_holds_until_every_host_has_the_role_and_prints_one_json_object() {
     // Read-only, on a new connection each time, with short sessions that can do nothing.
     assert!(server.events().is_empty());
     assert_eq!(server.connections(), server.calls().len());
+    assert!(server.calls().iter().all(|call| call.user_agent.contains("iamready")));
     for call in calls(&server, "AssumeRole") {
         assert_eq!(
             [&call.params["DurationSeconds"], &call.params["RoleSessionName"]],

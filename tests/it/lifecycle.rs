@@ -231,3 +231,16 @@ fn a_shorter_custom_timeout_wins_in_pulumi() {
         assert_eq!(stack.gate("role_arn"), Value::Null);
     }
 }
+
+crate::under_every_engine!(a_long_failure_arrives_whole);
+
+fn a_long_failure_arrives_whole(engine: Engine) {
+    let (server, _) = with_role(&trusting_service("lambda"));
+    let statement = |index| json!({"Effect": "Allow", "Action": "s3:GetObject", "Resource": format!("arn:aws:s3:::{index}/{}", "é ".repeat(400))});
+    let documents: Vec<String> =
+        (0..9).map(|first| policy((first..first + 5).map(statement).collect())).collect();
+    let failed = Stack::new(engine, &server)
+        .write(&gate(json!({"policy_documents": documents, "timeout": "5s"})))
+        .try_up();
+    assert_says(&failed, "And 1 more. Asked about");
+}

@@ -196,7 +196,7 @@ fn every_aws_managed_policy_parses_and_equals_itself_reordered() {
     assert!(policies.len() > 1000);
     for (name, entry) in &policies {
         let parse =
-            |text: &str| Document::parse(text).unwrap_or_else(|why| panic!("{name}: {why}"));
+            |text: &str| Document::parse_stored(text).unwrap_or_else(|why| panic!("{name}: {why}"));
         assert!(
             parse(&entry["Document"].to_string())
                 == parse(&rewrite(&entry["Document"], "", &mut Rng::with_seed(1))),

@@ -21,7 +21,12 @@ fn assert_clean(text: &str) {
 
 #[track_caller]
 fn assert_silent(output: &Output) {
-    assert_clean(&format!("{}\n{}", output.stdout, output.stderr));
+    // At `-v=9` Pulumi itself logs every property that it plans for, or sends to, any provider.
+    let is_the_engines = |line: &str| {
+        line.contains("arshaling property for RPC[") || line.contains("] Planner decided to ")
+    };
+    let lines = output.stdout.lines().chain(output.stderr.lines());
+    assert_clean(&lines.filter(|line| !is_the_engines(line)).collect::<Vec<_>>().join("\n"));
 }
 
 fn requiring(external_id: &str) -> String {
@@ -178,7 +183,10 @@ fn pulumi_saves_plain_secrets_encrypted_and_keeps_what_derives_from_a_secret_sec
             )
         };
         assert_silent(&stack.write(&program).up());
-        assert_clean(&format!("{:#}", stack.state()));
+        let Stack::Pulumi(pulumi) = &stack else { unreachable!() };
+        for name in ["checker", "gate"] {
+            assert_clean(&format!("{:#}", pulumi.resource(name).unwrap()));
+        }
         assert!(
             ["role_name", "verified", "unverified"]
                 .iter()

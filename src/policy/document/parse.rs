@@ -14,10 +14,16 @@ const MAX_DEPTH: usize = 64;
 type Object = Map<String, Value>;
 
 impl Document {
+    /// Reads a user's document.
     pub fn parse(text: &str) -> Result<Self, String> {
         if text.len() > MAX_DOCUMENT_BYTES {
             return Err("it is larger than 128 KiB".to_owned());
         }
+        Self::parse_stored(text)
+    }
+
+    /// Reads a document from IAM, where some of AWS's own are larger than a user's may be.
+    pub fn parse_stored(text: &str) -> Result<Self, String> {
         let too_deep = || format!("it is nested more than {MAX_DEPTH} levels deep");
         let json: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(
             |error| match error.to_string().starts_with("recursion limit") {

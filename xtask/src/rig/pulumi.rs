@@ -106,8 +106,11 @@ impl Pulumi {
     /// The saved resource called `name`, with its `id`, `inputs` and `outputs`, or null.
     pub fn resource(&self, name: &str) -> Result<Value> {
         let state = self.state()?;
-        let mut resources =
-            state["checkpoint"]["latest"]["resources"].as_array().into_iter().flatten();
+        // The oldest Pulumi capitalises the key after an import.
+        let saved = ["latest", "Latest"]
+            .into_iter()
+            .filter_map(|key| state["checkpoint"][key]["resources"].as_array());
+        let mut resources = saved.flatten();
         Ok(resources
             .find(|resource| {
                 resource["urn"].as_str().is_some_and(|urn| urn.ends_with(&format!("::{name}")))
