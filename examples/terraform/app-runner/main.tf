@@ -1,3 +1,5 @@
+# An App Runner service that pulls from ECR, with a gate on its access role.
+
 terraform {
   required_providers {
     aws      = { source = "hashicorp/aws" }
