@@ -1,0 +1,113 @@
+//! Applies Terraform scenarios in one named AWS account, removes them, and prints the delays seen.
+
+mod scenario;
+mod stack;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::workspace;
+use scenario::Scenario;
+use stack::Stack;
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+#[derive(clap::Parser)]
+pub struct Arguments {
+    /// The account to write to. Credentials for any other are refused
+    #[arg(long, value_name = "ID", value_parser = account)]
+    account: String,
+    /// Where resources are made and live checks run
+    #[arg(long)]
+    region: String,
+    /// A folder of examples/terraform to apply too; its resources may cost money (repeatable)
+    #[arg(long = "example", value_name = "NAME")]
+    examples: Vec<String>,
+    /// A variable that an example needs (repeatable)
+    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = variable)]
+    variables: Vec<(String, String)>,
+    /// The iamready executable [default: build it]
+    #[arg(long, value_name = "FILE")]
+    executable: Option<PathBuf>,
+    /// Where state is kept until its resources are gone [default: the temporary folder]
+    #[arg(long, value_name = "FOLDER")]
+    state_in: Option<PathBuf>,
+}
+
+/// Makes the command for a program, and so decides its credentials and endpoints.
+pub type Launcher<'a> = &'a dyn Fn(&Path) -> Command;
+
+pub fn run(arguments: Arguments) -> Result<()> {
+    // Ctrl-C reaches Terraform too, which stops. This process must outlive it to clean up.
+    let runtime = tokio::runtime::Runtime::new()?;
+    runtime.spawn(async {
+        INTERRUPTED.store(tokio::signal::ctrl_c().await.is_ok(), Ordering::Relaxed);
+    });
+    run_with(&arguments, &|program| Command::new(program), &mut std::io::stdout())
+}
+
+/// Stops at the first scenario that fails. The delays seen until then still go to `report`.
+pub fn run_with(arguments: &Arguments, launch: Launcher, report: &mut dyn Write) -> Result<()> {
+    let scenarios = Scenario::choose(&arguments.examples, &arguments.variables)?;
+    let executable = match &arguments.executable {
+        Some(file) => {
+            file.canonicalize().with_context(|| format!("cannot find {}", file.display()))?
+        }
+        None => workspace::build("iamready", &["--workspace"])?,
+    };
+    let prefix = format!("iamready-live-{:08x}", fastrand::u32(..));
+    let Arguments { account, region, .. } = arguments;
+    writeln!(report, "Account {account}, region {region}. Every name starts with {prefix}.")?;
+
+    let mut rows = Vec::new();
+    let outcome = scenarios.iter().enumerate().try_for_each(|(index, scenario)| {
+        let name = format!("{prefix}-{index}");
+        let stack = Stack::prepare(arguments, scenario, &name, &executable, launch)?;
+        // Output may be a pipe that Ctrl-C has closed, which must not stop the removal.
+        let _ = writeln!(report, "Applying `{}` in {}", scenario.name, stack.folder.display());
+        let applied = if INTERRUPTED.load(Ordering::Relaxed) {
+            Err(anyhow::anyhow!("interrupted"))
+        } else {
+            stack.apply()
+        };
+        // State that cannot be read fails the removal, which says so.
+        for gate in stack.gates().unwrap_or_default() {
+            let waited = format!("{:.1} s", gate.waited_seconds);
+            rows.push(row([&scenario.name, &gate.name, &gate.evidence, &waited]));
+        }
+        let _ = writeln!(report, "Removing `{}`", scenario.name);
+        match (applied, stack.remove()) {
+            (Ok(()), removed) => removed,
+            (Err(error), Ok(())) => {
+                bail!("`{}` failed, and what it made was removed: {error:#}", scenario.name)
+            }
+            (Err(error), Err(left)) => bail!("`{}` failed: {error:#}\n{left:#}", scenario.name),
+        }
+    });
+    if !rows.is_empty() {
+        write!(report, "\n{}{}", row(["Scenario", "Gate", "Evidence", "Waited"]), rows.concat())?;
+    }
+    outcome
+}
+
+fn row([scenario, gate, evidence, waited]: [&str; 4]) -> String {
+    format!("{scenario:<16} {gate:<12} {evidence:<11} {waited:>8}\n")
+}
+
+fn account(text: &str) -> Result<String> {
+    ensure!(
+        text.len() == 12 && text.bytes().all(|byte| byte.is_ascii_digit()),
+        "an account id is 12 digits"
+    );
+    Ok(text.to_owned())
+}
+
+fn variable(text: &str) -> Result<(String, String)> {
+    let (name, value) = text.split_once('=').context("write it as NAME=VALUE")?;
+    ensure!(name != "name", "names are chosen by this command, so that it touches only its own");
+    Ok((name.to_owned(), value.to_owned()))
+}
