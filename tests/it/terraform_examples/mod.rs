@@ -1,1 +1,11 @@
-//! Not built yet.
+//! The Terraform examples, the witness module and the guides' claims, with the official AWS
+//! provider against the simulator.
+
+mod ci_script;
+mod ecs;
+mod example;
+mod live;
+mod recreated_role;
+mod services;
+mod slow_day;
+mod time_sleep;

@@ -1,0 +1,84 @@
+//! Each example comes up on its first apply while IAM is late.
+
+use iamready_sim::ACCESS_KEY;
+use xtask::rig::Flavour::Terraform;
+
+use super::example::{Example, changes};
+use crate::support::{assert_fails, calls, simulator, trusting_deployer};
+
+#[test]
+fn app_runner_fails_without_the_gate() {
+    let example = Example::new("app-runner", Terraform, 8);
+    example.write(&example.without_gates());
+    assert_fails(&example.try_apply(&[]), 1, "Error in assuming access role");
+}
+
+#[test]
+fn app_runner_comes_up_on_the_first_apply_with_the_gate() {
+    let example = Example::new("app-runner", Terraform, 8);
+    example.apply(&[]);
+    assert_ready_at_the_first_call(&example, "CreateService");
+    assert_eq!(example.gate("access", "evidence"), "configured");
+    assert_eq!(calls(&example.server, "AssumeRole"), []);
+}
+
+#[test]
+#[ignore = "slow: runs with --full"]
+fn lambda_is_created_with_its_policy_in_force() {
+    let example = Example::new("lambda", Terraform, 12);
+    example.apply(&[]);
+    assert_ready_at_the_first_call(&example, "CreateFunction");
+}
+
+#[test]
+#[ignore = "slow: runs with --full"]
+fn ec2_instance_boots_with_its_profile_in_force() {
+    let example = Example::new("ec2", Terraform, 12);
+    example.apply(&[]);
+    assert_ready_at_the_first_call(&example, "RunInstances");
+}
+
+#[test]
+#[ignore = "slow: runs with --full"]
+fn second_provider_cannot_assume_a_new_role_without_the_gate() {
+    let example = Example::new("second-provider", Terraform, 600);
+    example.write(&example.without_gates());
+    assert_fails(&example.try_apply(&[]), 1, "Cannot assume IAM Role");
+}
+
+#[test]
+#[ignore = "slow: runs with --full"]
+fn second_provider_works_as_the_new_role_with_the_gate() {
+    let example = Example::new("second-provider", Terraform, 20);
+    example.apply(&[]);
+    assert_eq!(example.gate("deploy", "evidence"), "assumed");
+    let writes = calls(&example.server, "PutParameter");
+    assert_eq!(writes.len(), 1, "{writes:#?}");
+    assert_ne!(writes[0].access_key, ACCESS_KEY);
+    example.destroy();
+    example.assert_order("DeleteParameter", "DeleteRolePolicy");
+}
+
+#[test]
+fn private_endpoint_gate_calls_only_sts_and_only_there() {
+    let mut example = Example::new("private-endpoint", Terraform, 0);
+    let private = simulator(3);
+    let role = private.world(|world, now| world.create_role(now, "app", &trusting_deployer()));
+    example
+        .engine
+        .sandbox
+        .set("TF_VAR_sts_url", private.url())
+        .set("TF_VAR_role_arn", &role.arn)
+        .set("TF_VAR_role_unique_id", &role.id);
+    assert_eq!(example.apply(&[]), changes(&[("iamready_role_readiness.app", "create")]));
+    assert_eq!(example.gate("app", "evidence"), "assumed");
+    assert!(private.calls().iter().all(|call| call.service == "sts"));
+    assert_eq!(example.server.connections(), 0);
+}
+
+/// The AWS provider retries some refusals by itself, which would hide a gate that opened early.
+#[track_caller]
+fn assert_ready_at_the_first_call(example: &Example, action: &str) {
+    assert_eq!(example.readiness(action), [true]);
+    assert_eq!(calls(&example.server, action).len(), 1);
+}
