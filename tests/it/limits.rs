@@ -1,6 +1,7 @@
 //! Each limit is refused clearly just past it, and met just below it, under a memory cap.
 
 use serde_json::json;
+use xtask::bench::limits::policy_of_size;
 use xtask::rig::{Output, Sandbox};
 
 use crate::support::*;
@@ -22,20 +23,13 @@ fn repeated(flag: &str, count: usize, value: impl Fn(usize) -> String) -> Vec<St
     (0..count).flat_map(|index| [flag.to_owned(), value(index)]).collect()
 }
 
-/// A policy of exactly this many bytes, made of small statements.
-fn sized(bytes: usize) -> String {
-    let statement = |index| json!({"Effect": "Allow", "Action": "s3:GetObject", "Resource": format!("arn:aws:s3:::b/{index:05}")});
-    let text = policy((0..bytes / 80).map(statement).collect());
-    format!("{text}{}", " ".repeat(bytes - text.len()))
-}
-
 #[test]
 fn past_each_limit_comes_a_clear_refusal_and_no_call() {
     let server = simulator(0);
     let sandbox = sandbox(&server);
     let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
     for (name, text) in
-        [("large", sized(128 * KIB + 1)), ("deep", nested(65)), ("deeper", nested(50_000))]
+        [("large", policy_of_size(128 * KIB + 1)), ("deep", nested(65)), ("deeper", nested(50_000))]
     {
         sandbox.write(&format!("work/{name}"), text).unwrap();
     }
@@ -101,7 +95,7 @@ fn forty_regions_pass() {
 #[test]
 fn a_hundred_documents_of_the_largest_size_pass_under_the_cap() {
     let (server, _) = with_role(&trusting_service("lambda"));
-    let document = sized(128 * KIB);
+    let document = policy_of_size(128 * KIB);
     server.world(|world, now| world.put_inline_policy(now, "app", "app", document.trim()));
     let sandbox = sandbox(&server);
     sandbox.write("work/largest", document).unwrap();

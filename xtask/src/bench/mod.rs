@@ -1,6 +1,7 @@
 //! The figures on the performance page.
 
 mod chart;
+pub mod limits;
 mod rivals;
 mod scale;
 mod startup;
@@ -28,11 +29,14 @@ enum What {
     Scale,
     /// Launch time and memory beside terraform-provider-time, on a release build
     Startup,
+    /// Time and memory as policy documents grow to their limits, on a release build
+    Limits,
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
     match arguments.what {
         What::Waiting => waiting::run(arguments.seeds, arguments.tune),
+        What::Limits => limits::run(&crate::workspace::build("iamready", &["--release"])?),
         What::Scale => scale::run(&crate::workspace::build("iamready", &["--release"])?),
         What::Startup => startup::run(&crate::workspace::build("iamready", &["--release"])?),
     }
