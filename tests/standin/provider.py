@@ -1,12 +1,16 @@
 #!/usr/bin/env python3
 """A Pulumi provider whose resources stand in for pulumi-aws's, against the simulator.
 
-Role        name, assumeRolePolicy, trigger?  ->  arn, uniqueId
-RolePolicy  role, name, policy
+Role        name?, assumeRolePolicy, trigger?  ->  arn, uniqueId
+RolePolicy  role, name?, policy
+RolePolicyAttachment  role, policyArn
 Service     name, roleArn    An App Runner service, replaced when its role changes.
 Value       input, trigger?  ->  output    Calls nothing, like Terraform's `terraform_data`.
 
 Inputs are echoed. What follows the arrow is unknown in the preview of a create or a replace.
+
+Linked as `pulumi-resource-aws`, it serves programs written with the real pulumi-aws SDK. For those,
+a Service takes serviceName and sourceConfiguration, and two functions say who the caller is.
 """
 
 import json
@@ -15,6 +19,8 @@ import signal
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from threading import Lock
 from typing import Any
 
 import grpc
@@ -28,19 +34,28 @@ Properties = dict[str, Any]
 INPUTS = {
     "Role": ["name", "assumeRolePolicy", "trigger"],
     "RolePolicy": ["role", "name", "policy"],
-    "Service": ["name", "roleArn"],
+    "RolePolicyAttachment": ["role", "policyArn"],
+    "Service": ["name", "roleArn", "serviceName", "sourceConfiguration"],
     "Value": ["input", "trigger"],
 }
 OUTPUTS = {"Role": ["arn", "uniqueId"], "Service": ["arn"], "Value": ["output"]}
 UPDATED_IN_PLACE = {"assumeRolePolicy", "policy"}
+AUTO_NAMED = {"Role", "RolePolicy"}
+SESSION_LOCK = Lock()
 
 
-def aws(service: str) -> Any:
+@cache
+def session() -> Any:
     # Imported late, as previews and `Value` need none of it.
     import botocore.session
 
+    return botocore.session.Session()
+
+
+def aws(service: str) -> Any:
     region = "us-east-1" if service == "iam" else os.environ["AWS_REGION"]
-    return botocore.session.Session().create_client(service, region_name=region)
+    with SESSION_LOCK:
+        return session().create_client(service, region_name=region)
 
 
 def put_policy(inputs: Properties) -> None:
@@ -60,14 +75,22 @@ def create(kind: str, inputs: Properties) -> Properties:
     if kind == "RolePolicy":
         put_policy(inputs)
         return {}
+    if kind == "RolePolicyAttachment":
+        aws("iam").attach_role_policy(
+            RoleName=inputs["role"], PolicyArn=inputs["policyArn"]
+        )
+        return {}
     if kind == "Service":
+        given = inputs.get("sourceConfiguration", {}).get("authenticationConfiguration")
+        role_arn = given["accessRoleArn"] if given else inputs["roleArn"]
         image = "111122223333.dkr.ecr.eu-west-1.amazonaws.com/app:1"
         source = {
-            "AuthenticationConfiguration": {"AccessRoleArn": inputs["roleArn"]},
+            "AuthenticationConfiguration": {"AccessRoleArn": role_arn},
             "ImageRepository": {"ImageIdentifier": image, "ImageRepositoryType": "ECR"},
         }
         service = aws("apprunner").create_service(
-            ServiceName=inputs["name"], SourceConfiguration=source
+            ServiceName=inputs.get("serviceName") or inputs["name"],
+            SourceConfiguration=source,
         )["Service"]
         return {"arn": service["ServiceArn"]}
     return {"output": inputs["input"]}
@@ -96,6 +119,18 @@ def delete(kind: str, state: Properties) -> None:
             iam.delete_role_policy(RoleName=state["role"], PolicyName=state["name"])
         except iam.exceptions.NoSuchEntityException:
             pass  # It went with its role.
+    elif kind == "RolePolicyAttachment":
+        aws("iam").detach_role_policy(
+            RoleName=state["role"], PolicyArn=state["policyArn"]
+        )
+
+
+def invoke(function: str, arguments: Properties) -> Properties:
+    if function == "getCallerIdentity":
+        return {"arn": aws("sts").get_caller_identity()["Arn"]}
+    if function == "getSessionContext" and ":user/" in arguments["arn"]:
+        return {"issuerArn": arguments["arn"]}
+    raise NotImplementedError(f"{function} of {arguments}")
 
 
 def kind_of(request: Any) -> str:
@@ -132,7 +167,16 @@ class Provider(proto.ResourceProviderServicer):
     def CheckConfig(self, request: Any, context: Any) -> Any:
         return proto.CheckResponse(inputs=request.news)
 
-    Check = CheckConfig
+    def Check(self, request: Any, context: Any) -> Any:
+        inputs = MessageToDict(request.news)
+        if kind_of(request) in AUTO_NAMED:
+            fresh = f"{request.urn.split('::')[-1]}-{request.randomSeed.hex()[:7]}"
+            inputs.setdefault("name", MessageToDict(request.olds).get("name", fresh))
+        return proto.CheckResponse(inputs=struct(inputs))
+
+    def Invoke(self, request: Any, context: Any) -> Any:
+        answer = invoke(request.tok.split(":")[-1], MessageToDict(request.args))
+        return proto.InvokeResponse(**{"return": struct(answer)})
 
     def DiffConfig(self, request: Any, context: Any) -> Any:
         return proto.DiffResponse()

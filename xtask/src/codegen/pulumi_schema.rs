@@ -1,17 +1,38 @@
 //! The attribute tables as Pulumi's package schema.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use iamready::pulumi::RESOURCE_TOKEN;
 use iamready::readiness::Spelling;
 use iamready::resource::{Attribute, DESCRIPTION, GATE, Kind, SETTINGS, Usage};
 use serde_json::{Map, Value, json};
 
 use crate::names::{REPOSITORY, VERSION, plugin_download_url};
+use crate::workspace::root;
+
+/// Under each title, a file of `examples/pulumi/` for each language. An SDK shows its own.
+const EXAMPLES: [(&str, [(&str, &str); 2]); 2] = [
+    (
+        "An App Runner service and its access role",
+        [("typescript", "app-runner-ts/index.ts"), ("go", "app-runner-go/main.go")],
+    ),
+    ("A role made elsewhere", [("python", "python/__main__.py"), ("yaml", "yaml/Pulumi.yaml")]),
+];
+
+#[rustfmt::skip]
+const MEANINGS: [(&str, &str); 6] = [
+    ("auto", "Read the role from IAM, and assume it where its trust policy admits the caller."),
+    ("iam_only", "Only read the role from IAM, and never try to assume it."),
+    ("sts_only", "Only try to assume the role, and never call IAM."),
+    ("configured", "IAM showed the role and all that was named, and still did after `settle`."),
+    ("assumed", "STS, in each region, repeatedly issued working credentials for this very role."),
+    ("exercised", "Also, each entry of `permissions` that has a harmless probe succeeded as the role."),
+];
 
 pub fn schema() -> Result<String> {
     let inputs = || GATE.iter().filter(|attribute| attribute.usage != Usage::Output);
     let always_set =
         GATE.iter().filter(|attribute| matches!(attribute.usage, Usage::Required | Usage::Output));
+    let types = GATE.iter().chain(SETTINGS).filter_map(|each| named_type(each).transpose());
     let schema = json!({
         "name": "iamready",
         "displayName": "iamready",
@@ -27,16 +48,30 @@ pub fn schema() -> Result<String> {
             "inputProperties": properties(SETTINGS),
         },
         "resources": {RESOURCE_TOKEN: {
-            "description": DESCRIPTION,
+            "description": format!("{DESCRIPTION}\n\n{}", examples()?),
             "inputProperties": properties(inputs()),
             "requiredInputs": required(GATE),
             "properties": properties(GATE),
             "required": names(always_set),
         }},
-        "types": GATE.iter().chain(SETTINGS).filter_map(named_type).collect::<Map<_, _>>(),
+        "types": types.collect::<Result<Map<_, _>>>()?,
         "language": languages(),
     });
     Ok(serde_json::to_string_pretty(&schema)? + "\n")
+}
+
+fn examples() -> Result<String> {
+    let mut text = "{{% examples %}}\n## Example Usage\n".to_owned();
+    for (title, files) in EXAMPLES {
+        text += &format!("{{{{% example %}}}}\n### {title}\n\n");
+        for (language, file) in files {
+            let source = std::fs::read_to_string(root().join("examples/pulumi").join(file))
+                .with_context(|| format!("cannot read the example {file}"))?;
+            text += &format!("```{language}\n{source}```\n");
+        }
+        text += "{{% /example %}}\n";
+    }
+    Ok(text + "{{% /examples %}}")
 }
 
 /// No SDK is in a registry: each is generated, and used by its path. The Go and Java names follow
@@ -49,7 +84,15 @@ fn languages() -> Value {
     json!({
         "csharp": {"respectSchemaVersion": true, "packageReferences": {"Pulumi": "3.*"}},
         "go": {"respectSchemaVersion": true, "importBasePath": format!("{repository}/sdk/go/iamready")},
-        "java": {"basePackage": java_package.replace('-', "_"), "buildFiles": "gradle"},
+        "java": {
+            "basePackage": java_package.replace('-', "_"),
+            "buildFiles": "gradle",
+            "dependencies": {
+                "com.google.code.findbugs:jsr305": "3.0.2",
+                "com.google.code.gson:gson": "2.8.9",
+                "com.pulumi:pulumi": "1.0.0",
+            },
+        },
         "nodejs": {"respectSchemaVersion": true},
         "python": {"respectSchemaVersion": true, "pyproject": {"enabled": true}},
     })
@@ -83,21 +126,31 @@ fn type_of(kind: Kind) -> Value {
     }
 }
 
-fn named_type(attribute: &Attribute) -> Option<(String, Value)> {
-    Some(match attribute.kind {
-        Kind::Choice(name, words) => (
-            token(name),
-            json!({"type": "string", "enum": words.iter().map(|word| json!({"value": word})).collect::<Value>()}),
-        ),
-        Kind::Objects(name, fields) | Kind::Blocks(name, fields) | Kind::Block(name, fields) => {
-            let description = attribute.describe(Spelling::Pulumi);
-            (
-                token(name),
-                json!({"type": "object", "description": description, "properties": properties(fields), "required": required(fields)}),
-            )
+fn named_type(attribute: &Attribute) -> Result<Option<(String, Value)>> {
+    Ok(match attribute.kind {
+        Kind::Choice(name, words) => {
+            let values = words.iter().copied().map(enum_value).collect::<Result<Value>>()?;
+            Some((token(name), json!({"type": "string", "enum": values})))
         }
-        _ => return None,
+        Kind::Objects(name, fields) | Kind::Blocks(name, fields) | Kind::Block(name, fields) => {
+            let object = json!({
+                "type": "object",
+                "description": attribute.describe(Spelling::Pulumi),
+                "properties": properties(fields),
+                "required": required(fields),
+            });
+            Some((token(name), object))
+        }
+        _ => None,
     })
+}
+
+fn enum_value(word: &str) -> Result<Value> {
+    let meaning = MEANINGS.iter().find(|(known, _)| *known == word);
+    let (_, meaning) = meaning.with_context(|| format!("describe `{word}` in `MEANINGS`"))?;
+    // Without a name, SDKs would call `iam_only` `Iam_only`.
+    let name: String = word.split('_').map(|part| part[..1].to_uppercase() + &part[1..]).collect();
+    Ok(json!({"name": name, "value": word, "description": meaning}))
 }
 
 fn token(name: &str) -> String {

@@ -1,0 +1,3 @@
+name: app-runner
+description: An App Runner service that waits for its ECR access role.
+runtime: nodejs

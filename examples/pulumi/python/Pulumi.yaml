@@ -1,0 +1,3 @@
+name: gate
+description: Waits for a role that another stack or tool has just made.
+runtime: python

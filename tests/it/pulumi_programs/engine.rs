@@ -1,0 +1,52 @@
+//! The current Pulumi: a YAML program, and how the plugin starts and ends.
+
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::json;
+use xtask::rig::PulumiVersion::Current;
+
+use super::*;
+
+#[test]
+fn the_yaml_example_runs_after_package_add() {
+    let server = simulator(0);
+    let pulumi = pulumi(Current, &server);
+    copy_example("yaml", &pulumi);
+    let plugin = pulumi.sandbox.path("bin/pulumi-resource-iamready");
+    succeed(pulumi.command(&["package", "add"]).arg(plugin));
+    let project = std::fs::read_to_string(pulumi.sandbox.path("work/Pulumi.yaml")).unwrap();
+    assert!(project.contains("packages:"), "{project}");
+    assert_gates_a_role_made_elsewhere(&pulumi, &server);
+}
+
+/// The engine logs that it asks a plugin to end, but not the kill that follows 5 s later. That
+/// kill takes the whole process group, so this parent records only a plugin that ended by itself.
+const RECORD_EXIT: &str = r#"#!/bin/sh
+trap : INT
+"$HOME/pulumi-resource-iamready" "$@"
+echo $? >> "$HOME/exits"
+"#;
+
+#[test]
+fn the_handshake_is_answered_and_the_plugin_ends_without_being_killed() {
+    let (server, _) = with_role(&trusting_service("lambda"));
+    let pulumi = pulumi(Current, &server);
+    let sandbox = &pulumi.sandbox;
+    sandbox.link(executable(), "home/pulumi-resource-iamready").unwrap();
+    std::fs::remove_file(sandbox.path("bin/pulumi-resource-iamready")).unwrap();
+    let plugin = sandbox.write("bin/pulumi-resource-iamready", RECORD_EXIT).unwrap();
+    std::fs::set_permissions(&plugin, PermissionsExt::from_mode(0o755)).unwrap();
+    let gate = json!({"roleArn": ROLE_ARN, "settle": "0s"});
+    let program = json!({"gate": {"type": "iamready:RoleReadiness", "properties": gate}});
+    pulumi.write_program(&program).unwrap();
+    pulumi.init().unwrap();
+
+    let log = succeed(&mut pulumi.command(&["up", "--yes", "--logtostderr", "-v=9"])).text();
+    let plugin = plugin.display();
+    let handshakes = log.matches(&format!("Handshake: success [{plugin}]")).count();
+    assert!(handshakes >= 2, "one for the preview and one for the update:\n{log}");
+    assert_eq!(log.matches(&format!("killing plugin {plugin}")).count(), handshakes);
+    let exits = std::fs::read_to_string(sandbox.path("home/exits")).unwrap();
+    assert_eq!(exits, "0\n".repeat(handshakes));
+    assert!(!log.contains("exited prematurely"));
+}

@@ -1,0 +1,83 @@
+//! `schema.json`, and what an editor shows of it in each SDK.
+
+use std::fs;
+
+use serde_json::Value;
+use xtask::sdk::generate;
+
+use super::*;
+
+#[test]
+fn the_schema_passes_pulumis_check() {
+    let server = simulator(0);
+    for version in [PulumiVersion::Oldest, PulumiVersion::Current] {
+        let pulumi = pulumi(version, &server);
+        let check = succeed(pulumi.command(&["schema", "check"]).arg(root().join("schema.json")));
+        assert_eq!(check.text(), "", "it has warnings");
+    }
+}
+
+#[test]
+fn every_sdk_shows_descriptions_enums_secrets_and_its_own_example() {
+    #[rustfmt::skip]
+    let languages = [
+        ("nodejs", "additionalSecretOutputs: [\"externalId\"]", Some("roleUniqueId: role.uniqueId")),
+        ("python", "additional_secret_outputs=[\"externalId\"]", Some("role_unique_id=config.require")),
+        ("go", "AdditionalSecretOutputs([]string{ \"externalId\"", Some("RoleUniqueId: role.UniqueId")),
+        ("dotnet", "AdditionalSecretOutputs = { \"externalId\"", None),
+        ("java", "additionalSecretOutputs(List.of( \"externalId\"", None),
+    ];
+    let out = tempfile::tempdir().unwrap();
+    for (language, secret, example) in languages {
+        generate(language, out.path()).unwrap();
+        let files = workspace::files(&out.path().join(language)).unwrap();
+        let text: String = files.iter().filter_map(|file| fs::read_to_string(file).ok()).collect();
+        let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let shown = ["nothing else reliably reveals a role", "never try to assume it", secret];
+        for wanted in shown.into_iter().chain(example) {
+            assert!(text.contains(wanted), "the {language} SDK lacks {wanted:?}");
+        }
+        assert!(!text.contains("127.0.0.1"), "the {language} SDK names the logo's server");
+    }
+}
+
+#[test]
+fn generating_replaces_an_earlier_sdk_and_no_other_folder() {
+    let out = tempfile::tempdir().unwrap();
+    let [stale, own] = ["go/stale.go", "nodejs/own.ts"].map(|file| out.path().join(file));
+    generate("go", out.path()).unwrap();
+    for file in [&stale, &own] {
+        workspace::write(file, "").unwrap();
+    }
+    generate("go", out.path()).unwrap();
+    let refusal = |language| generate(language, out.path()).unwrap_err().to_string();
+    assert!(refusal("nodejs").contains("is not a generated SDK"));
+    assert!(refusal("cobol").contains("there is no SDK for `cobol`"));
+    assert!(own.exists() && !stale.exists());
+}
+
+#[test]
+#[ignore = "slow: runs with --full"]
+fn the_java_sdk_compiles() {
+    let out = tempfile::tempdir().unwrap();
+    generate("java", out.path()).unwrap();
+    let schema = fs::read(root().join("schema.json")).unwrap();
+    let schema: Value = serde_json::from_slice(&schema).unwrap();
+    let mut dependencies = String::new();
+    for (name, version) in schema["language"]["java"]["dependencies"].as_object().unwrap() {
+        let ((group, artifact), version) = (name.split_once(':').unwrap(), version.as_str().unwrap());
+        dependencies += &format!(
+            "<dependency><groupId>{group}</groupId><artifactId>{artifact}</artifactId><version>{version}</version></dependency>"
+        );
+    }
+    let (sdk, pom) = (out.path().join("java"), root().join("tools/java/pom.xml"));
+    let pom = fs::read_to_string(pom).unwrap().replace("<!-- FROM THE SCHEMA -->", &dependencies);
+    fs::write(sdk.join("pom.xml"), pom).unwrap();
+
+    let repository = xtask::tools::cache().unwrap().join("maven");
+    let mut maven = Command::new("mvn");
+    maven.current_dir(&sdk).arg(format!("-Dmaven.repo.local={}", repository.display()));
+    succeed(maven.args(["--batch-mode", "--quiet", "compiler:compile"]));
+    let classes = workspace::files(&sdk.join("target/classes")).unwrap();
+    assert!(classes.iter().any(|class| class.ends_with("RoleReadiness.class")));
+}

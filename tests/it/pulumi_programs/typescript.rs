@@ -1,0 +1,123 @@
+//! The TypeScript sources: checked against the real pulumi-aws SDK, and run with the stand-in
+//! provider as its plugin.
+
+use serde_json::Value;
+use xtask::rig::Sandbox;
+use xtask::tools::{cached, conda};
+
+use super::*;
+
+const SOURCES: [&str; 3] = ["components", "examples/pulumi", "tests/it/pulumi_programs/nodejs"];
+
+/// One program of the clone, on the current Pulumi.
+pub struct Program {
+    pub pulumi: Pulumi,
+    file: PathBuf,
+}
+
+impl Program {
+    pub fn new(file: &str, server: &Server) -> Self {
+        let mut pulumi = pulumi(PulumiVersion::Current, server);
+        let sandbox = &mut pulumi.sandbox;
+        lay_out(sandbox);
+        sandbox.link(&root().join("tests/standin/provider.py"), "bin/pulumi-resource-aws").unwrap();
+        // Types have a test of their own, and reading pulumi-aws's takes most of its time.
+        succeed(tool(sandbox, "tsc").args(["--noCheck", "--noResolve"]));
+        let file = sandbox.path("project").join(file);
+        Self { pulumi, file }
+    }
+
+    pub fn example(name: &str, server: &Server) -> Self {
+        Self::new(&format!("examples/pulumi/{name}"), server)
+    }
+
+    /// Runs `up` or `preview`, as `nodejs/automate.ts` describes.
+    pub fn run(&self, command: &str, config: &Value) -> Output {
+        let sandbox = &self.pulumi.sandbox;
+        let mut node = sandbox.command("node");
+        node.arg(sandbox.path("project/tests/it/pulumi_programs/nodejs/automate.js"));
+        Output::of(node.arg(command).arg(&self.file).arg(config.to_string())).unwrap()
+    }
+
+    /// Deploys one of the App Runner examples.
+    pub fn up(&self) -> Output {
+        self.run("up", &json!({"image": "111122223333.dkr.ecr.eu-west-1.amazonaws.com/app:1"}))
+    }
+}
+
+#[test]
+fn the_typescript_sources_type_check_against_pulumi_aws_and_pass_biome() {
+    let mut sandbox = Sandbox::bare(&simulator(0)).unwrap();
+    lay_out(&mut sandbox);
+    let checked = succeed(tool(&sandbox, "tsc").args(["--noEmit", "--listFiles"]));
+    for example in ["app-runner", "ecs", "lambda", "probe-trust", "witness"] {
+        assert_says(&checked, &format!("examples/pulumi/{example}-ts/index.ts"));
+    }
+    succeed(tool(&sandbox, "biome").args(["ci", "--colors=off", "--error-on-warnings"]).args(SOURCES));
+}
+
+#[test]
+fn the_app_runner_example_comes_up_on_the_first_try() {
+    let server = simulator(8);
+    let program = Program::example("app-runner-ts", &server);
+    program.up().ok().unwrap();
+    assert_eq!(services_ready(&server), [true]);
+    assert_eq!(calls(&server, "AssumeRole"), []);
+}
+
+/// Copies the sources into `project`, from where they find the packages and the generated SDK.
+fn lay_out(sandbox: &mut Sandbox) {
+    let project = sandbox.path("project");
+    for folder in SOURCES {
+        workspace::copy(&root().join(folder), &project.join(folder)).unwrap();
+    }
+    for settings in ["tsconfig.json", "biome.json"] {
+        std::fs::copy(root().join("tools/nodejs").join(settings), project.join(settings)).unwrap();
+    }
+    sandbox.link(&packages(), "node_modules").unwrap();
+    sandbox.link(&sdk(), "project/node_modules/@pulumi/iamready").unwrap();
+    sandbox.add_to_path(node());
+}
+
+fn tool(sandbox: &Sandbox, name: &str) -> Command {
+    let mut command = sandbox.command(sandbox.path("node_modules/.bin").join(name));
+    command.current_dir(sandbox.path("project"));
+    command
+}
+
+/// The `bin` folder of a Node.js that is new enough for Pulumi's SDK.
+fn node() -> PathBuf {
+    conda("nodejs", &["nodejs=22.22.3"]).unwrap().join("bin")
+}
+
+/// That Node.js, run in `folder` with the machine's own environment.
+fn installer(program: &str, folder: &Path) -> Command {
+    let own = std::env::var_os("PATH").unwrap_or_default();
+    let path = [node(), folder.join("node_modules/.bin")];
+    let path = std::env::join_paths(path.into_iter().chain(std::env::split_paths(&own))).unwrap();
+    let mut command = Command::new(node().join(program));
+    command.current_dir(folder).env("PATH", path);
+    command
+}
+
+/// The one `node_modules` that every test shares.
+fn packages() -> PathBuf {
+    let source = root().join("tools/nodejs");
+    let pins = std::fs::read(source.join("package-lock.json")).unwrap();
+    let folder = cached("npm-packages", &pins, |folder| {
+        workspace::copy(&source, folder)?;
+        let flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier"];
+        workspace::run(installer("npm", folder).arg("ci").args(flags))
+    });
+    folder.unwrap().join("node_modules")
+}
+
+/// The SDK, compiled by its own install script.
+fn sdk() -> PathBuf {
+    let packages = packages();
+    installed_sdk("nodejs", &packages.to_string_lossy(), |sdk, folder| {
+        workspace::copy(sdk, folder).unwrap();
+        std::os::unix::fs::symlink(&packages, folder.join("node_modules")).unwrap();
+        succeed(installer("node", folder).arg("scripts/postinstall.js"));
+    })
+}
