@@ -4,19 +4,21 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
 use xtask::rig::PulumiVersion::Current;
+use xtask::rig::REGION;
 
 use super::*;
 
 #[test]
-fn the_yaml_example_runs_after_package_add() {
-    let server = simulator(0);
-    let pulumi = pulumi(Current, &server);
-    copy_example("yaml", &pulumi);
-    let plugin = pulumi.sandbox.path("bin/pulumi-resource-iamready");
-    succeed(pulumi.command(&["package", "add"]).arg(plugin));
-    let project = std::fs::read_to_string(pulumi.sandbox.path("work/Pulumi.yaml")).unwrap();
-    assert!(project.contains("packages:"), "{project}");
-    assert_gates_a_role_made_elsewhere(&pulumi, &server);
+fn the_yaml_example_runs_after_package_add_of_the_schema_or_the_plugin() {
+    for source in [root().join("schema.json"), "../bin/pulumi-resource-iamready".into()] {
+        let server = simulator(0);
+        let pulumi = pulumi(Current, &server);
+        copy_example("yaml", &pulumi);
+        succeed(pulumi.command(&["package", "add"]).arg(&source));
+        let added = workspace::files(&pulumi.sandbox.path("work/sdks")).unwrap();
+        assert!(added.iter().any(|file| file.to_string_lossy().contains("sdks/iamready")));
+        assert_gates_a_role_made_elsewhere(&pulumi, &server);
+    }
 }
 
 /// The engine logs that it asks a plugin to end, but not the kill that follows 5 s later. That
@@ -49,4 +51,32 @@ fn the_handshake_is_answered_and_the_plugin_ends_without_being_killed() {
     let exits = std::fs::read_to_string(sandbox.path("home/exits")).unwrap();
     assert_eq!(exits, "0\n".repeat(handshakes));
     assert!(!log.contains("exited prematurely"));
+}
+
+#[test]
+fn an_unknown_provider_setting_hides_the_arn_in_a_preview_but_replaces_nothing() {
+    let (server, _) = with_role(&trusting_service("lambda"));
+    let pulumi = pulumi(Current, &server);
+    let program = |trigger: &str| {
+        json!({
+            "region": {"type": "standin:Value", "properties": {"input": REGION, "trigger": trigger}},
+            "checker": {"type": "pulumi:providers:iamready", "properties": {"region": "${region.output}"}},
+            "gate": {
+                "type": "iamready:RoleReadiness",
+                "properties": {"roleArn": ROLE_ARN, "settle": "0s", "triggers": {"run": trigger}},
+                "options": {"provider": "${checker}"},
+            },
+            "consumer": {"type": "standin:Value", "properties": {"input": "${gate.roleArn}"}},
+        })
+    };
+    pulumi.write_program(&program("1")).unwrap();
+    pulumi.init().unwrap();
+    pulumi.up().unwrap().ok().unwrap();
+    let consumer = pulumi.resource("consumer").unwrap()["id"].clone();
+
+    pulumi.write_program(&program("2")).unwrap();
+    let changes = pulumi.changes().unwrap();
+    assert_eq!(changes.get("consumer").map(String::as_str), Some("replace"), "{changes:?}");
+    pulumi.up().unwrap().ok().unwrap();
+    assert_eq!(pulumi.resource("consumer").unwrap()["id"], consumer);
 }

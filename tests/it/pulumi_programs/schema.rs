@@ -65,7 +65,8 @@ fn the_java_sdk_compiles() {
     let schema: Value = serde_json::from_slice(&schema).unwrap();
     let mut dependencies = String::new();
     for (name, version) in schema["language"]["java"]["dependencies"].as_object().unwrap() {
-        let ((group, artifact), version) = (name.split_once(':').unwrap(), version.as_str().unwrap());
+        let ((group, artifact), version) =
+            (name.split_once(':').unwrap(), version.as_str().unwrap());
         dependencies += &format!(
             "<dependency><groupId>{group}</groupId><artifactId>{artifact}</artifactId><version>{version}</version></dependency>"
         );

@@ -53,7 +53,9 @@ fn the_typescript_sources_type_check_against_pulumi_aws_and_pass_biome() {
     for example in ["app-runner", "ecs", "lambda", "probe-trust", "witness"] {
         assert_says(&checked, &format!("examples/pulumi/{example}-ts/index.ts"));
     }
-    succeed(tool(&sandbox, "biome").args(["ci", "--colors=off", "--error-on-warnings"]).args(SOURCES));
+    succeed(
+        tool(&sandbox, "biome").args(["ci", "--colors=off", "--error-on-warnings"]).args(SOURCES),
+    );
 }
 
 #[test]
