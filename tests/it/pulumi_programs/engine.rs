@@ -54,6 +54,7 @@ fn the_handshake_is_answered_and_the_plugin_ends_without_being_killed() {
 }
 
 #[test]
+#[ignore = "slow: runs with --full"]
 fn an_unknown_provider_setting_hides_the_arn_in_a_preview_but_replaces_nothing() {
     let (server, _) = with_role(&trusting_service("lambda"));
     let pulumi = pulumi(Current, &server);

@@ -59,6 +59,7 @@ fn the_typescript_sources_type_check_against_pulumi_aws_and_pass_biome() {
 }
 
 #[test]
+#[ignore = "slow: runs with --full"]
 fn the_app_runner_example_comes_up_on_the_first_try() {
     let server = simulator(8);
     let program = Program::example("app-runner-ts", &server);

@@ -40,6 +40,7 @@ fn the_witness_holds_on_a_slow_day_and_only_it_is_assumed() {
 }
 
 #[test]
+#[ignore = "slow: runs with --full"]
 fn adding_a_witness_and_editing_a_policy_spare_the_service() {
     let server = simulator(0);
     let program = Program::new("tests/it/pulumi_programs/nodejs/live-stack", &server);
