@@ -28,11 +28,11 @@ impl proto::provider_server::Provider for Service {
     async fn validate_provider_config(
         &self,
         call: Request<proto::ValidateProviderCall>,
-    ) -> Reply<DiagnosticsReply> {
+    ) -> Reply<proto::ValidateProviderReply> {
         reply(async {
             let problems =
                 resource::validate_settings(&inputs(&call.get_ref().config)?, Spelling::Terraform);
-            Ok(DiagnosticsReply { diagnostics: errors(problems) })
+            Ok(proto::ValidateProviderReply { diagnostics: errors(problems) })
         })
         .await
     }

@@ -138,7 +138,7 @@ fn a_broken_source_is_an_error_and_never_a_step_to_another_identity() {
     let failing = Mock::start(|_| (500, String::new()));
     let ci = arn("ci");
     #[rustfmt::skip]
-    let cases: &[(&[(&str, &str)], &str, &str)] = &[
+    let cases: &[(&[(&str, &str)], _, _)] = &[
         (&[(FULL_URI, &failing.url)],                           "", "loading from the container endpoint"),
         (&[(FULL_URI, &failing.url), ("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", "missing")], "", "loading from the container endpoint"),
         (&[("AWS_CONTAINER_AUTHORIZATION_TOKEN", "token")],     "", "`AWS_CONTAINER_CREDENTIALS_FULL_URI` is not"),

@@ -203,6 +203,8 @@ fn every_malformed_input_is_refused_at_plan_time(engine: Engine) {
         ..Program::of(json!({"role_arn": ROLE_ARN, "timeout": "1m"}))
     };
     assert_says(&stack.write(&short).preview(), "`timeout` (1m) must be above `settle` (1m)");
+    let misplaced = Program { provider: json!({"region": "Ireland"}), ..gate(json!({})) };
+    assert_says(&stack.write(&misplaced).preview(), "`Ireland` is not a region");
     assert_eq!(server.connections(), 0);
 }
 
