@@ -15,3 +15,20 @@ pub const VERSION: &str = iamready::VERSION;
 pub fn plugin_download_url() -> String {
     format!("{REPOSITORY}/releases/download/v${{VERSION}}")
 }
+
+/// Each `HOST/NAMESPACE/TYPE` that [`TERRAFORM_SOURCE`] stands for. With no host it stands for
+/// two, as each engine supplies its own registry's.
+pub fn provider_addresses() -> Vec<String> {
+    if TERRAFORM_SOURCE == provider_path() {
+        let hosts = ["registry.terraform.io", "registry.opentofu.org"];
+        hosts.map(|host| format!("{host}/{TERRAFORM_SOURCE}")).into()
+    } else {
+        vec![TERRAFORM_SOURCE.to_owned()]
+    }
+}
+
+/// The `NAMESPACE/TYPE` of [`TERRAFORM_SOURCE`].
+pub fn provider_path() -> &'static str {
+    let mut slashes = TERRAFORM_SOURCE.rmatch_indices('/');
+    slashes.nth(1).map_or(TERRAFORM_SOURCE, |(at, _)| &TERRAFORM_SOURCE[at + 1..])
+}
