@@ -1,16 +1,27 @@
 //! Writes every generated file, or checks that each is current.
 
+mod addresses;
+mod pages;
 mod pulumi_schema;
+mod reference;
 
 use anyhow::{Result, ensure};
 
 use crate::workspace::{root, write};
+use addresses::Moves;
 
 /// A path from the top of the clone, and what the file must hold.
 type Generated = (String, String);
 
 pub fn run(check: bool) -> Result<()> {
-    let files: Vec<Generated> = vec![("schema.json".to_owned(), pulumi_schema::schema()?)];
+    let moves = Moves::since_last_run();
+    let mut generated = pages::all(&moves)?;
+    generated.push(("schema.json".to_owned(), pulumi_schema::schema()?));
+    // The generated files record the old addresses, so they go last: a cut-off run can be repeated.
+    let mut files = moves.rewritten_files()?;
+    files.retain(|(path, _)| generated.iter().all(|(other, _)| other != path));
+    files.extend(generated);
+
     let is_stale = |(path, contents): &Generated| {
         std::fs::read_to_string(root().join(path)).ok().as_ref() != Some(contents)
     };
