@@ -1,1 +1,10 @@
-//! Not built yet.
+//! Packaging and installing, through `cargo xtask` as its users run it.
+
+mod archives;
+mod codegen;
+mod file_server;
+mod fixtures;
+mod install;
+mod published;
+mod repository;
+mod signing;

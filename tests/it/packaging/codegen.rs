@@ -1,0 +1,61 @@
+//! `cargo xtask codegen`, on a copy of the clone.
+
+use std::fs;
+
+use xtask::names::{REPOSITORY, TERRAFORM_SOURCE};
+use xtask::rig::{Output, Sandbox};
+use xtask::workspace::root;
+
+use super::fixtures::*;
+use crate::support::{assert_fails, assert_says};
+
+fn codegen(sandbox: &Sandbox, arguments: &[&str]) -> Output {
+    let mut command = xtask(sandbox, &["codegen"]);
+    Output::of(command.env("CARGO_MANIFEST_DIR", sandbox.path("work")).args(arguments)).unwrap()
+}
+
+#[test]
+fn a_changed_example_makes_its_page_stale_until_it_is_generated_again() {
+    let (_server, sandbox) = empty_machine();
+    copy_clone(&sandbox.path("work"));
+    codegen(&sandbox, &["--check"]).ok().unwrap();
+
+    sandbox.write("work/examples/terraform/app-runner/main.tf", "# Another example\n").unwrap();
+    let page =
+        || fs::read_to_string(sandbox.path("work/docs/resources/role_readiness.md")).unwrap();
+    assert_fails(&codegen(&sandbox, &["--check"]), 1, "stale: docs/resources/role_readiness.md");
+    assert!(!page().contains("# Another example"));
+    codegen(&sandbox, &[]).ok().unwrap();
+    assert!(page().contains("# Another example"));
+}
+
+#[test]
+fn a_change_of_address_reaches_every_example_and_page() {
+    let (_server, sandbox) = empty_machine();
+    let clone = sandbox.path("work");
+    copy_clone(&clone);
+    let mut files = listing(&clone);
+    files.retain(|file| file.ends_with(".tf") || file.ends_with(".md") || file == "schema.json");
+    // The copy is put back to before a change to the addresses that `xtask` was compiled with.
+    for file in files.iter().map(|file| clone.join(file)) {
+        let text = fs::read_to_string(&file).unwrap().replace(REPOSITORY, "https://old.invalid/r");
+        fs::write(file, text.replace(&format!("\"{TERRAFORM_SOURCE}\""), "\"old/iamready\""))
+            .unwrap();
+    }
+    let longer = "example.com/old/iamready old/iamready-two";
+    let notes =
+        sandbox.write("work/notes.md", format!("Use `old/iamready`, not {longer}.")).unwrap();
+
+    let go = sandbox.write("work/main.go", "import \"old.invalid/r/sdk/go\"").unwrap();
+
+    assert_says(&codegen(&sandbox, &["--check"]), "examples/terraform/app-runner/main.tf");
+    codegen(&sandbox, &[]).ok().unwrap();
+    for file in files {
+        let [before, after] = [&root(), &clone].map(|top| fs::read(top.join(&file)).unwrap());
+        assert!(before == after, "{file} differs");
+    }
+    let expected = format!("Use `{TERRAFORM_SOURCE}`, not {longer}.");
+    assert_eq!(fs::read_to_string(notes).unwrap(), expected);
+    let import = format!("import \"{}/sdk/go\"", REPOSITORY.trim_start_matches("https://"));
+    assert_eq!(fs::read_to_string(go).unwrap(), import);
+}
