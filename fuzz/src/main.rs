@@ -114,7 +114,8 @@ fn pulumi_value(bytes: &[u8]) {
 }
 
 fn read(inputs: &Inputs, spelling: Spelling) {
-    let problems = resource::read_spec(inputs, [None; 2], spelling).err().unwrap_or_default();
+    let problems =
+        resource::read_spec(inputs, Default::default(), spelling).err().unwrap_or_default();
     for problem in problems.iter().chain(&resource::validate_settings(inputs, spelling)) {
         assert_printable(&problem.summary);
         assert_printable(&problem.detail);

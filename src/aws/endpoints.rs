@@ -87,10 +87,12 @@ impl Endpoints {
         // In GovCloud these services' ordinary hosts are the FIPS ones, and the only ones.
         let is_always_fips = partition.name == "aws-us-gov"
             && !self.dualstack
-            && ["dynamodb", "ec2", "logs", "sqs"].contains(&name);
+            && ["dynamodb", "ec2", "logs", "sqs", "ssm"].contains(&name);
         let host = if self.fips && !is_always_fips { service.fips_host } else { service.host };
         Some(match (self.dualstack, name) {
-            (false, _) => format!("https://{host}.{region}.{}", partition.domain),
+            (false, _) | (true, "secretsmanager") => {
+                format!("https://{host}.{region}.{}", partition.domain)
+            }
             (true, "s3") => format!("https://{host}.dualstack.{region}.{}", partition.domain),
             (true, _) => format!(
                 "https://{}.{region}.{}",
@@ -123,6 +125,8 @@ mod tests {
             ("ecr", "cn-north-1",     false, false, "https://api.ecr.cn-north-1.amazonaws.com.cn"),
             ("kms", "us-gov-west-1",  true,  false, "https://kms-fips.us-gov-west-1.amazonaws.com"),
             ("ec2", "us-gov-west-1",  true,  false, "https://ec2.us-gov-west-1.amazonaws.com"),
+            ("ssm", "us-gov-west-1",  true,  false, "https://ssm.us-gov-west-1.amazonaws.com"),
+            ("secretsmanager", "us-east-2", false, true, "https://secretsmanager.us-east-2.amazonaws.com"),
             ("s3",  "us-east-2",      true,  true,  "https://s3-fips.dualstack.us-east-2.amazonaws.com"),
         ];
         for (service, region, fips, dualstack, expected) in cases {

@@ -33,15 +33,19 @@ pub fn expand(path: &str) -> PathBuf {
 
 impl Environment {
     pub async fn load(settings: Arc<Settings>) -> Result<Self, String> {
+        // Later files win, credentials files must come last, and the SDK reads its defaults first.
+        let mut credentials_files = settings.shared_credentials_files.clone();
+        if credentials_files.is_empty() {
+            let usual = variable("AWS_SHARED_CREDENTIALS_FILE")
+                .unwrap_or_else(|| "~/.aws/credentials".to_owned());
+            credentials_files.extend(expand(&usual).exists().then_some(usual));
+        }
         let mut files = EnvConfigFiles::builder()
-            .include_default_config_file(settings.shared_config_files.is_empty())
-            .include_default_credentials_file(settings.shared_credentials_files.is_empty());
-        // Later files win, and credentials files must win over config files.
-        let named = [
+            .include_default_config_file(settings.shared_config_files.is_empty());
+        for (kind, paths) in [
             (EnvConfigFileKind::Config, &settings.shared_config_files),
-            (EnvConfigFileKind::Credentials, &settings.shared_credentials_files),
-        ];
-        for (kind, paths) in named {
+            (EnvConfigFileKind::Credentials, &credentials_files),
+        ] {
             files = paths.iter().fold(files, |files, path| files.with_file(kind, expand(path)));
         }
         let name = settings

@@ -204,11 +204,8 @@ fn rulings(result: &EvaluationResult) -> Option<Vec<Ruling>> {
             resource: Some(nested.eval_resource_name.clone()),
             decision: decision(&nested.eval_resource_decision)?,
             policies: sources(nested.matched_statements()),
-            missing_context: [nested.missing_context_values(), &outer.missing_context]
-                .into_iter()
-                .find(|keys| !keys.is_empty())
-                .unwrap_or_default()
-                .to_vec(),
+            // For `*` they are listed on the outer result only.
+            missing_context: [nested.missing_context_values(), &outer.missing_context].concat(),
             outside_boundary: nested
                 .permissions_boundary_decision_detail
                 .as_ref()

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, Parser, Subcommand};
 
 use super::files::read_policy;
@@ -93,13 +94,13 @@ pub(super) struct Gate {
     #[arg(long, value_name = "DURATION")]
     timeout: Option<String>,
     /// The AWS profile to use; it beats keys in the environment
-    #[arg(long)]
+    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
     profile: Option<String>,
     /// The URL for every STS call
-    #[arg(long, value_name = "URL")]
+    #[arg(long, value_name = "URL", value_parser = NonEmptyStringValueParser::new())]
     sts_endpoint: Option<String>,
     /// The URL for IAM
-    #[arg(long, value_name = "URL")]
+    #[arg(long, value_name = "URL", value_parser = NonEmptyStringValueParser::new())]
     iam_endpoint: Option<String>,
     /// Print one JSON object: the outputs, or an error
     #[arg(long)]

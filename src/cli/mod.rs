@@ -12,7 +12,7 @@ use arguments::Command;
 use clap::Parser;
 
 use crate::process::Signals;
-use crate::readiness::{Connect, Spelling};
+use crate::readiness::{Connect, Failure, Spelling};
 use crate::resource::{Applied, Options, Provider};
 
 pub async fn run(connect: Connect) -> io::Result<ExitCode> {
@@ -22,24 +22,27 @@ pub async fn run(connect: Connect) -> io::Result<ExitCode> {
         Ok(Command::Check { gate }) => (gate, None, true),
         Err(error) => return Ok(render::usage(&error)),
     };
+    let as_json = gate.json;
     let provider = Provider::new(Spelling::Cli, connect);
     provider.configure(gate.settings());
-    let (inputs, mut problems) = gate.inputs(settle);
-    if !problems.is_empty() {
-        problems.extend(provider.validate(&inputs));
-        return Ok(render::end(&Applied { outputs: Err(problems), report: None }, gate.json, once));
-    }
     let progress = render::Progress::new(once);
     let status = |line: &str| progress.show(line);
-    let stop_on_signal = async {
-        signals.next().await;
-        provider.stop();
-        std::future::pending().await
+    let work = async {
+        // A file may be a pipe that stays open.
+        let (inputs, mut problems) =
+            tokio::task::spawn_blocking(move || gate.inputs(settle)).await?;
+        if problems.is_empty() {
+            return io::Result::Ok(
+                provider.wait(&inputs, Options { once, limit: None, status: Some(&status) }).await,
+            );
+        }
+        problems.extend(provider.validate(&inputs, None));
+        Ok(Applied::failed(problems))
     };
     let applied = tokio::select! {
-        applied = provider.wait(&inputs, Options { once, limit: None, status: Some(&status) }) => applied,
-        never = stop_on_signal => never,
+        applied = work => applied?,
+        () = signals.next() => Applied::failed(vec![Failure::interrupted()]),
     };
     progress.clear();
-    Ok(render::end(&applied, gate.json, once))
+    Ok(render::end(&applied, as_json, once))
 }

@@ -62,7 +62,7 @@ pub fn usage(error: &clap::Error) -> ExitCode {
     let text: Vec<String> = error.render().to_string().lines().map(escape).collect();
     if std::env::args_os().any(|argument| argument == "--json") {
         let failure = Failure::new(FailureKind::Invalid, "Invalid arguments", text.join("\n"));
-        return end(&Applied { outputs: Err(vec![failure]), report: None }, true, false);
+        return end(&Applied::failed(vec![failure]), true, false);
     }
     let _ = writeln!(stderr(), "{}", text.join("\n"));
     ExitCode::from(class(FailureKind::Invalid).0)

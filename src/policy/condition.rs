@@ -19,6 +19,10 @@ impl Context {
         self.0.insert(key.to_ascii_lowercase(), values.into_iter().map(Into::into).collect());
         self
     }
+
+    pub fn knows(&self, key: &str) -> bool {
+        self.0.contains_key(&key.to_ascii_lowercase())
+    }
 }
 
 /// One operator applied to one key.

@@ -34,3 +34,16 @@ pub fn matches_arn(pattern: &str, arn: &str) -> bool {
         || fields(pattern).count() == fields(arn).count()
             && fields(pattern).zip(fields(arn)).all(|(p, a)| matches(p, a))
 }
+
+/// The keys of the `${key}` and `${key, 'default'}` variables in `text`. `${*}` and its like
+/// are escapes, not variables.
+pub fn variables(text: &str) -> impl Iterator<Item = &str> {
+    let keys = text.split("${").skip(1).filter_map(|rest| rest.split([',', '}']).next());
+    keys.filter(|key| key.contains(':'))
+}
+
+pub fn variables_as_wildcards(pattern: &str) -> String {
+    let mut parts = pattern.split("${");
+    let start = parts.next().unwrap_or_default().to_owned();
+    parts.fold(start, |text, part| text + "*" + part.split_once('}').map_or("", |(_, rest)| rest))
+}

@@ -9,6 +9,7 @@ use super::codec;
 use super::engine::{Engine, inert};
 use super::proto::diff_reply::Changes;
 use super::proto::{self, CheckReply, DiffReply, Nothing};
+use crate::policy::quote;
 use crate::readiness::{Failure, Spelling};
 use crate::resource::{
     self, Attribute, GATE, Inputs, Object, Options, Provider, SCHEMA_VERSION, SETTINGS, Usage,
@@ -58,13 +59,21 @@ impl proto::resource_provider_server::ResourceProvider for Service {
     async fn check_config(&self, call: Request<proto::CheckCall>) -> Reply<CheckReply> {
         let news = call.into_inner().news.unwrap_or_default();
         reply(async {
-            let inputs = settings(&news);
-            Ok(checked(
-                SETTINGS,
-                &inputs,
-                news,
-                resource::validate_settings(&inputs, Spelling::Pulumi),
-            ))
+            let (mut inputs, ignored) = settings(&news);
+            for key in ignored {
+                self.engine
+                    .warn(
+                        "",
+                        &format!("{} is not a setting of iamready, and is ignored.", quote(&key)),
+                    )
+                    .await;
+            }
+            // Settings come here without their secret marks, so no refusal may show or point at one.
+            inputs.secrets = inputs.values.keys().cloned().collect();
+            let problems = resource::validate_settings(&inputs, Spelling::Pulumi);
+            let problems =
+                problems.into_iter().map(|problem| Failure { attribute: None, ..problem });
+            Ok(checked(SETTINGS, &inputs, news, problems.collect()))
         })
         .await
     }
@@ -78,7 +87,7 @@ impl proto::resource_provider_server::ResourceProvider for Service {
     /// These flags must agree with what answering `Handshake` implies.
     async fn configure(&self, call: Request<proto::ConfigureCall>) -> Reply<proto::ConfigureReply> {
         reply(async {
-            self.provider.configure(settings(&call.into_inner().args.unwrap_or_default()));
+            self.provider.configure(settings(&call.into_inner().args.unwrap_or_default()).0);
             Ok(proto::ConfigureReply { accept_secrets: true, supports_preview: true })
         })
         .await
@@ -88,7 +97,7 @@ impl proto::resource_provider_server::ResourceProvider for Service {
         let news = call.into_inner().news.unwrap_or_default();
         reply(async {
             let inputs = gate(&news);
-            Ok(checked(GATE, &inputs, news, self.provider.validate(&inputs)))
+            Ok(checked(GATE, &inputs, news, self.provider.validate(&inputs, None)))
         })
         .await
     }
@@ -166,10 +175,16 @@ impl Service {
         let inputs = gate(&change.news);
         let prior = change.olds.as_ref().map(saved).transpose()?;
         let plan = resource::plan(prior.as_ref().map(|prior| &prior.values), &inputs.values);
-        let outputs = if plan.waits && !change.preview {
-            self.wait(&change, &inputs).await?
-        } else {
-            plan.outputs
+        let limit =
+            Duration::try_from_secs_f64(change.timeout).ok().filter(|limit| !limit.is_zero());
+        let outputs = match (plan.waits, change.preview) {
+            (true, false) => self.wait(&change.urn, &inputs, limit).await?,
+            // Only now has the engine told its limit.
+            (true, true) => match self.provider.validate(&inputs, limit) {
+                problems if problems.is_empty() => plan.outputs,
+                problems => return Err(error(problems)),
+            },
+            (false, _) => plan.outputs,
         };
         let mut state = change.news;
         state.fields.retain(|key, _| !key.starts_with("__"));
@@ -179,29 +194,25 @@ impl Service {
         state
             .fields
             .insert(VERSION_KEY.to_owned(), codec::encode(Value::Number(SCHEMA_VERSION as f64)));
-        // What derives from a secret stays secret. The sentences never speak of these two.
-        if inputs.secrets.iter().any(|name| name != "external_id" && name != "triggers")
-            || prior.is_some_and(|prior| !plan.waits && prior.secrets.contains("verified"))
-        {
-            codec::conceal(&mut state, "verified");
-            codec::conceal(&mut state, "unverified");
-        }
-        if inputs.secrets.contains("role_arn") {
-            codec::conceal(&mut state, "role_name");
+        for output in resource::secret_outputs(&inputs, prior.as_ref().filter(|_| !plan.waits)) {
+            codec::conceal(&mut state, output);
         }
         Ok(state)
     }
 
     /// A failure is a plain error. Partial state would make the next run an update that passes.
-    async fn wait(&self, change: &Change, inputs: &Inputs) -> Result<Object, Status> {
+    async fn wait(
+        &self,
+        urn: &str,
+        inputs: &Inputs,
+        limit: Option<Duration>,
+    ) -> Result<Object, Status> {
         let (latest, mut lines) = tokio::sync::watch::channel(String::new());
         let status = |line: &str| drop(latest.send_replace(line.to_owned()));
-        let limit =
-            Duration::try_from_secs_f64(change.timeout).ok().filter(|limit| !limit.is_zero());
         let relay = async {
             while lines.changed().await.is_ok() {
                 let line = lines.borrow_and_update().clone();
-                self.engine.status(&change.urn, &line).await;
+                self.engine.status(urn, &line).await;
             }
             std::future::pending().await
         };
@@ -210,12 +221,10 @@ impl Service {
             never = relay => never,
         };
         for warning in applied.warnings() {
-            self.engine.warn(&change.urn, warning).await;
+            self.engine.warn(urn, warning).await;
         }
         // The last status would otherwise stay beside the finished resource.
-        self.engine
-            .status(&change.urn, if applied.outputs.is_ok() { "ready" } else { "not ready" })
-            .await;
+        self.engine.status(urn, if applied.outputs.is_ok() { "ready" } else { "not ready" }).await;
         applied.outputs.map_err(error)
     }
 }
@@ -237,18 +246,19 @@ fn gate(news: &Struct) -> Inputs {
     codec::decode(&inputs, news)
 }
 
-/// Engines add keys of their own, so only a slip for one of ours counts as a stray: to ignore
-/// `assumeRole` would be to check as another identity than the user meant.
-fn settings(config: &Struct) -> Inputs {
+/// The settings, and the keys that are ignored. Engines add keys of their own, so only a slip for
+/// one of ours is refused: to ignore `assumeRole` would be to check as another identity.
+fn settings(config: &Struct) -> (Inputs, Vec<String>) {
     let mut inputs = codec::decode(SETTINGS, config);
+    let plain = |name: &str| name.replace('_', "").to_lowercase();
     let is_near = |key: &str, ours: &Attribute| {
-        strsim::damerau_levenshtein(
-            &key.replace('_', "").to_lowercase(),
-            &codec::name(ours.name).to_lowercase(),
-        ) <= 2
+        strsim::damerau_levenshtein(&plain(key), &plain(&codec::name(ours.name))) <= 2
     };
-    inputs.strays.retain(|key| key.contains('.') || SETTINGS.iter().any(|ours| is_near(key, ours)));
-    inputs
+    let strays =
+        inputs.strays.drain(..).filter(|key| key != "version" && key != "pluginDownloadURL");
+    let (slips, ignored) =
+        strays.partition(|key| key.contains('.') || SETTINGS.iter().any(|ours| is_near(key, ours)));
+    (Inputs { strays: slips, ..inputs }, ignored)
 }
 
 fn saved(olds: &Struct) -> Result<Inputs, Status> {
@@ -270,17 +280,13 @@ fn checked(
     mut news: Struct,
     problems: Vec<Failure>,
 ) -> CheckReply {
-    // The engine prints the value of a property that a refusal names, before it is marked secret.
-    let is_plain = |name: &&str| {
-        table.iter().any(|a| {
-            a.name == *name
-                && !a.sensitive
-                && a.fields().iter().all(|field| !field.sensitive)
-                && !matches!(a.kind, resource::Kind::Document | resource::Kind::Documents)
-        })
-    };
+    // The engine would print a whole document, and any external id in it.
+    let is_document = |name: &&str| ["trust_policy", "policy_documents"].contains(name);
     let refusal = |problem: Failure| proto::Refusal {
-        property: problem.attribute.filter(is_plain).map(codec::name).unwrap_or_default(),
+        property: resource::pointable(&problem)
+            .filter(|name| !is_document(name))
+            .map(codec::name)
+            .unwrap_or_default(),
         reason: inert(&format!("{}: {}", problem.summary, problem.detail)),
     };
     codec::conceal_sensitive(table, inputs, &mut news);

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::probe::{self, Probe, Reading};
+use super::probe::{self, Answer, Probe, Reading, Request};
 use super::{Fault, Link, Meaning, Session, Spec, Trial};
-use crate::policy::{is_region, quote};
+use crate::policy::is_region;
 
 #[derive(Clone, Debug)]
 pub struct Attempt {
@@ -81,25 +81,33 @@ impl Attempt {
     }
 
     async fn read(&self, link: &Link, session: &Session, probe: &Probe) -> Reading {
-        let send =
-            async |region: &str| link.live(link.cloud.send(region, session, &probe.request)).await;
         let region = probe.region.as_deref().unwrap_or(&self.region);
-        let answer = match send(region).await {
-            // A bucket's ARN has no region; S3 names it when asked in another.
-            Ok(answer) => match answer
-                .bucket_region
-                .as_deref()
-                .filter(|home| *home != region && answer.status != 200)
-            {
-                Some(home) if is_region(home) => send(home).await,
-                Some(home) => {
-                    return Reading::Inconclusive(format!("S3 named the region {}", quote(home)));
-                }
-                None => Ok(answer),
-            },
-            failed => failed,
-        };
-        answer.map_or_else(Reading::Failed, |answer| probe.read(&answer))
+        send(link, session, region, &probe.request)
+            .await
+            .map_or_else(Reading::Failed, |answer| probe.read(&answer))
+    }
+}
+
+/// A bucket's ARN has no region. Asked in the wrong one, S3 names the right one: always for the
+/// bucket itself, and sometimes for an object.
+async fn send(
+    link: &Link,
+    session: &Session,
+    region: &str,
+    request: &Request,
+) -> Result<Answer, Fault> {
+    let answer = link.live(link.cloud.send(region, session, request)).await?;
+    if request.bucket.is_none() || !matches!(answer.status, 301 | 307 | 400) {
+        return Ok(answer);
+    }
+    let mut home = answer.bucket_region.clone();
+    if home.is_none() && !request.path.is_empty() {
+        let bucket = Request { path: String::new(), ..request.clone() };
+        home = link.live(link.cloud.send(region, session, &bucket)).await?.bucket_region;
+    }
+    match home.filter(|home| home != region && is_region(home)) {
+        Some(home) => link.live(link.cloud.send(&home, session, request)).await,
+        None => Ok(answer),
     }
 }
 

@@ -60,6 +60,14 @@ impl Failure {
         Self { kind, attribute: None, summary: summary.into(), detail: detail.into() }
     }
 
+    pub fn interrupted() -> Self {
+        Self::new(
+            FailureKind::Interrupted,
+            "The wait was interrupted",
+            "Nothing was recorded, so the next run waits again.",
+        )
+    }
+
     pub fn on(self, attribute: &'static str) -> Self {
         Self { attribute: Some(attribute), ..self }
     }

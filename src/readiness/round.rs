@@ -20,6 +20,8 @@ pub struct Snapshot {
     pub id: String,
     pub trust: Result<Document, String>,
     pub boundary: Option<String>,
+    /// Read only when the boundary denies something.
+    pub boundary_document: Option<Document>,
     /// `None` when the caller may not list them and nothing named depends on it.
     pub attached: Option<BTreeSet<String>>,
     pub inline: Option<BTreeSet<String>>,
@@ -48,6 +50,8 @@ pub struct Unread {
 }
 
 pub const GET_ROLE: &str = "iam:GetRole";
+/// The one condition key that is supplied to the simulator unasked.
+pub const REGION_KEY: &str = "aws:RequestedRegion";
 
 /// `None` when IAM has no such role.
 pub async fn round(link: &Link, spec: &Spec) -> Result<Option<Snapshot>, Unread> {
@@ -83,6 +87,7 @@ impl Reader<'_> {
             arn: role.arn,
             id: role.id,
             boundary: role.boundary,
+            boundary_document: None,
             policies: Vec::new(),
             read_all: false,
             rulings: Vec::new(),
@@ -94,6 +99,12 @@ impl Reader<'_> {
             snapshot.rulings = try_join_all(rulings).await?.concat();
         }
         self.read_policies(&mut snapshot).await?;
+        if let Some(arn) = &snapshot.boundary
+            && snapshot.rulings.iter().any(|ruling| ruling.outside_boundary)
+        {
+            let text = unless(Meaning::Denied, self.document(arn).await)?;
+            snapshot.boundary_document = text.and_then(|text| Document::parse_stored(&text).ok());
+        }
         if let Some(profile) = &spec.instance_profile {
             let read = self.call("iam:GetInstanceProfile", cloud.instance_profile(profile.name()));
             snapshot.profile = unless(Meaning::Missing, read.await)?;
@@ -101,10 +112,13 @@ impl Reader<'_> {
         Ok(snapshot)
     }
 
-    /// Reads documents until the named ones are found. A denied permission has them all read,
-    /// as far as the caller may: the simulator alone cannot say what the denial rests on.
+    /// Reads documents until the named ones are found. A ruling that denies or lacks context
+    /// has them all read, as far as the caller may: the simulator cannot say what it rests on.
     async fn read_policies(&self, snapshot: &mut Snapshot) -> Result<(), Unread> {
-        let explain = snapshot.rulings.iter().any(|ruling| ruling.decision != Decision::Allowed);
+        let is_plain = |ruling: &Ruling| {
+            ruling.decision == Decision::Allowed && ruling.missing_context.is_empty()
+        };
+        let explain = !snapshot.rulings.iter().all(is_plain);
         let mut wanted: BTreeSet<&Document> = self.spec.policy_documents.iter().collect();
         let mut complete = snapshot.inline.is_some() && snapshot.attached.is_some();
         let mut denied = None;
@@ -165,9 +179,8 @@ impl Reader<'_> {
 
     /// The simulator assumes no region, which a policy that restricts regions would deny.
     fn context(&self, permission: &Permission) -> Vec<(String, Vec<String>)> {
-        const KEY: &str = "aws:RequestedRegion";
         let mut context: Vec<_> = permission.context.clone().into_iter().collect();
-        if !permission.context.keys().any(|key| key.eq_ignore_ascii_case(KEY)) {
+        if !permission.context.keys().any(|key| key.eq_ignore_ascii_case(REGION_KEY)) {
             let of_resource = permission
                 .resources
                 .iter()
@@ -176,7 +189,7 @@ impl Reader<'_> {
             let mut regions = of_resource.chain(self.spec.regions.iter().map(String::as_str));
             let region = regions.find(|region| crate::policy::is_region(region));
             context.push((
-                KEY.to_owned(),
+                REGION_KEY.to_owned(),
                 vec![region.unwrap_or(&self.link.cloud.home().region).to_owned()],
             ));
         }

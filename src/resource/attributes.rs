@@ -42,7 +42,7 @@ pub const GATE: &[A] = &[
     A::new("instance_profile", Kind::Text,
         "The name or ARN of an instance profile that must hold the role. Changing it waits again."),
     A::new("regions", Kind::Set,
-        "Where live checks run. Defaults to the provider's region. Several are refused when an STS endpoint is configured. Changing it waits again."),
+        "Where live checks run. Defaults to the provider's region. With an STS endpoint configured, any other is refused. Changing it waits again."),
     A::new("external_id", Kind::Text,
         "The external id for the trial `AssumeRole`. Changing it waits again.").sensitive(),
     A::new("session_name", Kind::Text,

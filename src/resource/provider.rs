@@ -13,9 +13,9 @@ use tokio_util::sync::CancellationToken;
 
 use super::configuration::{self, Configuration};
 use super::redact::Redactor;
-use super::{GATE, Inputs, Object, SETTINGS, Value, read_spec};
+use super::{GATE, Inputs, Object, SETTINGS, Timing, Value, read_spec};
 use crate::policy::Partition;
-use crate::readiness::FailureKind::{CannotCheck, Interrupted, Invalid};
+use crate::readiness::FailureKind::{CannotCheck, Invalid};
 use crate::readiness::{
     self, Connect, Failure, Link, Report, Settings, Spec, Spelling, Status, show_duration,
 };
@@ -68,14 +68,16 @@ impl Provider {
         self.current().stop.cancel();
     }
 
-    pub fn validate(&self, inputs: &Inputs) -> Vec<Failure> {
+    /// `limit` is the engine's own, where it has told it yet.
+    pub fn validate(&self, inputs: &Inputs, limit: Option<Duration>) -> Vec<Failure> {
         let current = self.current();
         let defaults = current.inputs.as_ref().map_or([None; 2], |settings| {
             configuration::read(settings, self.spelling, false).defaults
         });
+        let timing = Timing { defaults, limit };
         current
             .redactor(inputs)
-            .failures(read_spec(inputs, defaults, self.spelling).err().unwrap_or_default())
+            .failures(read_spec(inputs, timing, self.spelling).err().unwrap_or_default())
     }
 
     pub async fn wait(&self, inputs: &Inputs, options: Options<'_>) -> Applied {
@@ -88,7 +90,7 @@ impl Provider {
         };
         let result = tokio::select! {
             biased;
-            () = current.stop.cancelled() => Err(vec![Failure::new(Interrupted, "The wait was interrupted", "Nothing was recorded, so the next run waits again.")]),
+            () = current.stop.cancelled() => Err(vec![Failure::interrupted()]),
             result = guarded(self.run(&current, inputs, Options { status: Some(&status), ..options })) => result.unwrap_or_else(|panic| Err(vec![panic])),
         };
         match result {
@@ -96,7 +98,7 @@ impl Provider {
                 redactor.report(&mut report);
                 Applied { outputs: outputs(&report), report: Some(report) }
             }
-            Err(failures) => Applied { outputs: Err(redactor.failures(failures)), report: None },
+            Err(failures) => Applied::failed(redactor.failures(failures)),
         }
     }
 
@@ -107,17 +109,8 @@ impl Provider {
         options: Options<'_>,
     ) -> Result<Report, Vec<Failure>> {
         let started = Instant::now();
-        let (settings, mut spec) = self.read(current, inputs, options)?;
-        let limit = options.limit.filter(|limit| *limit < spec.timeout);
-        spec.timeout = limit.unwrap_or(spec.timeout);
-        if spec.timeout <= spec.settle {
-            let detail = format!(
-                "`customTimeouts` ({}) must be above `settle` ({}), or the gate could never open.",
-                show_duration(spec.timeout),
-                show_duration(spec.settle)
-            );
-            return Err(vec![Failure::new(Invalid, "Invalid `customTimeouts`", detail)]);
-        }
+        let (settings, spec) = self.read(current, inputs, options)?;
+        let limit = options.limit.filter(|limit| *limit == spec.timeout);
         let link = timeout_at(started + spec.timeout, self.link(current, settings, &spec)).await;
         let link = link.unwrap_or_else(|_| {
             Err("Reading the AWS configuration took the whole timeout.".to_owned())
@@ -153,7 +146,7 @@ impl Provider {
         if options.once {
             defaults[0] = Some(Duration::ZERO);
         }
-        match read_spec(inputs, defaults, self.spelling) {
+        match read_spec(inputs, Timing { defaults, limit: options.limit }, self.spelling) {
             Ok(spec) if problems.is_empty() => Ok((settings, Spec { once: options.once, ..spec })),
             spec => {
                 // A setting is not an attribute of the gate, so no engine can point at it.
@@ -200,6 +193,10 @@ impl Current {
 }
 
 impl Applied {
+    pub fn failed(failures: Vec<Failure>) -> Self {
+        Self { outputs: Err(failures), report: None }
+    }
+
     pub fn warnings(&self) -> &[String] {
         self.report.as_ref().map_or(&[], |report| &report.warnings)
     }

@@ -1,8 +1,8 @@
-//! The last guard on text that leaves the process: no secret input may be in it.
+//! Keeps secret inputs from leaving: in text, in outputs, or in what an engine prints.
 
 use std::cmp::Reverse;
 
-use super::{Attribute, Inputs, Value};
+use super::{Attribute, GATE, Inputs, SETTINGS, Value};
 use crate::policy::{Arn, quote};
 use crate::readiness::{Failure, Report, Verdict};
 
@@ -47,7 +47,7 @@ impl Redactor {
         }
     }
 
-    /// A secret also shows as messages quote it, and an ARN through its parts.
+    /// A secret also shows as messages quote it, and an ARN through its name.
     fn add(&mut self, text: &str) {
         let quoted = quote(text).trim_matches(['`', '…']).to_owned();
         self.secrets.extend([
@@ -56,18 +56,16 @@ impl Redactor {
             text.trim_end_matches('/').to_owned(),
             quoted,
         ]);
-        if let Some(arn) = Arn::parse(text) {
-            self.secrets.extend(
-                [arn.account, arn.resource.rsplit(['/', ':']).next().unwrap_or_default()]
-                    .map(str::to_owned),
-            );
-        }
+        self.secrets.extend(
+            Arn::parse(text)
+                .and_then(|arn| arn.resource.rsplit(['/', ':']).next())
+                .map(str::to_owned),
+        );
     }
 
     pub fn text(&self, text: &str) -> String {
         // A stand-in that no secret can match keeps one secret from being found in another's mark.
-        let hidden =
-            self.secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "\0"));
+        let hidden = self.secrets.iter().fold(text.to_owned(), |text, secret| hide(&text, secret));
         hidden.replace('\0', "[redacted]")
     }
 
@@ -99,4 +97,44 @@ impl Redactor {
     fn all<'a>(&self, texts: impl IntoIterator<Item = &'a mut String>) {
         texts.into_iter().for_each(|text| *text = self.text(text));
     }
+}
+
+/// A short secret is hidden only where it is a whole name: `ci` is not in "policies".
+fn hide(text: &str, secret: &str) -> String {
+    const SHORT: usize = 8;
+    let joins = |c: char| secret.len() < SHORT && (c.is_alphanumeric() || c == '-' || c == '_');
+    let (mut hidden, mut done) = (String::new(), 0);
+    for (start, _) in text.match_indices(secret) {
+        let end = start + secret.len();
+        if !text[..start].ends_with(joins) && !text[end..].starts_with(joins) {
+            hidden.extend([&text[done..start], "\0"]);
+            done = end;
+        }
+    }
+    hidden + &text[done..]
+}
+
+/// The outputs that derive from a secret input, and so are secret too. `prior` is the state
+/// whose outputs are being kept, if any.
+pub fn secret_outputs(inputs: &Inputs, prior: Option<&Inputs>) -> Vec<&'static str> {
+    // The sentences never speak of these two.
+    let is_spoken_of =
+        inputs.secrets.iter().any(|name| name != "external_id" && name != "triggers");
+    let in_sentences =
+        is_spoken_of || prior.is_some_and(|prior| prior.secrets.contains("verified"));
+    let outputs = [
+        ("verified", in_sentences),
+        ("unverified", in_sentences),
+        ("role_name", inputs.secrets.contains("role_arn")),
+    ];
+    outputs.into_iter().filter_map(|(name, is_secret)| is_secret.then_some(name)).collect()
+}
+
+/// The attribute that an engine may point at for this failure. Engines then print its source or
+/// its value, so they may not point at one that is sensitive.
+pub fn pointable(failure: &Failure) -> Option<&'static str> {
+    let is_sensitive = |name: &&str| {
+        GATE.iter().chain(SETTINGS).any(|attribute| attribute.name == *name && attribute.sensitive)
+    };
+    failure.attribute.filter(|name| !is_sensitive(name))
 }

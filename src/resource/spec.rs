@@ -19,10 +19,18 @@ const MAX_REGIONS: usize = 40;
 /// The provider's `settle` and `timeout`. Each is `None` while it is not known.
 pub type Defaults = [Option<Duration>; 2];
 
+/// What bears on `settle` and `timeout` from outside the gate.
+#[derive(Clone, Copy, Default)]
+pub struct Timing {
+    pub defaults: Defaults,
+    /// Pulumi's `customTimeouts`, which wins if it is shorter than `timeout`.
+    pub limit: Option<Duration>,
+}
+
 /// Unknown inputs are passed over, so the spec is whole only if there are none.
 pub fn read_spec(
     inputs: &Inputs,
-    defaults: Defaults,
+    timing: Timing,
     spelling: Spelling,
 ) -> Result<Spec, Vec<Failure>> {
     let reader = Reader::new(inputs, spelling);
@@ -82,26 +90,36 @@ pub fn read_spec(
     for (_, value) in field("triggers").entries() {
         value.text();
     }
-    let timing =
-        |name, default| if field(name).is_set() { field(name).duration() } else { default };
-    let (settle, timeout) = (timing("settle", defaults[0]), timing("timeout", defaults[1]));
-    if let (Some(settle), Some(timeout)) = (settle, timeout)
-        && timeout <= settle
-    {
-        let at_fault = if field("timeout").is_set() { "timeout" } else { "settle" };
-        let [settle_name, timeout_name] = ["settle", "timeout"].map(|name| spelling.of(name));
-        field(at_fault).refuse(format!(
-            "{timeout_name} ({}) must be above {settle_name} ({}), or the gate could never open.",
-            show_duration(timeout),
-            show_duration(settle)
-        ));
-    }
-    (spec.settle, spec.timeout) = (settle.unwrap_or(spec.settle), timeout.unwrap_or(spec.timeout));
+    read_timing(&reader, timing, &mut spec);
     check_together(&reader, &spec, inputs);
     match reader.problems() {
         problems if problems.is_empty() => Ok(spec),
         problems => Err(problems),
     }
+}
+
+fn read_timing(reader: &Reader<'_>, Timing { defaults, limit }: Timing, spec: &mut Spec) {
+    let [settle_field, timeout_field] = ["settle", "timeout"].map(|name| reader.field(name));
+    let read = |field: &Field<'_>, default| if field.is_set() { field.duration() } else { default };
+    let (settle, own) = (read(&settle_field, defaults[0]), read(&timeout_field, defaults[1]));
+    let timeout = own.into_iter().chain(limit).min();
+    if let (Some(settle), Some(timeout)) = (settle, timeout)
+        && timeout <= settle
+    {
+        let name = if own == Some(timeout) {
+            spec.spelling.of("timeout")
+        } else {
+            "`customTimeouts`".to_owned()
+        };
+        let at_fault = if timeout_field.is_set() { timeout_field } else { settle_field };
+        at_fault.refuse(format!(
+            "{name} ({}) must be above {} ({}), or the gate could never open.",
+            show_duration(timeout),
+            spec.spelling.of("settle"),
+            show_duration(settle)
+        ));
+    }
+    (spec.settle, spec.timeout) = (settle.unwrap_or(spec.settle), timeout.unwrap_or(spec.timeout));
 }
 
 /// Inputs that are each well formed and cannot all hold.
@@ -206,11 +224,15 @@ fn permissions(field: &Field<'_>) -> Vec<Permission> {
         }
         let context = context(&entry.get("context"));
         pairs += actions.len() * resources.len();
-        // The simulator takes `*` only on its own.
-        let groups: (Vec<_>, Vec<_>) = resources.into_iter().partition(|resource| resource == "*");
-        for resources in
-            [groups.0, groups.1].into_iter().filter(|group| !group.is_empty() && pairs <= MAX_PAIRS)
-        {
+        // One simulation has one region, and takes `*` only on its own.
+        let mut groups = BTreeMap::<_, Vec<String>>::new();
+        for resource in &resources {
+            groups
+                .entry(Arn::parse(resource).map(|arn| arn.region))
+                .or_default()
+                .push(resource.clone());
+        }
+        for resources in groups.into_values().filter(|_| pairs <= MAX_PAIRS) {
             permissions.extend(actions.iter().map(|action| Permission {
                 action: action.clone(),
                 resources: resources.clone(),

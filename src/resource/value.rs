@@ -69,6 +69,10 @@ impl From<serde_json::Value> for Value {
         match json {
             Json::Null => Self::Null,
             Json::Bool(flag) => Self::Bool(flag),
+            // A float would round an id of many digits.
+            Json::Number(number) if number.as_u64().is_some_and(|whole| whole > 1 << 53) => {
+                Self::Text(number.to_string())
+            }
             Json::Number(number) => number.as_f64().map_or(Self::Null, Self::Number),
             Json::String(text) => Self::Text(text),
             Json::Array(items) => Self::List(items.into_iter().map(Self::from).collect()),

@@ -9,9 +9,7 @@ use super::proto::diagnostic::Severity;
 use super::proto::{self, Diagnostic, DiagnosticsReply, Encoded, Nothing, controller};
 use super::{codec, schema};
 use crate::readiness::{Failure, FailureKind, Spelling};
-use crate::resource::{
-    self, GATE, Inputs, Object, Options, Provider, SETTINGS, Usage, Value, guarded,
-};
+use crate::resource::{self, GATE, Inputs, Object, Options, Provider, Usage, Value, guarded};
 
 pub struct Service(pub Arc<Provider>);
 
@@ -54,7 +52,7 @@ impl proto::provider_server::Provider for Service {
     ) -> Reply<DiagnosticsReply> {
         reply(async {
             Ok(DiagnosticsReply {
-                diagnostics: errors(self.0.validate(&inputs(&call.get_ref().config)?)),
+                diagnostics: errors(self.0.validate(&inputs(&call.get_ref().config)?, None)),
             })
         })
         .await
@@ -97,7 +95,7 @@ impl proto::provider_server::Provider for Service {
             };
             let plan = resource::plan(decode(&call.get_ref().prior_state)?.as_ref(), &config);
             let mut config = Inputs::from(config);
-            let diagnostics = errors(self.0.validate(&config));
+            let diagnostics = errors(self.0.validate(&config, None));
             config.values.extend(plan.outputs);
             Ok(proto::PlanReply {
                 planned_state: encode(Some(config.values)),
@@ -195,11 +193,7 @@ fn path(attribute: &str) -> proto::Path {
 fn errors(failures: Vec<Failure>) -> Vec<Diagnostic> {
     let error = |failure: Failure| Diagnostic {
         severity: Severity::Error.into(),
-        // Terraform prints the source line that a diagnostic points at, secret literals and all.
-        attribute: failure
-            .attribute
-            .filter(|name| !GATE.iter().chain(SETTINGS).any(|a| a.name == *name && a.sensitive))
-            .map(path),
+        attribute: resource::pointable(&failure).map(path),
         summary: failure.summary,
         detail: failure.detail,
     };

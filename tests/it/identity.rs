@@ -200,6 +200,13 @@ fn a_web_identity_uses_the_endpoint_from_the_environment_and_from_a_profile() {
         .set("AWS_WEB_IDENTITY_TOKEN_FILE", file)
         .set("AWS_ROLE_SESSION_NAME", "job");
     setup.assert_asks_as(&[], "assumed-role/ci/job", "`AWS_WEB_IDENTITY_TOKEN_FILE`");
+    // As in the AWS CLI, it beats a profile's keys and yields to a profile's role.
+    setup.config("[profile keys]\nKEYS");
+    setup.sandbox.set("AWS_PROFILE", "keys");
+    setup.assert_asks_as(&[], "assumed-role/ci/job", "`AWS_WEB_IDENTITY_TOKEN_FILE`");
+    setup.config(&format!("[default]\nKEYS\nrole_arn = {}\nsource_profile = default", arn("ci")));
+    setup.sandbox.unset(&["AWS_PROFILE"]);
+    setup.assert_asks_as(&[], "assumed-role/ci/iamready", "the profile `default`");
 }
 
 #[test]
@@ -387,8 +394,54 @@ fn an_assume_role_that_is_unknown_as_the_wait_starts_is_an_error() {
         Value::Text(ROLE_ARN.to_owned()),
     )])
     .into();
-    assert!(provider.validate(&gate).is_empty());
+    assert!(provider.validate(&gate, None).is_empty());
     let applied =
         tokio::runtime::Runtime::new().unwrap().block_on(provider.wait(&gate, Options::default()));
     assert!(applied.outputs.unwrap_err()[0].detail.contains("still unknown as the wait starts"));
+}
+
+#[test]
+fn the_credentials_file_beats_a_named_config_file() {
+    let setup = setup();
+    let mut stack = Stack::inside(Engine::Terraform, setup.decoy.sandbox(&setup.server));
+    let config = stack
+        .sandbox()
+        .write("config", "[default]\naws_access_key_id = AKIAOLD\naws_secret_access_key = old")
+        .unwrap();
+    stack
+        .sandbox()
+        .write(
+            "home/.aws/credentials",
+            format!(
+                "[default]\naws_access_key_id = {ACCESS_KEY}\naws_secret_access_key = {SECRET_KEY}"
+            ),
+        )
+        .unwrap();
+    stack.write(&setup.program(json!({"shared_config_files": [config]}))).up();
+    assert_eq!(calls(&setup.server, "GetRole")[0].access_key, ACCESS_KEY);
+}
+
+#[test]
+fn an_empty_flag_is_refused_rather_than_left_to_the_environment() {
+    let server = simulator(0);
+    for flag in ["--profile", "--sts-endpoint", "--iam-endpoint"] {
+        assert_fails(&sandbox(&server).iamready(&["check", "app", flag, ""]).unwrap(), 2, flag);
+    }
+}
+
+#[test]
+fn pulumi_refuses_a_slip_for_a_setting_and_warns_of_other_strays() {
+    let (server, _) = with_role(&trusting_service("lambda"));
+    let stack = Stack::new(Engine::OldestPulumi, &server);
+    let preview = |provider| {
+        stack.write(&Program { provider, ..Program::of(json!({"role_arn": ROLE_ARN})) }).preview()
+    };
+    assert_says(
+        &preview(json!({"assumeRole": {"roleArn": arn("ci")}})),
+        "Unknown property `assumeRole`",
+    );
+    assert_says(
+        &preview(json!({"stsEndpoint": "https://sts.invalid"})).ok().unwrap(),
+        "`stsEndpoint` is not a setting of iamready, and is ignored",
+    );
 }

@@ -173,3 +173,11 @@ fn every_probed_service_has_an_endpoint_setting() {
         assert!(endpoints.iter().any(|endpoint| endpoint.name == service.name), "{}", service.name);
     }
 }
+
+#[test]
+fn a_long_number_keeps_its_digits() {
+    assert_eq!(
+        spec(json!({"external_id": 1234567890123456789u64})).external_id.unwrap().expose(),
+        "1234567890123456789"
+    );
+}

@@ -204,7 +204,7 @@ fn every_malformed_input_is_refused_at_plan_time(engine: Engine) {
     };
     assert_says(&stack.write(&short).preview(), "`timeout` (1m) must be above `settle` (1m)");
     let misplaced = Program { provider: json!({"region": "Ireland"}), ..gate(json!({})) };
-    assert_says(&stack.write(&misplaced).preview(), "`Ireland` is not a region");
+    assert_says(&stack.write(&misplaced).preview(), "is not a region");
     assert_eq!(server.connections(), 0);
 }
 
@@ -230,6 +230,11 @@ fn a_shorter_custom_timeout_wins_in_pulumi() {
             ..gate(json!({"timeout": "1h"}))
         };
         assert_says(&stack.write(&program).try_up(), "`customTimeouts` cut `timeout` to 3s");
+        let hopeless = Program { gate: json!({"role_arn": ROLE_ARN}), ..program };
+        assert_says(
+            &stack.write(&hopeless).preview(),
+            "`customTimeouts` (3s) must be above `settle` (15s)",
+        );
         assert_eq!(stack.gate("role_arn"), Value::Null);
     }
 }

@@ -341,7 +341,7 @@ fn a_denial_that_rests_only_on_context_or_the_organisation_passes_with_a_warning
         scene
     };
     for (scene, reason) in [
-        (with_policy(&conditional("s3:*")), "aws:SourceVpc"),
+        (with_policy(&conditional("s3:*")), "aws:sourcevpc"),
         (restricted(with_policy(&allowing("s3:*", "*"))), "organisation"),
     ] {
         let report = opens(scene, reading());
@@ -382,4 +382,66 @@ fn all_that_was_named_is_listed_as_verified() {
     insta::with_settings!({ omit_expression => true, prepend_module_to_snapshot => false }, {
         insta::assert_snapshot!(report.verified().chain(report.unverified()).collect::<Vec<_>>().join("\n"));
     });
+}
+
+/// IAM lists the missing keys of every statement, and none of a boundary's.
+#[test]
+fn missing_context_excuses_only_a_denial_that_rests_on_it() {
+    let stray = json!({"Effect": "Allow", "Action": "sqs:*", "Resource": "*", "Condition": {"StringEquals": {"aws:ResourceTag/team": "a"}}});
+    let granting = |resource| {
+        with_policy(&policy(
+            json!([stray, {"Effect": "Allow", "Action": "s3:GetObject", "Resource": resource}]),
+        ))
+    };
+    let bounded = |boundary: Value| {
+        let mut scene = granting("*");
+        let arn = scene.world.put_managed_policy(ZERO, "boundary", &policy(boundary));
+        scene.world.set_boundary(ZERO, "app", Some(&arn));
+        scene
+    };
+    let blind =
+        policy(json!([{"Effect": "Allow", "NotAction": "iam:GetRolePolicy", "Resource": "*"}]));
+    let cases = [
+        (bounded(json!([stray])), Contradicted),
+        (granting("arn:aws:s3:::home/${aws:username}/*"), TimedOut),
+        (as_user(granting("arn:aws:s3:::other/*"), &blind), TimedOut),
+    ];
+    for (scene, kind) in cases {
+        assert_eq!(
+            scene.wait(&spec(reading()), 1).0.result.map_err(|failure| failure.kind),
+            Err(kind)
+        );
+    }
+    assert!(opens(granting("*"), reading()).verified().any(|text| text.contains("s3:GetObject")));
+    let in_vpc = json!([{"Effect": "Allow", "Action": "*", "Resource": "*", "Condition": {"StringEquals": {"aws:SourceVpc": "vpc-1"}}}]);
+    for (scene, key) in [
+        (bounded(in_vpc), "aws:sourcevpc"),
+        (granting("arn:aws:s3:::${aws:username}/*"), "aws:username"),
+    ] {
+        assert!(opens(scene, reading()).warnings[0].contains(key));
+    }
+}
+
+#[test]
+fn each_resource_is_simulated_in_its_own_region() {
+    let elsewhere = json!({"Effect": "Deny", "Action": "*", "Resource": "*", "Condition": {"StringNotEquals": {"aws:RequestedRegion": "eu-west-1"}}});
+    let scene = with_policy(&policy(
+        json!([{"Effect": "Allow", "Action": "sqs:*", "Resource": "*"}, elsewhere]),
+    ));
+    let queues =
+        ["eu-west-1", "us-east-1"].map(|region| format!("arn:aws:sqs:{region}:{ACCOUNT}:jobs"));
+    let (report, _) = scene.wait(
+        &spec(json!({"permissions": [{"actions": ["sqs:SendMessage"], "resources": queues}]})),
+        1,
+    );
+    assert!(report.verified().any(|text| text.contains(&queues[0])));
+    assert!(report.result.unwrap_err().detail.contains(&queues[1]));
+}
+
+#[test]
+fn a_role_under_a_path_is_waited_for_though_reading_it_is_denied_until_it_exists() {
+    let mut world = World::new(1, Lag::None);
+    let role = world.create_role(seconds(60), "/team/app", &trusting_service("lambda"));
+    let scene = as_user(Scene::new(world), &allowing("iam:*", "arn:aws:iam::*:role/team/*"));
+    opens(scene, json!({"role_arn": role.arn, "trusted_services": ["lambda"]}));
 }

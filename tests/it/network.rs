@@ -217,6 +217,11 @@ fn a_spec_that_cannot_work_from_here_is_refused_before_any_call() {
         2,
         "Several regions with one STS endpoint",
     );
+    let elsewhere = Program::of(json!({"role_arn": ROLE_ARN, "regions": ["us-east-2"]}));
+    assert_says(
+        &Stack::new(Engine::Terraform, &server).write(&elsewhere).try_up(),
+        "Several regions with one STS endpoint",
+    );
     assert_eq!(server.connections(), 0);
 }
 

@@ -162,6 +162,12 @@ fn a_bucket_is_probed_in_its_own_region() {
     server.set_bucket_region("reports", "ap-south-1");
     exercise(&server, "check app", &["s3:ListBucket=arn:aws:s3:::reports"]).ok().unwrap();
     assert_eq!(calls(&server, "HeadBucket").pop().unwrap().region, "ap-south-1");
+    // For an object, S3 may refuse without naming the region.
+    server.inject(|call| {
+        (call.action == "HeadObject" && call.region == REGION)
+            .then(|| Fault::Raw { status: 400, body: String::new() })
+    });
+    exercise(&server, "check app", &["s3:GetObject=arn:aws:s3:::reports/today"]).ok().unwrap();
 }
 
 #[test]
@@ -202,6 +208,8 @@ fn a_resource_that_gives_no_safe_target_has_no_probe() {
         ("ssm:GetParameter",    "arn:aws:ssm:eu-west-1:111122223333:parameter/db:1"),
         ("ssm:GetParameter",    "arn:aws:ssm:eu-west-1:111122223333:parameter/${aws:username}"),
         ("sqs:GetQueueAttributes", "*"),
+        // Escaped, it would not fit a session policy.
+        ("logs:DescribeLogStreams", &format!("arn:aws:logs:eu-west-1:111122223333:log-group:{}", "é".repeat(200))),
     ];
     for (action, resource) in cases {
         assert!(Probe::find(action, resource, "iamready").is_none(), "{action} on {resource}");

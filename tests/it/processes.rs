@@ -205,3 +205,21 @@ fn the_terraform_server_admits_only_the_engines_certificate() {
     assert!(!is_admitted(Some((&engine.cert, &stranger.signing_key))));
     assert!(is_admitted(Some((&engine.cert, &engine.signing_key))));
 }
+
+#[test]
+fn an_interrupt_ends_the_command_line_while_a_file_is_being_read() {
+    let server = simulator(0);
+    let sandbox = sandbox(&server);
+    xtask::rig::Output::of(sandbox.command("mkfifo").arg("pipe")).unwrap().ok().unwrap();
+    let mut wait = Running::start(sandbox.command("iamready").args([
+        "wait",
+        "app",
+        "--policy-document",
+        "pipe",
+    ]))
+    .unwrap();
+    // Opening a pipe returns once its reader has it open.
+    let _writer = std::fs::File::create(sandbox.path("work/pipe")).unwrap();
+    signal(&wait, "INT", false);
+    assert_fails(&wait.finish().unwrap(), 130, "interrupted");
+}

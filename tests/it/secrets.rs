@@ -198,9 +198,16 @@ fn pulumi_saves_plain_secrets_encrypted_and_keeps_what_derives_from_a_secret_sec
             json!([{"fn::secret": allowing("s3:GetObject", "arn:aws:s3:::MARKERbucket/*")}]);
         let failed = stack.write(&program).try_up();
         assert_says(&failed, "not shown, as the document is secret");
+        // The secret role `ci` is not hidden inside other words.
+        assert_says(&failed, "loses all its policies");
         assert_silent(&failed);
         program.gate["external_id"] = "MARKER !".into();
         assert_silent(&stack.write(&program).preview());
+        program.provider["endpoints"] = json!([{"sts": "http://me:MARKER@sts.invalid"}]);
+        program.provider["region"] = json!({"fn::secret": "MARKER"});
+        let refused = stack.write(&program).preview();
+        assert_says(&refused, "is not a region");
+        assert_silent(&refused);
     }
 }
 

@@ -10,7 +10,7 @@ const PARTS: [(&str, &[&str], &[&str]); 7] = [
     ("resource",  &["policy", "readiness"],                        &[]),
     ("aws",       &["policy", "readiness"],                        &["aws_config::", "aws_sdk_", "aws_smithy_", "aws_sigv4::", "aws_types::", "reqwest::"]),
     ("terraform", &["readiness", "resource", "process"],           &["tonic::", "prost"]),
-    ("pulumi",    &["readiness", "resource", "process", "VERSION"], &["tonic::", "prost"]),
+    ("pulumi",    &["policy", "readiness", "resource", "process", "VERSION"], &["tonic::", "prost"]),
     ("cli",       &["policy", "readiness", "resource", "process"], &["clap::", "indicatif::"]),
 ];
 

@@ -94,7 +94,8 @@ macro_rules! under_every_engine {
 pub fn spec_in(spelling: Spelling, inputs: Value) -> Result<Spec, Vec<Failure>> {
     let resource::Value::Map(mut values) = inputs.into() else { panic!("inputs are an object") };
     values.entry("role_arn".to_owned()).or_insert(resource::Value::Text(ROLE_ARN.to_owned()));
-    read_spec(&values.into(), [Some(Spec::DEFAULT_SETTLE), Some(Spec::DEFAULT_TIMEOUT)], spelling)
+    let defaults = [Some(Spec::DEFAULT_SETTLE), Some(Spec::DEFAULT_TIMEOUT)];
+    read_spec(&values.into(), resource::Timing { defaults, limit: None }, spelling)
 }
 
 pub fn spec(inputs: Value) -> Spec {

@@ -108,6 +108,15 @@ impl Policy {
         decision
     }
 
+    /// Every condition key that the context lacks, whichever statement it is in.
+    pub fn missing_keys(&self, context: Context) -> Vec<String> {
+        let conditions = self.statements.iter().flat_map(|statement| &statement.conditions);
+        conditions
+            .map(|condition| condition.key.clone())
+            .filter(|key| context(key).is_empty())
+            .collect()
+    }
+
     /// Decides as a trust policy. A service's `aws:SourceArn` names a resource that the simulator
     /// does not model, so it is taken to be the one that the policy's author had in mind.
     pub fn admits(&self, principal: &Principal, question: Question) -> Decision {

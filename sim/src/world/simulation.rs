@@ -85,11 +85,13 @@ impl World {
         let mut sources = Vec::new();
         for (name, policy) in self.role_policies(view, index) {
             let ruling = policy.decide(question, &mut missing);
+            // IAM lists the keys of unrelated statements too, and none of a boundary's.
+            missing.extend(policy.missing_keys(question.context));
             decision = decision.or(ruling);
             sources.push((name, ruling));
         }
         let allowed_by_boundary = role.boundary.seen(&self.lags, view).map(|arn| {
-            let ruling = self.boundary_ruling(view, arn, question, &mut missing);
+            let ruling = self.boundary_ruling(view, arn, question, &mut Vec::new());
             decision = decision.and(ruling);
             if ruling == Decision::ExplicitDeny {
                 sources.push((arn, ruling));

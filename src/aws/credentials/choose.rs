@@ -31,21 +31,18 @@ fn first(environment: &Environment) -> Result<Origin, String> {
     if settings.profile.is_some() {
         return profile::origin(profiles, name)?.ok_or_else(no_credentials);
     }
-    // As in the AWS CLI, a web identity in the environment beats only the default profile.
+    // As in the AWS CLI, a web identity in the environment yields only to a profile's role chain.
     let from_profile = || profile::origin(profiles, name);
-    let is_named = name != "default";
-    let sources: [&dyn Fn() -> Result<Option<Origin>, String>; 5] = [
-        &environment_keys,
-        &|| if is_named { from_profile() } else { Ok(None) },
-        &web_identity,
-        &from_profile,
-        &container,
-    ];
+    let is_chain =
+        profiles.get("role_arn").is_some() && profiles.get("web_identity_token_file").is_none();
+    let from_chain = || if is_chain { from_profile() } else { Ok(None) };
+    let sources: [&dyn Fn() -> Result<Option<Origin>, String>; 5] =
+        [&environment_keys, &from_chain, &web_identity, &from_profile, &container];
     match sources.iter().find_map(|source| source().transpose()) {
         Some(found) => found,
         // The instance's role is the one source that nobody has to configure, so it must not
         // stand in for a profile that someone did.
-        None if is_named => Err(no_credentials()
+        None if name != "default" => Err(no_credentials()
             + "; to use the instance's role, give it `credential_source = Ec2InstanceMetadata`"),
         None => instance(),
     }

@@ -5,9 +5,10 @@ mod render;
 
 use std::collections::BTreeSet;
 
-use super::condition::Condition;
+use super::condition::{Condition, Context};
 use super::pattern;
 use super::principal::{Kind, Principal};
+use super::truth::Truth;
 
 pub const MAX_DOCUMENT_BYTES: usize = 128 * 1024;
 
@@ -76,11 +77,32 @@ impl Statement {
             != self.actions.negated
     }
 
-    /// Policy variables are not substituted, so this is fit for advice only.
-    pub fn covers_resource(&self, resource: &str) -> bool {
+    /// Whether it covers `resource` for some value of its policy variables.
+    pub fn may_cover_resource(&self, resource: &str) -> bool {
         self.resources.as_ref().is_some_and(|element| {
-            element.entries.iter().any(|entry| pattern::matches(entry, resource)) != element.negated
+            let fits = |entry: &String| match element.negated {
+                true => pattern::matches(entry, resource),
+                false => pattern::matches(&pattern::variables_as_wildcards(entry), resource),
+            };
+            element.entries.iter().any(fits) != element.negated
         })
+    }
+
+    /// Whether its conditions could hold, given what is known.
+    pub fn may_hold(&self, context: &Context) -> bool {
+        self.conditions.iter().all(|condition| condition.holds(context) != Truth::No)
+    }
+
+    /// The keys that its conditions test, in lower case.
+    pub fn condition_keys(&self) -> impl Iterator<Item = &str> {
+        self.conditions.iter().map(|condition| condition.key.as_str())
+    }
+
+    /// The keys that its policy variables stand for.
+    pub fn variables(&self) -> impl Iterator<Item = &str> {
+        let resources = self.resources.iter().flat_map(|element| &element.entries);
+        let values = self.conditions.iter().flat_map(|condition| &condition.values);
+        resources.chain(values).flat_map(|text| pattern::variables(text))
     }
 
     /// What the statement lists under `Resource`.
@@ -95,10 +117,6 @@ impl Statement {
         let mut entries = named.flat_map(|element| &element.entries);
         self.effect == Effect::Allow
             && entries.any(|(kind, entry)| principal.covered_by(*kind, entry).is_some())
-    }
-
-    pub fn has_conditions(&self) -> bool {
-        !self.conditions.is_empty()
     }
 
     pub fn has_principal(&self) -> bool {

@@ -2,9 +2,11 @@
 //!
 //! The policy simulator decides. The documents only say what one of its denials rests on.
 
+use std::collections::BTreeSet;
+
 use super::{Judgement, Problem, Verdict, order_first, show};
-use crate::policy::{Effect, Statement, list, quote};
-use crate::readiness::round::{Policy, Snapshot};
+use crate::policy::{Context, Document, Effect, Statement, list, quote};
+use crate::readiness::round::{Policy, REGION_KEY, Snapshot};
 use crate::readiness::{Decision, Evidence, Ruling, Spec};
 
 pub fn check(spec: &Spec, snapshot: &Snapshot, judgement: &mut Judgement) {
@@ -16,6 +18,10 @@ pub fn check(spec: &Spec, snapshot: &Snapshot, judgement: &mut Judgement) {
             ruling,
             action,
             resource,
+            context: permission
+                .context
+                .iter()
+                .fold(Context::default(), |context, (key, values)| context.with(key, values)),
             text: format!("{} on {}", quote(action), quote(resource)),
         };
         let verdict = pair.verdict();
@@ -42,17 +48,17 @@ struct Pair<'a> {
     ruling: &'a Ruling,
     action: &'a str,
     resource: &'a str,
+    context: Context,
     text: String,
 }
 
 impl Pair<'_> {
     fn verdict(&self) -> Verdict {
-        let Self { ruling, text, .. } = self;
-        let lacks_context = !ruling.missing_context.is_empty();
-        let on_context = || {
+        let Self { ruling, snapshot, text, .. } = self;
+        let unsupplied = |keys: BTreeSet<&str>| {
             format!(
                 "{}, which {} does not supply",
-                list(&ruling.missing_context),
+                list(keys),
                 self.spec.spelling.of("permissions")
             )
         };
@@ -60,34 +66,83 @@ impl Pair<'_> {
         // that no resource accounts for, none of them can be called allowed.
         let accounted_for = self.siblings().any(|other| other.decision != Decision::Allowed);
         let decision = if accounted_for { ruling.decision } else { ruling.overall };
-        let plain_deny =
-            self.covering(Effect::Deny).find(|(_, statement)| !statement.has_conditions());
-        let never_granted = self.snapshot.read_all && self.covering(Effect::Allow).next().is_none();
-        match decision {
-            Decision::Allowed if lacks_context => Verdict::Unverifiable(format!(
-                "The role's policies allow {text} unless a Deny depends on {}.",
-                on_context()
-            )),
-            Decision::Allowed => Verdict::Satisfied(format!("The role's policies allow {text}.")),
-            Decision::ExplicitDeny if plain_deny.is_some() => {
-                Verdict::Contradicted(self.denied(plain_deny))
+        let mut deny_keys = self.open_keys(self.possible(Effect::Deny));
+        if decision == Decision::Allowed {
+            if !snapshot.read_all {
+                deny_keys.extend(ruling.missing_context.iter().map(String::as_str));
             }
-            _ if ruling.outside_boundary && !lacks_context => {
-                Verdict::Contradicted(self.outside_boundary())
-            }
-            Decision::ExplicitDeny if !lacks_context && !ruling.denied_by_organization => {
-                Verdict::Contradicted(self.denied(self.covering(Effect::Deny).next()))
-            }
-            _ if never_granted => Verdict::Pending(self.not_granted()),
-            _ if lacks_context => Verdict::Unverifiable(format!(
+            return match deny_keys.is_empty() {
+                true => Verdict::Satisfied(format!("The role's policies allow {text}.")),
+                false => Verdict::Unverifiable(format!(
+                    "The role's policies allow {text} unless a Deny depends on {}.",
+                    unsupplied(deny_keys)
+                )),
+            };
+        }
+        let is_explicit = decision == Decision::ExplicitDeny;
+        let firm_deny =
+            self.possible(Effect::Deny).find(|deny| self.open_keys([*deny].into_iter()).is_empty());
+        let boundary_keys = self.boundary_keys();
+        let has_other_cause =
+            ruling.denied_by_organization || ruling.outside_boundary || !deny_keys.is_empty();
+        if is_explicit && (firm_deny.is_some() || !has_other_cause) {
+            return Verdict::Contradicted(self.denied(firm_deny));
+        }
+        if ruling.outside_boundary && boundary_keys.is_empty() {
+            return Verdict::Contradicted(self.outside_boundary());
+        }
+        // Nothing excuses a denial unless a statement that could grant the action was seen.
+        if self.possible(Effect::Allow).next().is_none() {
+            return Verdict::Pending(self.not_granted());
+        }
+        let keys = &(&self.open_keys(self.possible(Effect::Allow)) | &deny_keys) | &boundary_keys;
+        match () {
+            () if !keys.is_empty() => Verdict::Unverifiable(format!(
                 "IAM's policy simulator denies {text} for want of {}.",
-                on_context()
+                unsupplied(keys)
             )),
-            _ if ruling.denied_by_organization => Verdict::Unverifiable(format!(
+            () if ruling.denied_by_organization => Verdict::Unverifiable(format!(
                 "IAM's policy simulator says that an organisation's policy denies {text}; it can be wrong about those."
             )),
-            _ => Verdict::Pending(self.not_granted()),
+            () => Verdict::Pending(self.not_granted()),
         }
+    }
+
+    /// The keys on which these statements depend and that the simulator lacked. Its own list
+    /// will not do, as it also holds the keys of statements about other actions.
+    fn open_keys<'s>(
+        &self,
+        statements: impl Iterator<Item = (&'s Policy, &'s Statement)>,
+    ) -> BTreeSet<&'s str> {
+        let is_missing = |key: &&str| {
+            self.ruling.missing_context.iter().any(|missing| missing.eq_ignore_ascii_case(key))
+        };
+        let keys = statements.flat_map(|(_, statement)| {
+            statement
+                .condition_keys()
+                .filter(is_missing)
+                .chain(statement.variables().filter(|key| !self.is_supplied(key)))
+        });
+        keys.collect()
+    }
+
+    /// The same for a boundary that denied it. The simulator lists no key of a boundary.
+    fn boundary_keys(&self) -> BTreeSet<&str> {
+        let boundary =
+            self.snapshot.boundary_document.iter().filter(|_| self.ruling.outside_boundary);
+        let statements = boundary.flat_map(Document::statements).filter(|statement| {
+            statement.covers_action(self.action)
+                && statement.may_cover_resource(self.resource)
+                && statement.may_hold(&self.context)
+        });
+        statements
+            .flat_map(|statement| statement.condition_keys().chain(statement.variables()))
+            .filter(|key| !self.is_supplied(key))
+            .collect()
+    }
+
+    fn is_supplied(&self, key: &str) -> bool {
+        self.context.knows(key) || key.eq_ignore_ascii_case(REGION_KEY)
     }
 
     /// The rulings for the same action, this one included.
@@ -108,13 +163,13 @@ impl Pair<'_> {
         })
     }
 
-    /// A policy variable could make an Allow fit, but is no proof that a Deny does.
     fn covering(&self, effect: Effect) -> impl Iterator<Item = (&Policy, &Statement)> {
-        self.on_action(effect).filter(move |(_, statement)| {
-            statement.covers_resource(self.resource)
-                || effect == Effect::Allow
-                    && statement.resources().any(|entry| entry.contains("${"))
-        })
+        self.on_action(effect).filter(|(_, statement)| statement.may_cover_resource(self.resource))
+    }
+
+    /// The covering statements whose conditions the supplied context does not rule out.
+    fn possible(&self, effect: Effect) -> impl Iterator<Item = (&Policy, &Statement)> {
+        self.covering(effect).filter(|(_, statement)| statement.may_hold(&self.context))
     }
 
     fn problem(&self, headline: String, seen: String, advice: String) -> Problem {
@@ -201,6 +256,17 @@ impl Pair<'_> {
                 "Correct the policy's `Resource`, or the resource in {permissions}. With none named there, the action must be allowed on `*`."
             );
             return self.problem(format!("{action} is granted on another resource"), seen, advice);
+        }
+        if !self.snapshot.read_all {
+            let advice = format!(
+                "Grant it, or supply in {permissions} the context that its conditions test. To be told which, allow the caller `iam:GetRolePolicy`, `iam:GetPolicy` and `iam:GetPolicyVersion`."
+            );
+            return self.problem(
+                format!("{action} is not granted"),
+                "the simulator denies it, and not all of the role's policies could be read"
+                    .to_owned(),
+                advice,
+            );
         }
         let order = order_first(
             self.spec.spelling,

@@ -14,7 +14,6 @@ use crate::policy::{Arn, is_region, quote};
 /// STS takes a session policy of 2,048 characters, and less once it is packed with the rest
 /// of a token; so a session carries few probes, and no very long resource.
 const MAX_BATCH_CHARS: usize = 1200;
-const MAX_RESOURCE_CHARS: usize = 1100;
 
 /// A recipe applied to one resource.
 #[derive(Clone, Debug)]
@@ -105,17 +104,18 @@ impl Probe {
     pub fn find(action: &str, resource: &str, session_name: &str) -> Option<Self> {
         let recipe = RECIPES.iter().find(|recipe| recipe.action.eq_ignore_ascii_case(action))?;
         let region = Arn::parse(resource).map(|arn| arn.region).filter(|region| !region.is_empty());
-        if resource.len() > MAX_RESOURCE_CHARS || region.is_some_and(|region| !is_region(region)) {
+        if region.is_some_and(|region| !is_region(region)) {
             return None;
         }
         let operation = recipe.action.split_once(':')?.1;
         let request = (recipe.build)(&Subject { operation, resource, session_name })?;
-        Some(Self {
+        let probe = Self {
             recipe,
             resource: resource.to_owned(),
             region: region.map(str::to_owned),
             request,
-        })
+        };
+        (probe.statement().len() <= MAX_BATCH_CHARS).then_some(probe)
     }
 
     pub fn read(&self, answer: &Answer) -> Reading {
@@ -153,8 +153,14 @@ impl Probe {
         }
     }
 
-    fn statement(&self) -> serde_json::Value {
-        json!({"Effect": "Allow", "Action": self.recipe.action, "Resource": self.authorised_as()})
+    /// Its statement in a session policy, where STS refuses most characters unless they are escaped.
+    fn statement(&self) -> String {
+        let statement = json!({"Effect": "Allow", "Action": self.recipe.action, "Resource": self.authorised_as()}).to_string();
+        let escaped = statement.encode_utf16().map(|unit| match u8::try_from(unit) {
+            Ok(byte) if byte.is_ascii() => char::from(byte).to_string(),
+            _ => format!("\\u{unit:04x}"),
+        });
+        escaped.collect()
     }
 }
 
@@ -173,20 +179,14 @@ pub fn session_policy(probes: &[Probe]) -> String {
         return DENY_ALL.to_owned();
     }
     let statements: Vec<_> = probes.iter().map(Probe::statement).collect();
-    let policy = json!({"Version": "2012-10-17", "Statement": statements}).to_string();
-    // STS refuses characters above U+00FF in a session policy, unless they are escaped.
-    let escaped = policy.encode_utf16().map(|unit| match u8::try_from(unit) {
-        Ok(byte) if byte.is_ascii() => char::from(byte).to_string(),
-        _ => format!("\\u{unit:04x}"),
-    });
-    escaped.collect()
+    format!(r#"{{"Version":"2012-10-17","Statement":[{}]}}"#, statements.join(","))
 }
 
 /// Splits probes into groups that each fit one session policy.
 pub fn batches(probes: impl IntoIterator<Item = Probe>) -> Vec<Vec<Probe>> {
     let (mut batches, mut room) = (Vec::<Vec<Probe>>::new(), 0);
     for probe in probes {
-        let size = probe.statement().to_string().len();
+        let size = probe.statement().len();
         match batches.last_mut() {
             Some(batch) if size <= room => batch.push(probe),
             _ => {

@@ -121,6 +121,7 @@ impl Watch {
         rng: &mut fastrand::Rng,
     ) -> Option<Trouble> {
         self.retry.has_answered |= unread.action != GET_ROLE;
+        let is_denied = unread.fault.meaning() == Meaning::Denied;
         let is_closed = match unread.fault.meaning() {
             Meaning::Denied => true,
             Meaning::Unreachable => !self.retry.has_answered,
@@ -132,7 +133,12 @@ impl Watch {
         // What IAM has once shown is never set aside for weaker evidence.
         let can_go_without = self.is_out() || is_closed && self.is_optional && self.seen.is_none();
         if !can_go_without {
-            return self.retry.is_hopeless(now, spec).then_some(trouble);
+            // A policy that names a path covers a role under it only once that role exists.
+            let may_be_absent = is_denied
+                && trouble.action == GET_ROLE
+                && !spec.once
+                && spec.role.arn().is_some_and(|arn| arn.path != "/");
+            return (!may_be_absent && self.retry.is_hopeless(now, spec)).then_some(trouble);
         }
         let patience = if spec.once {
             Duration::ZERO

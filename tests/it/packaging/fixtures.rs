@@ -38,10 +38,7 @@ pub fn xtask_on_this_machine(arguments: &[&str]) -> Command {
 /// An account with a role that the caller may assume, and a sandbox with no iamready in it.
 pub fn empty_machine() -> (Server, Sandbox) {
     let (server, _) = with_role(&trusting_deployer());
-    let mut sandbox = Sandbox::bare(&server).unwrap();
-    // Pulumi ignores `HOME`.
-    let pulumi_home = sandbox.path("home/.pulumi");
-    sandbox.set("PULUMI_HOME", pulumi_home);
+    let sandbox = Sandbox::bare(&server).unwrap();
     (server, sandbox)
 }
 

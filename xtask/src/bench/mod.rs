@@ -36,9 +36,9 @@ enum What {
 pub fn run(arguments: Arguments) -> Result<()> {
     match arguments.what {
         What::Waiting => waiting::run(arguments.seeds, arguments.tune),
-        What::Limits => limits::run(&crate::workspace::build("iamready", &["--release"])?),
-        What::Scale => scale::run(&crate::workspace::build("iamready", &["--release"])?),
-        What::Startup => startup::run(&crate::workspace::build("iamready", &["--release"])?),
+        What::Limits => limits::run(&crate::dist::release_binary()?),
+        What::Scale => scale::run(&crate::dist::release_binary()?),
+        What::Startup => startup::run(&crate::dist::release_binary()?),
     }
 }
 

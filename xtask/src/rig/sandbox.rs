@@ -39,6 +39,8 @@ impl Sandbox {
             std::fs::create_dir(sandbox.path(folder))?;
             sandbox.set(name, sandbox.path(folder));
         }
+        // Pulumi finds the home folder in the password file, whatever `HOME` says.
+        sandbox.set("PULUMI_HOME", sandbox.path("home/.pulumi"));
         let fixed = [
             ("AWS_ACCESS_KEY_ID", ACCESS_KEY),
             ("AWS_SECRET_ACCESS_KEY", SECRET_KEY),

@@ -16,9 +16,10 @@ const MAX_DESCRIBED: usize = 8;
 pub fn misplaced(spec: &Spec, home: &Home) -> Option<Failure> {
     let [region, regions, sts] =
         ["region", "regions", "endpoints.sts"].map(|name| spec.spelling.of(name));
-    if home.sts_is_fixed && spec.regions.len() > 1 {
+    if home.sts_is_fixed && spec.regions.iter().any(|region| *region != home.region) {
         let detail = format!(
-            "One configured STS endpoint serves one region, so the others would go unchecked. Name one region in {regions}, or unset {sts} and the variables and profile keys that set it."
+            "A configured STS endpoint serves one region, so any other would go unchecked. Name in {regions} only the provider's {region}, which is {}, or unset {sts} and the variables and profile keys that set it.",
+            quote(&home.region)
         );
         return Some(
             Failure::new(Invalid, "Several regions with one STS endpoint", detail).on("regions"),
