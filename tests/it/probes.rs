@@ -78,7 +78,7 @@ fn many_probes_are_split_over_sessions_that_allow_only_their_own() {
         exercise(&server, "wait app --settle 0 --json", &permissions).ok().unwrap().json().unwrap();
     assert_eq!(report["evidence"], "exercised");
     assert_eq!(
-        report["verified"].to_string().matches("was authorised 24 times in a row").count(),
+        report["verified"].to_string().matches("was authorised 40 times in a row").count(),
         RECIPES.len()
     );
     assert!(

@@ -70,7 +70,8 @@ fn gaps(times: &[f64]) -> Vec<f64> {
 
 #[test]
 fn on_the_lag_model_under_a_thousandth_of_first_calls_fail() {
-    let ways: [waiting::Way; 3] = [
+    let ways: [waiting::Way; 4] = [
+        ("exercised", waiting::exercised),
         ("new", |seed| waiting::assumable(seed, false)),
         ("recreated", |seed| waiting::assumable(seed, true)),
         ("with a policy", waiting::with_policy),

@@ -11,7 +11,10 @@ use crate::readiness::Fault;
 use crate::readiness::probe::Probe;
 
 /// Successes in a row that confirm a region.
-pub const RUN: u32 = 24;
+const RUN: u32 = 24;
+/// With probes it takes more: a plain attempt asks two hosts about the role, but a probing one
+/// asks only one about the policy.
+const PROBING_RUN: u32 = 40;
 /// A burst is twice the successes so far, up to this: few are wasted while hosts still disagree.
 const MAX_BURST: u32 = 8;
 /// Bursts start at least this share of the lag seen apart, so a slow day gets a longer run.
@@ -30,7 +33,7 @@ pub struct Lane {
     pub setback: Option<Setback>,
     /// Changes whenever the count starts again, so that older attempts do not add to it.
     pub run: u32,
-    needed: u32,
+    pub needed: u32,
     awaits_control: bool,
     in_flight: u32,
     /// Attempts of the present burst that have yet to start.
@@ -46,7 +49,8 @@ pub enum Setback {
 }
 
 impl Lane {
-    pub fn new(region: Arc<str>, probes: Vec<Probe>, needed: u32) -> Self {
+    pub fn new(region: Arc<str>, probes: Vec<Probe>, once: bool) -> Self {
+        let run = if probes.is_empty() { RUN } else { PROBING_RUN };
         Self {
             region,
             awaits_control: probes.iter().any(|probe| probe.recipe.needs_control),
@@ -55,7 +59,7 @@ impl Lane {
             successes: 0,
             setback: None,
             run: 0,
-            needed,
+            needed: if once { 1 } else { run },
             in_flight: 0,
             unsent: 0,
             first_attempt: None,

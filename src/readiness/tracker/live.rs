@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::lane::{Lane, RUN, Setback};
+use super::lane::{Lane, Setback};
 use super::retry::Trouble;
 use crate::readiness::attempt::{Attempt, Outcome};
 use crate::readiness::probe::{Probe, batches};
@@ -30,7 +30,7 @@ impl Live {
         if regions.is_empty() {
             regions.push(&home.region);
         }
-        let (probes, needed) = (spec.probes(), if spec.once { 1 } else { RUN });
+        let probes = spec.probes();
         let mut lanes = Vec::new();
         for region in &regions {
             // A regional resource is probed once: from its own region if that is listed.
@@ -43,7 +43,7 @@ impl Live {
                 batches.push(Vec::new());
             }
             lanes.extend(
-                batches.into_iter().map(|batch| Lane::new(Arc::from(*region), batch, needed)),
+                batches.into_iter().map(|batch| Lane::new(Arc::from(*region), batch, spec.once)),
             );
         }
         Self { lanes, first_success: None, last_denial: None, issued_id: None }

@@ -139,7 +139,7 @@ pub fn assumable(seed: u64, recreated: bool) -> Run {
     open(world, &[Spec { settle: Duration::ZERO, ..spec }], seed)
 }
 
-fn exercised(seed: u64) -> Run {
+pub fn exercised(seed: u64) -> Run {
     let (world, spec) = world(seed, true, true);
     let permissions = vec![Permission {
         action: ACTION.to_owned(),

@@ -10,6 +10,7 @@ use crate::rig::REGION;
 use crate::seeded::{Call, Seen, grant, trust};
 
 const RUN: usize = 24;
+const PROBING_RUN: usize = 40;
 /// Timers fire on the next millisecond.
 const TICK: Duration = Duration::from_millis(2);
 
@@ -137,9 +138,10 @@ fn confirmed(
         .iter()
         .rev()
         .take_while(|((_, seen), call)| is_ours(seen) || is_neutral(seen, call));
+    let needed = if spec.min_evidence == Evidence::Exercised { PROBING_RUN } else { RUN };
     let since = shown.map_or(Duration::ZERO, |(_, since)| since);
     require(
-        run.filter(|(_, call)| call.action == "Use" && call.began >= since).count() >= RUN,
+        run.filter(|(_, call)| call.action == "Use" && call.began >= since).count() >= needed,
         "a region lacks its run of successes",
     )?;
     let everywhere =

@@ -5,13 +5,11 @@ use std::collections::BTreeSet;
 use crate::policy::quote;
 use crate::readiness::checks::Admission;
 use crate::readiness::tracker::Tracker;
-use crate::readiness::tracker::lane::{Lane, RUN, Setback};
+use crate::readiness::tracker::lane::{Lane, Setback};
 use crate::readiness::{Check, Problem, Verdict};
 
 impl Tracker<'_> {
     pub(super) fn live_checks(&self) -> Vec<Check> {
-        let times =
-            if self.spec.once { "once".to_owned() } else { format!("{RUN} times in a row") };
         let id = quote(self.live.issued_id().unwrap_or_default());
         let (mut checks, mut regions) = (Vec::new(), BTreeSet::new());
         for lane in self.live.lanes.iter().filter(|lane| lane.has_started()) {
@@ -19,6 +17,11 @@ impl Tracker<'_> {
                 checks.push(self.unconfirmed(lane));
                 continue;
             }
+            let times = if self.spec.once {
+                "once".to_owned()
+            } else {
+                format!("{} times in a row", lane.needed)
+            };
             if regions.insert(&lane.region) {
                 let sentence = format!(
                     "STS in {} issued working credentials for {id} {times}.",
@@ -45,7 +48,7 @@ impl Tracker<'_> {
         let (attribute, headline, seen, advice) = match lane
             .setback
             .as_ref()
-            .filter(|_| lane.successes < RUN / 2)
+            .filter(|_| lane.successes <= lane.needed / 2)
         {
             Some(Setback::NotAssumed(seen)) => (
                 "role_arn",
@@ -91,7 +94,7 @@ impl Tracker<'_> {
         let expected = if self.spec.once {
             "a live attempt to succeed".to_owned()
         } else {
-            format!("{RUN} live attempts in a row to succeed")
+            format!("{} live attempts in a row to succeed", lane.needed)
         };
         Check { attribute, verdict: Verdict::Pending(Problem { headline, expected, seen, advice }) }
     }
