@@ -33,6 +33,7 @@ pub fn run_all(full: bool) -> Result<()> {
         "--deny",
         "warnings",
     ]))?;
+    lint_fuzz_targets()?;
     lint_python()?;
     run(Command::new(tools::terraform()?)
         .current_dir(root())
@@ -50,6 +51,19 @@ pub fn run_all(full: bool) -> Result<()> {
         &format!("--test-threads={threads}"),
     ]);
     run(tests.args(full.then_some("--include-ignored")))
+}
+
+/// They are outside the workspace, so that libFuzzer is not linked into every build.
+fn lint_fuzz_targets() -> Result<()> {
+    const MANIFEST: &str = "--manifest-path=fuzz/Cargo.toml";
+    run(cargo().args(["fmt", MANIFEST, "--check"]))?;
+    let target = tools::cache()?.join("fuzz/lint");
+    // With a library named, the build script does not compile its own.
+    run(cargo()
+        .env("CUSTOM_LIBFUZZER_PATH", "libunused.a")
+        .args(["clippy", "--locked", MANIFEST, "--target-dir"])
+        .arg(target)
+        .args(["--", "--deny", "warnings"]))
 }
 
 fn lint_python() -> Result<()> {
