@@ -60,7 +60,7 @@ fn lint_fuzz_targets() -> Result<()> {
     let target = tools::cache()?.join("fuzz/lint");
     // With a library named, the build script does not compile its own.
     run(cargo()
-        .env("CUSTOM_LIBFUZZER_PATH", "libunused.a")
+        .env("CUSTOM_LIBFUZZER_PATH", "unused/libunused.a")
         .args(["clippy", "--locked", MANIFEST, "--target-dir"])
         .arg(target)
         .args(["--", "--deny", "warnings"]))
