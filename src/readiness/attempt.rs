@@ -33,6 +33,8 @@ pub enum Outcome {
     ControlBroken(String),
     /// No answer about the role came from this action.
     Failed(&'static str, Fault),
+    /// It was stopped, as what IAM now shows calls for no attempt.
+    Withdrawn,
 }
 
 pub const ASSUME_ROLE: &str = "sts:AssumeRole";

@@ -3,7 +3,9 @@
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use tokio::time::{Instant, sleep_until};
+use tokio_util::sync::CancellationToken;
 
+use super::attempt::Outcome;
 use super::round::round;
 use super::tracker::{Observation, Step, Task, Tracker};
 use super::{Link, Report, Spec};
@@ -23,12 +25,17 @@ pub async fn wait(
     let endpoint = |service: &str, region: &str| link.cloud.endpoint(service, region);
     let mut tracker = Tracker::new(spec, link.cloud.home(), &endpoint, seed);
     let mut in_flight = FuturesUnordered::new();
+    let mut withdrawal = CancellationToken::new();
     let mut shown = String::new();
     loop {
         match tracker.step(started.elapsed()) {
             Step::End(report) => return *report,
-            Step::Start(task) => in_flight.push(run(task, link, spec)),
+            Step::Start(task) => in_flight.push(run(task, link, spec, withdrawal.clone())),
             Step::Sleep(until) => {
+                // An attempt may still be waiting for its turn, and must not be sent to be denied.
+                if !tracker.needs_live() {
+                    std::mem::take(&mut withdrawal).cancel();
+                }
                 if let Some(show) = status
                     && let line = tracker.status()
                     && line != shown
@@ -46,12 +53,17 @@ pub async fn wait(
     }
 }
 
-async fn run(task: Task, link: &Link, spec: &Spec) -> Observation {
+async fn run(task: Task, link: &Link, spec: &Spec, withdrawal: CancellationToken) -> Observation {
     match task {
         Task::Identify => Observation::Caller(link.caller().await),
         Task::Round => Observation::Round(Box::new(round(link, spec).await)),
         Task::Attempt(ticket, attempt) => {
-            Observation::Attempt(ticket, attempt.run(link, spec).await)
+            let outcome = tokio::select! {
+                biased;
+                () = withdrawal.cancelled() => Outcome::Withdrawn,
+                outcome = attempt.run(link, spec) => outcome,
+            };
+            Observation::Attempt(ticket, outcome)
         }
     }
 }

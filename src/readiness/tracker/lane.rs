@@ -102,7 +102,6 @@ impl Lane {
         self.land();
         if run == self.run {
             self.successes += 1;
-
             self.retry.next =
                 self.retry.next.max(self.retry.started + self.lag(now).mul_f64(BURST_GAP));
         }
@@ -134,6 +133,10 @@ impl Lane {
         self.in_flight -= 1;
         self.unsent = 0;
         self.retry.fail(now, action, fault, rng);
+    }
+
+    pub fn withdraw(&mut self) {
+        self.in_flight -= 1;
     }
 
     pub fn restart(&mut self) {

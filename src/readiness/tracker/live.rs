@@ -105,6 +105,10 @@ impl Live {
                 self.lanes[ticket.lane].hold_control();
                 return None;
             }
+            Outcome::Withdrawn => {
+                self.lanes[ticket.lane].withdraw();
+                return None;
+            }
             Outcome::Failed(action, fault) => {
                 let lane = &mut self.lanes[ticket.lane];
                 lane.fail(now, action, fault, rng);

@@ -176,7 +176,7 @@ impl<'a> Tracker<'a> {
     }
 
     /// Whether the gate now depends on live attempts.
-    fn needs_live(&self) -> bool {
+    pub fn needs_live(&self) -> bool {
         let admitted =
             self.iam.judgement().is_some_and(|j| j.is_met() && j.admission != Admission::No);
         self.caller.is_some() && self.spec.mode != Mode::IamOnly && (admitted || self.iam.is_out())

@@ -15,7 +15,7 @@ pub struct Retry {
     pub next: Duration,
     /// When the call in flight, or else the last one, began.
     pub started: Duration,
-    pub is_in_flight: bool,
+    is_in_flight: bool,
     pub has_answered: bool,
     pub trouble: Option<Trouble>,
 }

@@ -14,9 +14,6 @@ use tokio::time::{Instant, sleep};
 use super::{Call, Mishap, Seen, Shared};
 use crate::rig::REGION;
 
-/// The world answers as of a call's start, and the answer takes this long to arrive.
-pub const CALL_TIME: Duration = Duration::from_millis(80);
-
 pub struct Simulated {
     scene: Shared,
     started: Instant,
@@ -54,7 +51,10 @@ impl Simulated {
                 message: error.message,
             };
             let outcome = match (scene.mishap)(action, began) {
-                None => Some((CALL_TIME, ask(&mut scene.world, began, scene.key).map_err(refused))),
+                None => Some((
+                    scene.call_time,
+                    ask(&mut scene.world, began, scene.key).map_err(refused),
+                )),
                 Some(Mishap::Fail(after, fault)) => Some((after, Err(fault))),
                 Some(Mishap::Hang) => None,
             };

@@ -6,12 +6,13 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-pub use cloud::CALL_TIME;
 use futures_util::future::join_all;
 use iamready::policy::IamArn;
 use iamready::readiness::{Fault, Link, Report, Spec, Target, wait};
 use iamready_sim::{ACCESS_KEY, ACCOUNT, DEPLOYER_ARN, World};
 use tokio::time::Instant;
+
+pub const CALL_TIME: Duration = Duration::from_millis(80);
 
 /// A world, and all that can go wrong between it and the gate.
 pub struct Scene {
@@ -20,6 +21,8 @@ pub struct Scene {
     pub key: &'static str,
     /// Asked before each call, with its action and the time.
     pub mishap: Mishaps,
+    /// The world answers as of a call's start, and the answer takes this long to arrive.
+    pub call_time: Duration,
     pub calls: Vec<Call>,
 }
 
@@ -60,7 +63,13 @@ pub enum Seen {
 
 impl Scene {
     pub fn new(world: World) -> Self {
-        Self { world, key: ACCESS_KEY, mishap: Box::new(|_, _| None), calls: Vec::new() }
+        Self {
+            world,
+            key: ACCESS_KEY,
+            mishap: Box::new(|_, _| None),
+            call_time: CALL_TIME,
+            calls: Vec::new(),
+        }
     }
 
     /// Runs one gate from time zero.

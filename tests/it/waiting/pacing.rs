@@ -1,0 +1,138 @@
+//! How often a gate asks.
+
+use iamready::readiness::{Evidence, FailureKind, Spec};
+use iamready_sim::{Lag, World};
+use serde_json::json;
+use xtask::seeded::{CALL_TIME, Scene, Seen, gate};
+
+use super::{ZERO, assert_ends, failing, gaps, refused, starts, wait};
+use crate::support::*;
+
+#[test]
+fn rounds_are_sparse_while_settling_and_back_off_while_something_is_absent() {
+    let (report, settling) =
+        wait(scene(0, &trusting_service("ecs-tasks")), json!({"settle": "2m"}));
+    assert_ends(&report, Ok(Evidence::Configured), 120.0..120.6);
+    assert!((4..=5).contains(&settling.count(&["GetRole"])));
+
+    let (report, absent) = wait(Scene::new(World::new(1, Lag::None)), json!({"timeout": "1m"}));
+    assert_ends(&report, Err(FailureKind::TimedOut), 60.0..60.01);
+    let gaps = gaps(&starts(&absent, "GetRole"));
+    assert!(
+        (0.8..1.4).contains(&gaps[0])
+            && gaps[gaps.len() - 4..].iter().all(|gap| (4.0..6.2).contains(gap)),
+        "{gaps:?}"
+    );
+    assert!(gaps[0] != gaps[1], "there is no jitter");
+}
+
+#[test]
+fn attempts_go_singly_while_denied_and_then_in_growing_bursts() {
+    let bursts = |scene: &Scene| {
+        starts(scene, "AssumeRole")
+            .chunk_by(|a, b| b - a < 0.05)
+            .map(<[f64]>::to_vec)
+            .collect::<Vec<_>>()
+    };
+    let (report, prompt) = wait(scene(0, &trusting_deployer()), json!({"settle": "0s"}));
+    assert_ends(&report, Ok(Evidence::Assumed), 1.0..1.2);
+    assert_eq!(bursts(&prompt).iter().map(Vec::len).collect::<Vec<_>>(), [1, 2, 6, 8, 7]);
+
+    let (_, slow) = wait(
+        failing(scene(0, &trusting_deployer()), "AssumeRole", 0..200, || {
+            refused(403, "AccessDenied")
+        }),
+        json!({"settle": "0s"}),
+    );
+    let gaps = gaps(&bursts(&slow).iter().map(|burst| burst[0]).collect::<Vec<_>>());
+    let (denied, run) = gaps.split_at(gaps.len() - 4);
+    assert!(
+        (0.8..1.3).contains(&denied[0]) && (8.0..12.1).contains(&denied[denied.len() - 1]),
+        "{denied:?}"
+    );
+    assert!(
+        run.iter().all(|gap| (2.5..3.0).contains(gap)),
+        "the run is not spread over the lag seen: {run:?}"
+    );
+}
+
+#[test]
+fn many_gates_share_one_caller_lookup_and_slow_down_when_throttled() {
+    for rate in [20.0, 8.0] {
+        let mut world = World::new(1, Lag::None);
+        world.set_iam_rate(Some(rate));
+        let specs: Vec<Spec> = (0..200)
+            .map(|index| {
+                gate(
+                    &world
+                        .create_role(ZERO, &format!("app{index}"), &trusting_service("lambda"))
+                        .name,
+                )
+            })
+            .collect();
+        let (reports, scene) = Scene::new(world).wait_all(&specs, 1);
+        assert!(reports.iter().all(|report| report.result.is_ok()));
+        assert_eq!(scene.count(&["GetCallerIdentity"]), 1);
+        let throttled =
+            scene.calls.iter().filter(|call| matches!(call.ended, Some((_, Seen::Fault)))).count();
+        assert!(
+            throttled * 10 < scene.calls.len() && scene.calls.len() < 200 * 8,
+            "{throttled} of {} at {rate} a second",
+            scene.calls.len()
+        );
+    }
+}
+
+#[test]
+fn attempts_that_wait_for_their_turn_are_not_sent_once_the_role_stops_admitting_the_caller() {
+    let regions: Vec<String> = (1..=40).map(|number| format!("eu-west-{number}")).collect();
+    let changes: [fn(&mut World); 2] = [
+        |world| world.set_trust(seconds(2), "app", &trusting_service("lambda")),
+        |world| world.delete_role(seconds(2), "app"),
+    ];
+    for change in changes {
+        let mut scene = scene(0, &trusting_deployer());
+        scene.world.set_lag(Lag::Fixed(seconds(60)));
+        change(&mut scene.world);
+        let (_, scene) = wait(scene, json!({"regions": regions, "settle": "2s", "timeout": "9s"}));
+        let known = starts(&scene, "GetRole")[1] + 2.0 * CALL_TIME.as_secs_f64();
+        let last = starts(&scene, "AssumeRole").pop().unwrap();
+        assert!((1.5..=known).contains(&last), "known at {known} s, and tried at {last} s");
+    }
+}
+
+#[test]
+fn attempts_start_again_when_the_role_admits_the_caller_again() {
+    let regions: Vec<String> = (1..=40).map(|number| format!("eu-west-{number}")).collect();
+    let mut scene = scene(0, &trusting_deployer());
+    scene.world.set_trust(seconds(2), "app", &trusting_service("lambda"));
+    scene.world.set_trust(seconds(3), "app", &trusting_deployer());
+    let (report, _) = wait(scene, json!({"regions": regions, "settle": "2s"}));
+    assert_ends(&report, Ok(Evidence::Assumed), 14.0..16.0);
+}
+
+#[test]
+fn the_gap_between_rounds_grows_with_the_time_spent() {
+    let (_, absent) = wait(Scene::new(World::new(1, Lag::None)), json!({"timeout": "25s"}));
+    let starts = starts(&absent, "GetRole");
+    let shares = starts.windows(2).filter(|pair| pair[0] > 5.0).map(|pair| pair[1] / pair[0] - 1.0);
+    let shares: Vec<f64> = shares.collect();
+    assert!(
+        shares.len() > 5 && shares.iter().all(|share| (0.16..0.26).contains(share)),
+        "{shares:?}"
+    );
+}
+
+#[test]
+fn slow_rounds_are_spaced_out_and_none_delays_the_last() {
+    let rounds = |settle, seed| {
+        let slow = Scene { call_time: seconds(3), ..scene(0, &trusting_service("lambda")) };
+        starts(&slow.wait(&spec(json!({"settle": settle})), seed).1, "GetRole")
+    };
+    for seed in 0..20 {
+        // A round takes 6 s, so the next is due 24 s after it, give or take a fifth.
+        let gap = gaps(&rounds("1m", seed))[0] - 6.0;
+        assert!((19.2..28.9).contains(&gap), "seed {seed}: {gap} s");
+        assert_eq!(rounds("30s", seed).len(), 2, "seed {seed}");
+    }
+}
