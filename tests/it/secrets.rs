@@ -21,9 +21,9 @@ fn assert_clean(text: &str) {
 
 #[track_caller]
 fn assert_silent(output: &Output) {
-    // At `-v=9` Pulumi itself logs every property that it plans for, or sends to, any provider.
+    // From `-v=7` Pulumi itself logs every property that it plans for, or sends to, any provider.
     let is_the_engines = |line: &str| {
-        line.contains("arshaling property for RPC[") || line.contains("] Planner decided to ")
+        line.contains("arshaling property for RPC[") || line.contains("] Planner decided ")
     };
     let lines = output.stdout.lines().chain(output.stderr.lines());
     assert_clean(&lines.filter(|line| !is_the_engines(line)).collect::<Vec<_>>().join("\n"));
