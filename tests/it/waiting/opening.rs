@@ -5,7 +5,7 @@ use std::time::Duration;
 use iamready::readiness::{Evidence, FailureKind, Network, Spec};
 use iamready_sim::{Lag, World};
 use serde_json::json;
-use xtask::seeded::{Scene, Seen};
+use xtask::seeded::{Scene, Seen, trust};
 
 use super::{ZERO, assert_ends, failing, refused, unreachable, wait};
 use crate::support::*;
@@ -147,4 +147,31 @@ fn a_single_look_never_waits_for_the_role() {
         Err(FailureKind::CannotCheck),
         0.0..0.5,
     );
+}
+
+#[test]
+fn the_control_is_sent_once_and_only_after_a_success() {
+    const PARAMETER: &str = "arn:aws:ssm:eu-west-1:111122223333:parameter/app";
+    let mut scene = scene(0, &trusting_deployer());
+    scene.world.put_inline_policy(ZERO, "app", "app", &allowing("ssm:GetParameter", PARAMETER));
+    let permissions = json!([{"actions": ["ssm:GetParameter"], "resources": [PARAMETER]}]);
+    let inputs = json!({"permissions": permissions, "min_evidence": "exercised", "settle": "0s"});
+    let (report, scene) = wait(scene, inputs);
+    assert_eq!(report.result, Ok(Evidence::Exercised));
+    let uses = scene.calls.iter().filter(|call| call.action == "Use");
+    let denied = uses.enumerate().filter(|(_, call)| call.is_live_denial()).map(|(turn, _)| turn);
+    assert_eq!((denied.collect::<Vec<_>>(), scene.count(&["Use"])), (vec![1], 41));
+}
+
+#[test]
+fn the_report_names_the_role_id_and_only_the_regions_that_were_asked() {
+    for admits_deployer in [true, false] {
+        let mut world = World::new(1, Lag::None);
+        let id = world.create_role(ZERO, "app", &trust(admits_deployer)).id;
+        let (report, _) = wait(Scene::new(world), json!({"regions": ["us-east-2"]}));
+        let proof = format!("STS in `us-east-2` issued working credentials for `{id}`");
+        let is_proven = report.verified().any(|sentence| sentence.starts_with(&proof));
+        let was_asked = report.endpoints.iter().any(|(_, url)| url.contains("us-east-2"));
+        assert_eq!((is_proven, was_asked), (admits_deployer, admits_deployer), "{report:#?}");
+    }
 }

@@ -146,33 +146,27 @@ impl Cloud for Simulated {
         self.call("AssumeRole", region, ask, |session| Seen::Session(session.role_id.clone())).await
     }
 
-    /// Serves EC2's dry runs only. The other probes are tested over HTTP.
+    /// Serves EC2's dry runs, and `ssm:GetParameter` for its control. The rest are tested over HTTP.
     async fn send(
         &self,
         region: &str,
         session: &Session,
         request: &Request,
     ) -> Result<Answer, Fault> {
-        let operation = request
-            .body
-            .split('&')
-            .find_map(|field| field.strip_prefix("Action="))
-            .unwrap_or_default();
+        let operation = request.body.split('&').find_map(|field| field.strip_prefix("Action="));
+        let (action, resource, status, code) = match operation {
+            Some(operation) => (format!("ec2:{operation}"), "*".to_owned(), 412, "DryRunOperation"),
+            None => ("ssm:GetParameter".to_owned(), parameter(request), 400, "ParameterNotFound"),
+        };
         let ask = |world: &mut World, now, _: &str| {
             let host = world.pick_host(region);
-            world.authorize(
-                now,
-                host,
-                session.access_key.expose(),
-                &format!("ec2:{operation}"),
-                "*",
-            )
+            world.authorize(now, host, session.access_key.expose(), &action, &resource)
         };
         let (status, code, message) = match self
             .call("Use", region, ask, |()| Seen::Session(session.role_id.clone()))
             .await
         {
-            Ok(()) => (412, "DryRunOperation".to_owned(), String::new()),
+            Ok(()) => (status, code.to_owned(), String::new()),
             Err(Fault::Refused { status, code, message }) => (status, code, message),
             Err(fault) => return Err(fault),
         };
@@ -252,6 +246,13 @@ impl Cloud for Simulated {
         let answers = self.call("SimulatePrincipalPolicy", "", ask, note).await?;
         Ok(Page { items: answers.into_iter().map(ruling).collect(), marker: None })
     }
+}
+
+/// The ARN of the parameter that a request asks for, without its version.
+fn parameter(request: &Request) -> String {
+    let body: serde_json::Value = serde_json::from_str(&request.body).unwrap_or_default();
+    let name = body["Name"].as_str().and_then(|name| name.rsplit_once(':'));
+    name.unwrap_or_default().0.to_owned()
 }
 
 fn ruling(answer: sim::Simulated) -> Ruling {
