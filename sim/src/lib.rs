@@ -13,6 +13,6 @@ pub use policy::Decision;
 pub use server::{Call, Fault, Server};
 pub use services::Event;
 pub use world::{
-    ACCESS_KEY, ACCOUNT, AssumeRequest, DEPLOYER_ARN, Host, Identity, Lag, ProfileInfo, RoleInfo,
-    SECRET_KEY, Session, Simulated, SimulationShape, World,
+    ACCESS_KEY, ACCOUNT, AssumeRequest, DEPLOYER_ARN, Host, Identity, Kms, Lag, ProfileInfo,
+    RoleInfo, SECRET_KEY, Session, Simulated, SimulationShape, World,
 };

@@ -3,8 +3,8 @@
 use jiff::{SignedDuration, Timestamp};
 
 use super::{Fault, Request, Shared, signature};
-use crate::Error;
 use crate::services::{Api, Dialect, Reply, Route};
+use crate::{Error, Kms};
 
 pub(super) enum Delivery {
     Whole(Reply),
@@ -19,6 +19,8 @@ pub(super) fn exchange(shared: &Shared, route: &mut Route, request: &Request) ->
     let mut call = request.call.clone();
     call.at = shared.started.elapsed();
     let fault = state.rule.as_mut().and_then(|rule| rule(&call));
+    let is_unheard = call.action == "ListRetirableGrants" && state.cloud.world.kms() == Kms::Silent;
+    let fault = fault.or(is_unheard.then_some(Fault::Hang));
     let dialect = Dialect::of(request);
     let refuse = |error| dialect.error(&dialect.respell(error));
     let mut serve = |endless_pages| {

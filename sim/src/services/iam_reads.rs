@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use jiff::SignedDuration;
+
 use super::reply::{document, leaf, members, nest};
 use super::{Answer, Api, Reply, iam_simulation, iam_writes};
 use crate::world::last_segment;
@@ -101,7 +103,7 @@ pub(super) fn role_xml(api: &mut Api, role: &RoleInfo) -> String {
         )
     });
     [
-        entity_xml(api, "Role", &role.arn, &role.id),
+        entity_xml(api, "Role", &role.arn, &role.id, Some(role.created)),
         document("AssumeRolePolicyDocument", &role.trust),
         leaf("MaxSessionDuration", longest),
         boundary.collect(),
@@ -110,7 +112,7 @@ pub(super) fn role_xml(api: &mut Api, role: &RoleInfo) -> String {
 }
 
 pub(super) fn policy_xml(api: &mut Api, arn: &str, default_version: &str) -> String {
-    entity_xml(api, "Policy", arn, &id_from_arn("ANPA", arn))
+    entity_xml(api, "Policy", arn, &id_from_arn("ANPA", arn), None)
         + &leaf("DefaultVersionId", default_version)
         + &leaf("IsAttachable", true)
 }
@@ -125,11 +127,20 @@ pub(super) fn version_xml(api: &mut Api, arn: &str, number: u32, is_default: boo
 
 pub(super) fn profile_xml(api: &mut Api, profile: &ProfileInfo) -> String {
     let roles = members("Roles", profile.role.iter().map(|role| role_xml(api, role)));
-    entity_xml(api, "InstanceProfile", &profile.arn, &id_from_arn("AIPA", &profile.arn)) + &roles
+    entity_xml(api, "InstanceProfile", &profile.arn, &id_from_arn("AIPA", &profile.arn), None)
+        + &roles
 }
 
-fn entity_xml(api: &mut Api, kind: &str, arn: &str, id: &str) -> String {
+/// `created` is given for an entity whose age the world itself keeps.
+fn entity_xml(
+    api: &mut Api,
+    kind: &str,
+    arn: &str,
+    id: &str,
+    created: Option<SignedDuration>,
+) -> String {
     let labels = api.labels(arn).clone();
+    let created = created.map_or_else(|| api.date(labels.created), |created| api.date(created));
     let path = arn.find('/').zip(arn.rfind('/')).map_or("/", |(first, last)| &arn[first..=last]);
     let description = Some(labels.description).filter(|text| !text.is_empty());
     [
@@ -137,7 +148,7 @@ fn entity_xml(api: &mut Api, kind: &str, arn: &str, id: &str) -> String {
         leaf(&format!("{kind}Name"), last_segment(arn)),
         leaf(&format!("{kind}Id"), id),
         leaf("Arn", arn),
-        leaf("CreateDate", api.date(labels.created)),
+        leaf("CreateDate", created),
         description.map(|text| leaf("Description", text)).unwrap_or_default(),
         tags_xml(api, arn),
     ]

@@ -16,7 +16,7 @@ mod sts;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use crate::server::Request;
@@ -202,8 +202,10 @@ impl<'a> Api<'a> {
         self.cloud.world.authorize(self.now, host, self.key(), action, resource)
     }
 
-    fn date(&self, at: Duration) -> String {
-        (self.cloud.epoch + at).strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
+    fn date(&self, at: impl TryInto<SignedDuration>) -> String {
+        (self.cloud.epoch + at.try_into().unwrap_or_default())
+            .strftime("%Y-%m-%dT%H:%M:%SZ")
+            .to_string()
     }
 
     fn labels(&mut self, arn: &str) -> &mut Labels {

@@ -14,6 +14,11 @@ pub(super) const SECRET: &str = "SIMSECRETval";
 pub(super) fn serve(api: &mut Api) -> Answer {
     let body = match (api.request.call.service.as_str(), api.action()) {
         ("s3", "HeadBucket" | "HeadObject") => return s3_head(api),
+        ("kms", "ListRetirableGrants") => {
+            let (region, principal) = (api.region(), api.required("RetiringPrincipal")?);
+            api.cloud.world.list_retirable_grants(api.now, region, api.key(), principal)?;
+            json!({ "Grants": [], "Truncated": false })
+        }
         ("kms", _) => kms(api)?,
         ("ecr", _) => ecr(api)?,
         ("secretsmanager", "GetSecretValue" | "DescribeSecret") => secret(api)?,

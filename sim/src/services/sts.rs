@@ -17,7 +17,8 @@ pub(super) fn serve(api: &mut Api) -> Answer {
             let request = assume_request(api)?;
             let first =
                 api.route.first_views.entry((api.region().to_owned(), request.role_arn.clone()));
-            let view = *first.or_insert_with(|| api.cloud.world.host_view(now, host));
+            let view = *first
+                .or_insert_with(|| api.cloud.world.view_of_role(now, host, &request.role_arn));
             let session = api.cloud.world.assume_role_seeing(now, view, key, &request)?;
             credentials(api, session)
         }

@@ -112,7 +112,7 @@ impl World {
         action: &str,
         resource: &str,
     ) -> Result<(), Error> {
-        let view = self.host_view(now, host);
+        let view = self.view_for_key(now, host, key);
         self.permit(view, self.caller(now, view, key)?, action, resource)
     }
 
@@ -158,7 +158,7 @@ impl World {
         self.users.iter().find(|user| user.access_key == key)
     }
 
-    fn issued(&self, key: &str) -> Option<&Issued> {
+    pub(super) fn issued(&self, key: &str) -> Option<&Issued> {
         let index: usize = key.strip_prefix(SESSION_KEY_PREFIX)?.parse().ok()?;
         self.sessions.get(index).filter(|issued| issued.session.access_key == key)
     }

@@ -26,7 +26,7 @@ const ACTIONS: [(&str, &[&str]); 7] = [
         &[
             PULL,
             "dynamodb:Describe* dynamodb:Get* ec2:Describe* ecr:Describe* iam:Get* iam:List*",
-            "iam:Simulate* kms:Describe* logs:Describe* s3:Get* s3:List* sqs:Get* sqs:List*",
+            "iam:Simulate* kms:Describe* kms:List* logs:Describe* s3:Get* s3:List* sqs:Get* sqs:List*",
             "secretsmanager:Describe* ssm:Describe* ssm:Get* ssm:List*",
         ],
     ),

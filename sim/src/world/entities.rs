@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use jiff::SignedDuration;
+
 use super::history::{Histories, History};
 use super::lag::View;
 use super::{ACCOUNT, World, catalog};
@@ -16,6 +18,8 @@ pub struct RoleInfo {
     pub id: String,
     pub trust: String,
     pub boundary: Option<String>,
+    /// On the world's clock, so negative for a role that is older than the world.
+    pub created: SignedDuration,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -40,6 +44,7 @@ pub(super) struct Role {
     pub name: String,
     pub id: String,
     pub name_index: usize,
+    pub created: SignedDuration,
     pub longest_session: u32,
     pub first_trust: Arc<Policy>,
     pub trust_edits: History<Arc<Policy>>,
@@ -136,6 +141,7 @@ impl World {
             id: role.id.clone(),
             trust: self.trust(view, index).text.clone(),
             boundary: role.boundary.seen(&self.lags, view).cloned(),
+            created: role.created,
         }
     }
 

@@ -63,33 +63,55 @@ pub(super) struct Lags {
     seed: u64,
     eras: Vec<(Lag, Duration)>,
     regions: Vec<Region>,
+    /// Regions that have a lag of their own in every era.
+    own_lags: Vec<(String, Lag)>,
+    /// KMS's lag in every era, if it does not share that of its region.
+    kms_lag: Option<Lag>,
+}
+
+/// Which of a region's two sets of hosts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fleet {
+    /// STS, the consumers of roles, and every probed service.
+    Main,
+    /// Where KMS looks principals up.
+    Kms,
 }
 
 #[derive(Debug, Clone)]
 struct Region {
     name: String,
+    fleet: Fleet,
     /// By era, then host, then pace.
     delays: Vec<[[Duration; 2]; HOSTS]>,
 }
 
 impl Lags {
     pub fn new(seed: u64, lag: Lag) -> Lags {
-        let mut lags = Lags { seed, eras: Vec::new(), regions: Vec::new() };
+        let mut lags = Lags {
+            seed,
+            eras: Vec::new(),
+            regions: Vec::new(),
+            own_lags: Vec::new(),
+            kms_lag: None,
+        };
         lags.begin_era(lag);
         lags
     }
 
     pub fn begin_era(&mut self, lag: Lag) {
-        let era = self.eras.len();
-        let length = match lag {
-            Lag::None => Duration::ZERO,
-            Lag::Fixed(length) => length,
-            Lag::Model => draw_lag(&mut stream(self.seed, era, "the lag")),
-        };
-        self.eras.push((lag, length));
-        for region in &mut self.regions {
-            region.delays.push(draw_hosts(stream(self.seed, era, &region.name), lag, length));
-        }
+        self.eras.push(self.draw(lag, self.eras.len(), "the lag"));
+        self.redraw();
+    }
+
+    pub fn set_region_lag(&mut self, region: &str, lag: Lag) {
+        self.own_lags.push((region.to_owned(), lag));
+        self.redraw();
+    }
+
+    pub fn set_kms_lag(&mut self, lag: Lag) {
+        self.kms_lag = Some(lag);
+        self.redraw();
     }
 
     pub fn length(&self) -> Duration {
@@ -100,18 +122,13 @@ impl Lags {
         Stamp { at, era: self.eras.len() - 1, pace }
     }
 
-    pub fn host(&mut self, name: &str, index: usize) -> Host {
-        let region =
-            self.regions.iter().position(|region| region.name == name).unwrap_or_else(|| {
-                let eras = self.eras.iter().enumerate();
-                let delays = eras
-                    .map(|(era, &(lag, length))| {
-                        draw_hosts(stream(self.seed, era, name), lag, length)
-                    })
-                    .collect();
-                self.regions.push(Region { name: name.to_owned(), delays });
-                self.regions.len() - 1
-            });
+    pub fn host(&mut self, name: &str, fleet: Fleet, index: usize) -> Host {
+        let is_it = |region: &Region| region.name == name && region.fleet == fleet;
+        let region = self.regions.iter().position(is_it).unwrap_or_else(|| {
+            let delays = self.delays(name, fleet);
+            self.regions.push(Region { name: name.to_owned(), fleet, delays });
+            self.regions.len() - 1
+        });
         Host { region, index }
     }
 
@@ -131,6 +148,38 @@ impl Lags {
             (Some(at), None) => stamp.at <= at,
             (Some(at), Some(host)) => self.arrival(stamp, host) <= at,
         }
+    }
+
+    /// Draws depend on the seed alone, so whatever was not changed comes out as before.
+    fn redraw(&mut self) {
+        for index in 0..self.regions.len() {
+            let Region { name, fleet, .. } = &self.regions[index];
+            self.regions[index].delays = self.delays(name, *fleet);
+        }
+    }
+
+    fn delays(&self, name: &str, fleet: Fleet) -> Vec<[[Duration; 2]; HOSTS]> {
+        let purpose = if fleet == Fleet::Kms { &format!("KMS in {name}") } else { name };
+        let of_kms = self.kms_lag.filter(|_| fleet == Fleet::Kms);
+        let of_region = self.own_lags.iter().rfind(|(region, _)| region == name);
+        let in_era = |(era, shared): (usize, &(Lag, Duration))| {
+            let (lag, length) = match (of_kms, of_region) {
+                (Some(lag), _) => self.draw(lag, era, "the lag of KMS"),
+                (None, Some((_, lag))) => self.draw(*lag, era, &format!("the lag of {name}")),
+                (None, None) => *shared,
+            };
+            draw_hosts(stream(self.seed, era, purpose), lag, length)
+        };
+        self.eras.iter().enumerate().map(in_era).collect()
+    }
+
+    fn draw(&self, lag: Lag, era: usize, purpose: &str) -> (Lag, Duration) {
+        let length = match lag {
+            Lag::None => Duration::ZERO,
+            Lag::Fixed(length) => length,
+            Lag::Model => draw_lag(&mut stream(self.seed, era, purpose)),
+        };
+        (lag, length)
     }
 }
 

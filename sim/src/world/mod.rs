@@ -4,7 +4,9 @@ mod access;
 mod catalog;
 mod entities;
 mod history;
+mod kms;
 mod lag;
+mod memory;
 mod reads;
 mod setup;
 mod simulation;
@@ -12,6 +14,7 @@ mod sts;
 mod truth;
 mod writes;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -23,9 +26,11 @@ pub(crate) use entities::{Managed, last_segment};
 use entities::{Profile, Role, RoleName};
 pub use entities::{ProfileInfo, RoleInfo};
 use history::Histories;
+pub use kms::Kms;
 pub(crate) use lag::View;
-use lag::{HOSTS, Lags};
+use lag::{Fleet, HOSTS, Lags};
 pub use lag::{Host, Lag};
+use memory::Memory;
 pub use simulation::{Simulated, SimulationShape};
 pub use sts::{AssumeRequest, Identity, Session};
 
@@ -43,7 +48,12 @@ pub struct World {
     partition: String,
     stale_reads: Relapse,
     flapping: Relapse,
+    memory: Memory,
     iam_rate: Option<Bucket>,
+    kms: Kms,
+    kms_rate: f64,
+    /// By region.
+    kms_buckets: BTreeMap<String, Bucket>,
     simulation_shape: SimulationShape,
     organization_denies: Vec<String>,
     session_lifetime: Option<Duration>,
@@ -79,6 +89,10 @@ struct Bucket {
 }
 
 impl Bucket {
+    fn full(per_second: f64) -> Bucket {
+        Bucket { per_second, tokens: per_second, filled_at: Duration::ZERO }
+    }
+
     fn take(&mut self, now: Duration) -> bool {
         let earned = now.saturating_sub(self.filled_at).as_secs_f64() * self.per_second;
         // Below one call a second, a second's worth would never pay for a call.
@@ -100,7 +114,11 @@ impl World {
             partition: "aws".to_owned(),
             stale_reads: Relapse::default(),
             flapping: Relapse::default(),
+            memory: Memory::default(),
             iam_rate: None,
+            kms: Kms::default(),
+            kms_rate: kms::QUOTA,
+            kms_buckets: BTreeMap::new(),
             simulation_shape: SimulationShape::default(),
             organization_denies: Vec::new(),
             session_lifetime: None,
@@ -121,6 +139,16 @@ impl World {
     /// Applies to later writes only, with new draws for the lag and for every host.
     pub fn set_lag(&mut self, lag: Lag) {
         self.lags.begin_era(lag);
+    }
+
+    /// Gives one region, with its KMS, a lag of its own for every write, past or to come.
+    pub fn set_region_lag(&mut self, region: &str, lag: Lag) {
+        self.lags.set_region_lag(region, lag);
+    }
+
+    /// The same for KMS in every region. Otherwise it shares the lag, on hosts of its own.
+    pub fn set_kms_lag(&mut self, lag: Lag) {
+        self.lags.set_kms_lag(lag);
     }
 
     pub fn partition(&self) -> &str {
@@ -147,11 +175,7 @@ impl World {
 
     /// Throttles IAM calls over this rate, after a burst of one second's worth.
     pub fn set_iam_rate(&mut self, per_second: Option<f64>) {
-        self.iam_rate = per_second.map(|per_second| Bucket {
-            per_second,
-            tokens: per_second,
-            filled_at: Duration::ZERO,
-        });
+        self.iam_rate = per_second.map(Bucket::full);
     }
 
     pub fn set_simulation_shape(&mut self, shape: SimulationShape) {
@@ -174,11 +198,15 @@ impl World {
 
     /// Where a new connection lands.
     pub fn pick_host(&mut self, region: &str) -> Host {
-        self.lags.host(region, usize::from(self.rng.u8(..HOSTS as u8)))
+        self.pick_in(region, Fleet::Main)
+    }
+
+    fn pick_in(&mut self, region: &str, fleet: Fleet) -> Host {
+        self.lags.host(region, fleet, usize::from(self.rng.u8(..HOSTS as u8)))
     }
 
     pub fn hosts(&mut self, region: &str) -> [Host; HOSTS] {
-        let first = self.lags.host(region, 0);
+        let first = self.lags.host(region, Fleet::Main, 0);
         std::array::from_fn(|index| Host { index, ..first })
     }
 

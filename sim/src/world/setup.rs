@@ -49,6 +49,13 @@ impl World {
         must(self.try_create_role(now, &self.arn_for("role", name_with_path), trust))
     }
 
+    /// Makes IAM report the role as created this much earlier. Its arrival is not changed.
+    #[track_caller]
+    pub fn backdate_role(&mut self, now: Duration, name: &str, by: Duration) {
+        let role = must(self.current_role(now, name));
+        self.roles[role].created -= jiff::SignedDuration::try_from(by).unwrap_or_default();
+    }
+
     /// Its attachments and inline policies go with it.
     #[track_caller]
     pub fn delete_role(&mut self, now: Duration, name: &str) {

@@ -48,7 +48,7 @@ impl World {
         host: Host,
         key: &str,
     ) -> Result<Identity, Error> {
-        let view = self.host_view(now, host);
+        let view = self.view_for_key(now, host, key);
         let caller = self.caller(now, view, key)?;
         Ok(Identity {
             arn: caller.arn.to_owned(),
@@ -64,7 +64,7 @@ impl World {
         key: &str,
         request: &AssumeRequest,
     ) -> Result<Session, Error> {
-        let view = self.host_view(now, host);
+        let view = self.view_of_role(now, host, &request.role_arn);
         self.assume_role_seeing(now, view, key, request)
     }
 

@@ -1,4 +1,5 @@
 //! Ground truth, which no caller of AWS could learn. It ignores flapping and draws no randomness.
+//! A host that remembers refusing a role counts as behind.
 
 use std::time::Duration;
 
@@ -39,7 +40,10 @@ impl World {
         role_arn: &str,
     ) -> bool {
         let hosts = self.hosts(region);
-        hosts.iter().all(|&host| self.trusts_service(View::steady(now, host), service, role_arn))
+        hosts.iter().all(|&host| {
+            self.forgets_at(host, role_arn) <= now
+                && self.trusts_service(View::steady(now, host), service, role_arn)
+        })
     }
 
     /// Whether every write so far to the role and its policies has reached the slowest host.
@@ -74,6 +78,7 @@ impl World {
         };
         let lags = &self.lags;
         let (mut latest, bearer) = self.role_names[index].bearer.last(lags, until, host);
+        latest = latest.max(self.forgets_at(host, role));
         let Some(role) = bearer.map(|&index| &self.roles[index]) else {
             return latest;
         };

@@ -52,6 +52,7 @@ impl World {
             name: name.to_owned(),
             id,
             name_index,
+            created: now.try_into().unwrap_or_default(),
             longest_session: 3600,
             first_trust,
             trust_edits: History::default(),

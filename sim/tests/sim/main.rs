@@ -3,6 +3,7 @@
 mod access;
 mod client;
 mod http;
+mod kms;
 mod lag;
 
 use std::time::Duration;
