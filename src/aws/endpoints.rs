@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use futures_util::FutureExt;
 
-use super::environment::Environment;
+use super::environment::{Endpoint, Environment};
 use crate::policy::Partition;
 use crate::readiness::Fault;
 use crate::readiness::probe::SERVICES;
 
 pub struct Endpoints {
-    configured: BTreeMap<&'static str, String>,
+    configured: BTreeMap<&'static str, Endpoint>,
     pub fips: bool,
     pub dualstack: bool,
 }
@@ -44,11 +44,11 @@ impl Endpoints {
         for (name, id) in
             SERVICES.iter().map(|service| (service.name, service.id)).chain([("iam", "IAM")])
         {
-            let url = settings
-                .endpoints
-                .get(name)
-                .map_or_else(|| environment.endpoint(id), |url| Ok(Some(url.clone())))?;
-            configured.extend(url.map(|url| (name, url)));
+            let endpoint = match settings.endpoints.get(name) {
+                Some(url) => Some(Endpoint { url: url.clone(), is_for_all: false }),
+                None => environment.endpoint(id)?,
+            };
+            configured.extend(endpoint.map(|endpoint| (name, endpoint)));
         }
         Ok(Self {
             configured,
@@ -67,9 +67,15 @@ impl Endpoints {
         self.configured.contains_key(service)
     }
 
+    /// Whether a URL is set for this service alone. Such an endpoint serves one region.
+    pub fn is_fixed(&self, service: &str) -> bool {
+        self.configured.get(service).is_some_and(|endpoint| !endpoint.is_for_all)
+    }
+
     /// The URL, with no final slash.
     pub fn url(&self, service: &str, region: &str) -> Result<String, Fault> {
-        let url = self.configured.get(service).cloned().or_else(|| match service {
+        let configured = self.configured.get(service).map(|endpoint| endpoint.url.clone());
+        let url = configured.or_else(|| match service {
             "sts" => resolve!(aws_sdk_sts, self, region),
             "iam" => resolve!(aws_sdk_iam, self, Partition::of_region(region).iam_region),
             _ => self.probed(service, region),

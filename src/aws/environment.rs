@@ -18,6 +18,13 @@ pub struct Environment {
     pub profiles: ProfileSet,
 }
 
+/// A configured URL.
+pub struct Endpoint {
+    pub url: String,
+    /// It was set for every service at once, as for an emulator, which serves every region too.
+    pub is_for_all: bool,
+}
+
 /// An empty variable counts as unset: CI systems set those that they have no value for.
 pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
@@ -114,20 +121,21 @@ impl Environment {
     }
 
     /// The URL that the environment or the profile gives the service with this id.
-    pub fn endpoint(&self, service_id: &str) -> Result<Option<String>, String> {
+    pub fn endpoint(&self, service_id: &str) -> Result<Option<Endpoint>, String> {
         if self.flag("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", "ignore_configured_endpoint_urls")? {
             return Ok(None);
         }
-        let value = EnvConfigValue::new()
-            .env("AWS_ENDPOINT_URL")
-            .profile("endpoint_url")
-            .service_id(service_id);
-        let variables = Env::real();
-        let Some((text, source)) = value.load(&variables, Some(&self.profiles)) else {
+        let shared = || EnvConfigValue::new().env("AWS_ENDPOINT_URL").profile("endpoint_url");
+        let (variables, profiles) = (Env::real(), Some(&self.profiles));
+        let Some((text, source)) = shared().service_id(service_id).load(&variables, profiles)
+        else {
             return Ok(None);
         };
+        // The SDK tells where a value came from only in words, which are equal for one place.
+        let is_for_all = (shared().load(&variables, profiles))
+            .is_some_and(|(_, shared)| shared.to_string() == source.to_string());
         let url = crate::readiness::parse_endpoint(&text);
-        url.map(Some).map_err(|why| {
+        url.map(|url| Some(Endpoint { url, is_for_all })).map_err(|why| {
             format!("The {service_id} endpoint from the {source} is not usable: {why}.")
         })
     }

@@ -44,7 +44,7 @@ pub fn connect(
         let home = Home {
             region_is_fallback: region.is_none(),
             region: region.unwrap_or_else(|| partition.iam_region.to_owned()),
-            sts_is_fixed: route.endpoints.is_configured("sts"),
+            sts_is_fixed: route.endpoints.is_fixed("sts"),
             credentials: identity.describe(),
             allowed_accounts: settings.allowed_account_ids.clone(),
         };

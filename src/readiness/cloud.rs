@@ -62,7 +62,7 @@ pub struct Home {
     pub region: String,
     /// No region was set anywhere, so `region` is the partition's IAM region.
     pub region_is_fallback: bool,
-    /// One STS endpoint is configured, and so serves every region.
+    /// An endpoint is configured for STS alone, so no other region than `region` can be asked.
     pub sts_is_fixed: bool,
     /// Completes "credentials from …".
     pub credentials: String,

@@ -204,25 +204,51 @@ fn each_partition_resolves_and_signs_correctly() {
 #[test]
 fn a_spec_that_cannot_work_from_here_is_refused_before_any_call() {
     let server = simulator(0);
-    let sandbox = sandbox(&server);
+    let mut sandbox = sandbox(&server);
     assert_fails(
         &sandbox.iamready(&["wait", "arn:aws-cn:iam::111122223333:role/app"]).unwrap(),
         2,
         "different partitions",
     );
-    assert_fails(
-        &sandbox
-            .iamready(&["wait", "app", "--region", "eu-west-1", "--region", "us-east-2"])
-            .unwrap(),
-        2,
-        "Several regions with one STS endpoint",
+    let refusal = "Several regions with one STS endpoint";
+    assert_fails(&through(&server, &sandbox, IN_TWO_REGIONS), 2, refusal);
+    sandbox.set("AWS_ENDPOINT_URL_STS", server.url());
+    assert_fails(&sandbox.iamready(IN_TWO_REGIONS).unwrap(), 2, refusal);
+    let config = format!(
+        "[default]\nservices = own\n[services own]\nsts =\n  endpoint_url = {}",
+        server.url()
     );
-    let elsewhere = Program::of(json!({"role_arn": ROLE_ARN, "regions": ["us-east-2"]}));
-    assert_says(
-        &Stack::new(Engine::Terraform, &server).write(&elsewhere).try_up(),
-        "Several regions with one STS endpoint",
-    );
+    sandbox
+        .unset(&["AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_STS"])
+        .write("home/.aws/config", config)
+        .unwrap();
+    assert_fails(&sandbox.iamready(IN_TWO_REGIONS).unwrap(), 2, refusal);
+    let elsewhere = Program {
+        provider: json!({"endpoints": [{"sts": server.url()}]}),
+        ..Program::of(json!({"role_arn": ROLE_ARN, "regions": ["us-east-2"]}))
+    };
+    assert_says(&Stack::new(Engine::Terraform, &server).write(&elsewhere).try_up(), refusal);
     assert_eq!(server.connections(), 0);
+}
+
+const IN_TWO_REGIONS: &[&str] = &["check", "app", "--region", "eu-west-1", "--region", "us-east-2"];
+
+#[test]
+fn one_endpoint_for_every_service_is_asked_about_each_region() {
+    let (server, _) = with_role(&trusting_deployer());
+    let mut sandbox = sandbox(&server);
+    for from_profile in [false, true] {
+        if from_profile {
+            let config = format!("[default]\nendpoint_url = {}", server.url());
+            sandbox.unset(&["AWS_ENDPOINT_URL"]).write("home/.aws/config", config).unwrap();
+        }
+        server.clear_calls();
+        sandbox.iamready(IN_TWO_REGIONS).unwrap().ok().unwrap();
+        let mut regions: Vec<_> =
+            calls(&server, "AssumeRole").into_iter().map(|call| call.region).collect();
+        regions.sort();
+        assert_eq!(regions, ["eu-west-1", "us-east-2"]);
+    }
 }
 
 #[test]
