@@ -13,6 +13,7 @@ pub mod pulumi;
 pub mod readiness;
 pub mod resource;
 pub mod terraform;
+pub mod wording;
 
 use std::io::{self, Write};
 use std::path::PathBuf;

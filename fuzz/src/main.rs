@@ -14,6 +14,8 @@ mod readiness;
 mod resource;
 #[path = "../../src/terraform/codec.rs"]
 mod terraform;
+#[path = "../../src/wording/mod.rs"]
+mod wording;
 
 use std::sync::LazyLock;
 

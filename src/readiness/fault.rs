@@ -87,7 +87,7 @@ impl Fault {
     }
 
     /// What to do about it.
-    pub(super) fn advice(&self, spelling: Spelling) -> String {
+    pub fn advice(&self, spelling: Spelling) -> String {
         let [endpoints, proxy, no_proxy, bundle] =
             ["endpoints", "https_proxy", "no_proxy", "custom_ca_bundle"]
                 .map(|name| spelling.of(name));

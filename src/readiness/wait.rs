@@ -8,10 +8,10 @@ use tokio_util::sync::CancellationToken;
 use super::attempt::Outcome;
 use super::round::round;
 use super::tracker::{Observation, Step, Task, Tracker};
-use super::{Link, Report, Spec};
+use super::{Activity, Ending, Link, Spec};
 
-/// Told what the gate is waiting for, each time that changes.
-pub type Status<'a> = &'a (dyn Fn(&str) + Send + Sync);
+/// Told what the gate is doing, each time that it has nothing to start.
+pub type Watcher<'a> = &'a mut (dyn FnMut(Activity<'_>) + Send);
 
 /// Waits until the role is ready, or cannot be. It ends by `started + spec.timeout`, dropping
 /// any calls in flight. `seed` drives the jitter.
@@ -20,28 +20,23 @@ pub async fn wait(
     spec: &Spec,
     started: Instant,
     seed: u64,
-    status: Option<Status<'_>>,
-) -> Report {
+    mut watcher: Option<Watcher<'_>>,
+) -> Ending {
     let endpoint = |service: &str, region: &str| link.cloud.endpoint(service, region);
     let mut tracker = Tracker::new(spec, link.cloud.home(), &endpoint, seed);
     let mut in_flight = FuturesUnordered::new();
     let mut withdrawal = CancellationToken::new();
-    let mut shown = String::new();
     loop {
         match tracker.step(started.elapsed()) {
-            Step::End(report) => return *report,
+            Step::End(ending) => return *ending,
             Step::Start(task) => in_flight.push(run(task, link, spec, withdrawal.clone())),
             Step::Sleep(until) => {
                 // An attempt may still be waiting for its turn, and must not be sent to be denied.
-                if !tracker.needs_live() {
+                if !tracker.wants_attempts() {
                     std::mem::take(&mut withdrawal).cancel();
                 }
-                if let Some(show) = status
-                    && let line = tracker.status()
-                    && line != shown
-                {
-                    show(&line);
-                    shown = line;
+                if let Some(tell) = &mut watcher {
+                    tell(tracker.activity());
                 }
                 tokio::select! {
                     biased;

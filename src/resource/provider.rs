@@ -17,8 +17,12 @@ use super::{GATE, Inputs, Object, SETTINGS, Timing, Value, read_spec};
 use crate::policy::Partition;
 use crate::readiness::FailureKind::{CannotCheck, Invalid};
 use crate::readiness::{
-    self, Connect, Failure, Link, Report, Settings, Spec, Spelling, Status, show_duration,
+    self, Activity, Connect, Failure, Link, Report, Settings, Spec, Spelling, show_duration,
 };
+use crate::wording;
+
+/// Told what the gate is waiting for, each time that changes.
+pub type Status<'a> = &'a (dyn Fn(&str) + Send + Sync);
 
 pub struct Provider {
     spelling: Spelling,
@@ -118,8 +122,17 @@ impl Provider {
         let link = link.map_err(|detail| {
             vec![Failure::new(CannotCheck, "The AWS configuration cannot be used", detail)]
         })?;
-        let mut report =
-            readiness::wait(&link, &spec, started, fastrand::u64(..), options.status).await;
+        let mut shown = String::new();
+        let mut watcher = |activity: Activity<'_>| {
+            let line = wording::status_line(&spec, &activity);
+            if line != shown {
+                options.status.inspect(|show| show(&line));
+                shown = line;
+            }
+        };
+        let ending =
+            readiness::wait(&link, &spec, started, fastrand::u64(..), Some(&mut watcher)).await;
+        let mut report = wording::report(&spec, &ending);
         if let (Err(failure), Some(limit)) = (&mut report.result, limit) {
             failure.detail +=
                 &format!(" `customTimeouts` cut `timeout` to {}.", show_duration(limit));

@@ -4,10 +4,11 @@ use xtask::workspace::{files, root};
 
 /// For each part of `src/`: the parts that it may import, and the crates that only it may name.
 #[rustfmt::skip]
-const PARTS: [(&str, &[&str], &[&str]); 7] = [
+const PARTS: [(&str, &[&str], &[&str]); 8] = [
     ("policy",    &[],                                             &[]),
     ("readiness", &["policy"],                                     &[]),
-    ("resource",  &["policy", "readiness"],                        &[]),
+    ("wording",   &["policy", "readiness"],                        &[]),
+    ("resource",  &["policy", "readiness", "wording"],             &[]),
     ("aws",       &["policy", "readiness"],                        &["aws_config::", "aws_sdk_", "aws_smithy_", "aws_sigv4::", "aws_types::", "reqwest::"]),
     ("terraform", &["readiness", "resource", "process"],           &["tonic::", "prost"]),
     ("pulumi",    &["policy", "readiness", "resource", "process", "VERSION"], &["tonic::", "prost"]),

@@ -72,7 +72,11 @@ pub fn judge(spec: &Spec, caller: &Caller, snapshot: Option<&Snapshot>) -> Judge
 
 impl Judgement {
     pub fn is_met(&self) -> bool {
-        self.checks.iter().all(|check| check.verdict.problem().is_none())
+        self.first_unmet().is_none()
+    }
+
+    pub fn first_unmet(&self) -> Option<&Check> {
+        self.checks.iter().find(|check| check.verdict.problem().is_some())
     }
 
     pub fn is_contradicted(&self) -> bool {

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use super::CONTRADICTION_GRACE;
-use super::retry::{Retry, Trouble, jittered};
+use super::retry::{Retry, jittered};
 use crate::readiness::checks::{Judgement, judge};
 use crate::readiness::round::{GET_ROLE, Snapshot, Unread};
-use crate::readiness::{Caller, Meaning, Mode, Spec};
+use crate::readiness::{Caller, Meaning, Mode, NoIam, Spec, Trouble};
 
 /// How long IAM may be denied or silent before the gate goes on with STS alone. One more call
 /// may be in flight by then, and the whole must stay within 20 s.
@@ -19,19 +19,10 @@ const SPARSE_GAP: Duration = Duration::from_secs(10);
 
 pub struct Watch {
     pub retry: Retry,
-    pub out: Option<Out>,
+    pub out: Option<NoIam>,
     seen: Option<Seen>,
     /// The spec could be verified with STS alone.
     is_optional: bool,
-}
-
-/// Why IAM is not used.
-pub enum Out {
-    Mode,
-    /// IAM's reads see only the caller's account, where a role of the same name is another role.
-    OtherAccount,
-    /// It is still tried now and then: a role under a path is denied until it exists.
-    GivenUp(Trouble),
 }
 
 struct Seen {
@@ -47,14 +38,14 @@ impl Watch {
     pub fn new(spec: &Spec) -> Self {
         Self {
             retry: Retry::default(),
-            out: (spec.mode == Mode::StsOnly).then_some(Out::Mode),
+            out: (spec.mode == Mode::StsOnly).then_some(NoIam::Mode),
             seen: None,
             is_optional: spec.mode != Mode::IamOnly && spec.needing_iam().is_empty(),
         }
     }
 
     pub fn rule_out(&mut self) {
-        self.out.get_or_insert(Out::OtherAccount);
+        self.out.get_or_insert(NoIam::OtherAccount);
     }
 
     pub fn is_out(&self) -> bool {
@@ -65,8 +56,13 @@ impl Watch {
         self.is_optional
     }
 
+    /// Whether rounds are made, which they still are after IAM has been given up.
+    pub fn is_asked(&self) -> bool {
+        matches!(self.out, None | Some(NoIam::GivenUp(_)))
+    }
+
     pub fn due(&self) -> Option<Duration> {
-        self.retry.due().filter(|_| matches!(self.out, None | Some(Out::GivenUp(_))))
+        self.retry.due().filter(|_| self.is_asked())
     }
 
     pub fn start(&mut self, now: Duration) {
@@ -147,7 +143,7 @@ impl Watch {
         };
         if self.is_out() || now - trouble.since >= patience {
             self.retry.next = now + jittered(SPARSE_GAP, rng);
-            self.out = Some(Out::GivenUp(trouble));
+            self.out = Some(NoIam::GivenUp(trouble));
         } else {
             self.retry.next = self.retry.next.min(trouble.since + patience);
         }

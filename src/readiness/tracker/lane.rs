@@ -7,8 +7,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::retry::{Retry, jittered};
-use crate::readiness::Fault;
 use crate::readiness::probe::Probe;
+use crate::readiness::{Fault, Run, RunState, Setback};
 
 /// Successes in a row that confirm a region.
 const RUN: u32 = 24;
@@ -39,13 +39,6 @@ pub struct Lane {
     /// Attempts of the present burst that have yet to start.
     unsent: u32,
     first_attempt: Option<Duration>,
-}
-
-pub enum Setback {
-    NotAssumed(String),
-    AnotherRole(String),
-    ProbeDenied(String),
-    Inconclusive(String),
 }
 
 impl Lane {
@@ -146,6 +139,16 @@ impl Lane {
 
     pub fn has_started(&self) -> bool {
         self.first_attempt.is_some()
+    }
+
+    pub fn summary(&self) -> Run {
+        // A run that is past halfway has left its setback behind.
+        let state = match self.setback.as_ref().filter(|_| self.successes <= self.needed / 2) {
+            _ if self.is_confirmed() => RunState::Confirmed,
+            Some(setback) => RunState::SetBack(setback.clone()),
+            None => RunState::Short(self.successes),
+        };
+        Run { region: self.region.clone(), probes: self.probes.clone(), needed: self.needed, state }
     }
 
     fn land(&mut self) {

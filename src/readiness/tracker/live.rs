@@ -3,11 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::lane::{Lane, Setback};
-use super::retry::Trouble;
+use super::lane::Lane;
 use crate::readiness::attempt::{Attempt, Outcome};
 use crate::readiness::probe::{Probe, batches};
-use crate::readiness::{Home, Spec};
+use crate::readiness::{Home, Setback, Spec, Trouble};
 
 pub struct Live {
     pub lanes: Vec<Lane>,

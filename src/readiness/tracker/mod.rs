@@ -2,23 +2,25 @@
 //!
 //! It does no I/O and reads no clock: `now` is the time since the wait began.
 
-mod ending;
 mod iam;
 mod lane;
 mod live;
+mod phase;
+mod preconditions;
 mod retry;
+mod standing;
 
 use std::time::Duration;
 
 use iam::Watch;
 use live::Live;
 pub use live::Ticket;
+use phase::Phase;
 use retry::Retry;
 
 use super::attempt::{Attempt, GET_CALLER_IDENTITY, Outcome};
-use super::checks::Admission;
 use super::round::{Snapshot, Unread};
-use super::{Caller, Evidence, Failure, Fault, Home, Meaning, Mode, Report, Spec};
+use super::{Caller, Cause, Ending, Evidence, Fault, Home, Meaning, Spec};
 use crate::policy::Arn;
 
 /// How long a contradiction must stand unchanged, in case it is a stale read or a write to come.
@@ -34,19 +36,20 @@ pub struct Tracker<'a> {
     home: &'a Home,
     endpoint: Endpoint<'a>,
     rng: fastrand::Rng,
+    phase: Phase,
     caller: Option<Caller>,
     lookup: Retry,
     iam: Watch,
     live: Live,
     /// Found while observing, and reported at the next step.
-    failure: Option<Failure>,
+    failure: Option<Cause>,
 }
 
 pub enum Step {
     Start(Task),
     /// Nothing is due before this time, unless an observation comes.
     Sleep(Duration),
-    End(Box<Report>),
+    End(Box<Ending>),
 }
 
 pub enum Task {
@@ -68,11 +71,12 @@ impl<'a> Tracker<'a> {
             home,
             endpoint,
             rng: fastrand::Rng::with_seed(seed),
+            phase: Phase::Identifying,
             caller: None,
             lookup: Retry::default(),
             iam: Watch::new(spec),
             live: Live::new(spec, home),
-            failure: ending::misplaced(spec, home),
+            failure: preconditions::misplaced(spec, home),
         }
     }
 
@@ -82,17 +86,17 @@ impl<'a> Tracker<'a> {
             Some(failure) => Err(failure),
             None if opens_at.is_some_and(|at| at <= now) => Ok(self.evidence()),
             None if now >= self.spec.timeout || self.spec.once && self.has_looked() => {
-                Err(self.unready(now))
+                Err(self.why_not_open(now))
             }
             None => return self.next(now, opens_at),
         };
-        Step::End(Box::new(self.report(now, result)))
+        Step::End(Box::new(self.ending(now, result)))
     }
 
     fn next(&mut self, now: Duration, opens_at: Option<Duration>) -> Step {
-        let lookup = self.lookup.due().filter(|_| self.caller.is_none());
-        let round = self.iam.due().filter(|_| self.caller.is_some());
-        let attempt = self.needs_live().then(|| self.live.due(self.live_settles_at())).flatten();
+        let lookup = self.lookup.due().filter(|_| self.phase == Phase::Identifying);
+        let round = self.iam.due().filter(|_| self.phase != Phase::Identifying);
+        let attempt = self.live.due(self.live_settles_at()).filter(|_| self.phase.has_trials());
         if lookup.is_some_and(|at| at <= now) {
             self.lookup.start(now);
             return Step::Start(Task::Identify);
@@ -122,22 +126,22 @@ impl<'a> Tracker<'a> {
         };
     }
 
-    fn observe_caller(&mut self, now: Duration, result: Result<Caller, Fault>) -> Option<Failure> {
+    fn observe_caller(&mut self, now: Duration, result: Result<Caller, Fault>) -> Option<Cause> {
         match result {
             Ok(caller) => {
                 let is_local = self.spec.role.arn().is_none_or(|arn| arn.account == caller.account);
                 if !is_local {
                     self.iam.rule_out();
                 }
-                self.caller = Some(caller);
-                self.unfit_caller(now)
+                self.phase = Phase::of(&self.iam);
+                preconditions::unfit(self.spec, self.home, self.caller.insert(caller), &self.iam)
             }
             Err(fault) => {
                 let is_rejected = matches!(fault.meaning(), Meaning::BadKey | Meaning::Denied);
                 let trouble =
                     self.lookup.fail(now, GET_CALLER_IDENTITY, fault, &mut self.rng).clone();
                 (is_rejected || self.lookup.is_hopeless(now, self.spec))
-                    .then(|| self.cannot_check(now, &trouble))
+                    .then_some(Cause::NoUsableAnswer(trouble))
             }
         }
     }
@@ -146,20 +150,20 @@ impl<'a> Tracker<'a> {
         &mut self,
         now: Duration,
         result: Result<Option<Snapshot>, Unread>,
-    ) -> Option<Failure> {
+    ) -> Option<Cause> {
         let caller = self.caller.as_ref()?;
-        match result {
+        let trouble = match result {
             Ok(snapshot) => {
                 if self.iam.read(now, self.spec, caller, snapshot, &mut self.rng) {
                     self.live.restart();
                 }
-                self.iam.contradiction_stands().then(|| self.unready(now))
+                None
             }
-            Err(unread) => {
-                let trouble = self.iam.fail(now, self.spec, unread, &mut self.rng)?;
-                Some(self.cannot_check(now, &trouble))
-            }
-        }
+            Err(unread) => self.iam.fail(now, self.spec, unread, &mut self.rng),
+        };
+        self.phase = Phase::of(&self.iam);
+        let contradiction = self.iam.contradiction_stands().then_some(Cause::Contradicted);
+        trouble.map(Cause::NoUsableAnswer).or(contradiction)
     }
 
     fn observe_attempt(
@@ -167,40 +171,41 @@ impl<'a> Tracker<'a> {
         now: Duration,
         ticket: Ticket,
         outcome: Outcome,
-    ) -> Option<Failure> {
+    ) -> Option<Cause> {
         if let Outcome::ControlBroken(probe) = &outcome {
-            return Some(self.unbelievable(now, probe));
+            return Some(Cause::ProbeProvesNothing(probe.clone()));
         }
         let trouble = self.live.observe(now, self.spec, ticket, outcome, &mut self.rng)?;
-        self.needs_live().then(|| self.cannot_check(now, &trouble))
+        self.phase.has_trials().then_some(Cause::NoUsableAnswer(trouble))
     }
 
-    /// Whether the gate now depends on live attempts.
-    pub fn needs_live(&self) -> bool {
-        let admitted =
-            self.iam.judgement().is_some_and(|j| j.is_met() && j.admission != Admission::No);
-        self.caller.is_some() && self.spec.mode != Mode::IamOnly && (admitted || self.iam.is_out())
+    /// Whether attempts are wanted. Any that are queued when they stop being so are withdrawn.
+    pub fn wants_attempts(&self) -> bool {
+        self.phase.has_trials()
     }
 
     /// Without IAM, `settle` runs from the first success, and the last attempt follows it.
     fn live_settles_at(&self) -> Option<Duration> {
-        self.live.first_success().filter(|_| self.iam.is_out()).map(|at| at + self.spec.settle)
+        self.live
+            .first_success()
+            .filter(|_| self.phase == Phase::StsAlone)
+            .map(|at| at + self.spec.settle)
     }
 
     /// When the gate may open, if all the evidence is in.
     fn opens_at(&self) -> Option<Duration> {
-        let is_proven = match self.needs_live() {
-            true => {
-                self.live.is_confirmed() && (self.iam.is_out() || self.iam.is_settled(self.spec))
-            }
-            false => self.iam.is_settled(self.spec),
+        let is_proven = match self.phase {
+            Phase::Identifying | Phase::Reading => false,
+            Phase::Settling => self.iam.is_settled(self.spec),
+            Phase::Confirming => self.iam.is_settled(self.spec) && self.live.is_confirmed(),
+            Phase::StsAlone => self.live.is_confirmed(),
         };
         let hold = self.live.last_denial().map(|at| at + self.spec.settle.min(DENIAL_HOLD));
         is_proven.then(|| hold.unwrap_or_default())
     }
 
     fn evidence(&self) -> Evidence {
-        match self.needs_live() {
+        match self.phase.has_trials() {
             true => self.spec.min_evidence.max(Evidence::Assumed),
             false => Evidence::Configured,
         }

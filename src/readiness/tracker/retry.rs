@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::readiness::{Fault, Meaning, Spec};
+use crate::readiness::{Fault, Meaning, Spec, Trouble};
 
 /// How long an endpoint that has never answered, or a denied IAM action, is tried.
 const UNREACHABLE_PATIENCE: Duration = Duration::from_secs(20);
@@ -18,17 +18,6 @@ pub struct Retry {
     is_in_flight: bool,
     pub has_answered: bool,
     pub trouble: Option<Trouble>,
-}
-
-/// An unbroken run of faults.
-#[derive(Clone, Debug)]
-pub struct Trouble {
-    pub action: &'static str,
-    /// The latest.
-    pub fault: Fault,
-    /// When the first call that failed in this way began.
-    pub since: Duration,
-    pub count: u32,
 }
 
 impl Retry {

@@ -86,10 +86,10 @@ impl Scene {
         let reports = runtime.expect("a runtime with no I/O can be built").block_on(async {
             let started = Instant::now();
             let link = Link::new(Box::new(cloud::Simulated::new(shared.clone(), started)));
-            join_all(
-                specs.iter().zip(seed..).map(|(spec, seed)| wait(&link, spec, started, seed, None)),
-            )
-            .await
+            let waits = specs.iter().zip(seed..).map(async |(spec, seed)| {
+                iamready::wording::report(spec, &wait(&link, spec, started, seed, None).await)
+            });
+            join_all(waits).await
         });
         let scene = Arc::into_inner(shared.0).expect("the link is gone");
         (reports, scene.into_inner().unwrap_or_else(PoisonError::into_inner))

@@ -1,0 +1,9 @@
+//! Turns what `readiness` decided into sentences. Nothing here changes an outcome.
+
+mod ending;
+mod failure;
+mod runs;
+mod status;
+
+pub use ending::report;
+pub use status::status_line;
