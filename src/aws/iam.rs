@@ -46,6 +46,9 @@ impl Iam {
             trust_policy: self.document(role.assume_role_policy_document)?,
             arn: role.arn,
             id: role.role_id,
+            created: jiff::Timestamp::from_second(role.create_date.secs())
+                .ok()
+                .filter(|created| *created != jiff::Timestamp::UNIX_EPOCH),
             boundary: role
                 .permissions_boundary
                 .and_then(|boundary| boundary.permissions_boundary_arn),

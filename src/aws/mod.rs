@@ -41,10 +41,13 @@ pub fn connect(
             None => identity.instance_region().await,
             region => region,
         };
+        let is_configured = |service| route.endpoints.is_configured(service);
         let home = Home {
             region_is_fallback: region.is_none(),
             region: region.unwrap_or_else(|| partition.iam_region.to_owned()),
             sts_is_fixed: route.endpoints.is_fixed("sts"),
+            kms_is_left_out: !is_configured("kms")
+                && (is_configured("sts") || is_configured("iam")),
             credentials: identity.describe(),
             allowed_accounts: settings.allowed_account_ids.clone(),
         };
@@ -107,6 +110,10 @@ impl Cloud for Aws {
         &self.home
     }
 
+    fn now(&self) -> jiff::Timestamp {
+        jiff::Timestamp::now()
+    }
+
     fn endpoint(&self, service: &str, region: &str) -> String {
         self.route.endpoints.url(service, region).unwrap_or_else(|fault| fault.to_string())
     }
@@ -126,10 +133,19 @@ impl Cloud for Aws {
     async fn send(
         &self,
         region: &str,
-        session: &Session,
+        session: Option<&Session>,
         request: &Request,
     ) -> Result<Answer, Fault> {
-        probe::send(&self.route, region, sts::credentials_of(session), request).await
+        let send = |credentials| probe::send(&self.route, region, credentials, request);
+        let Some(session) = session else {
+            // As a fault, an expiry makes the caller's credentials load afresh.
+            let unless_expired = async |caller| {
+                let answer = send(caller).await?;
+                answer.refusal().filter(Fault::is_expiry).map_or(Ok(answer), Err)
+            };
+            return self.as_caller(unless_expired).await;
+        };
+        send(sts::credentials_of(session)).await
     }
 
     async fn role(&self, name: &str) -> Result<Role, Fault> {

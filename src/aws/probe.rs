@@ -1,4 +1,4 @@
-//! Signs and sends a probe, and keeps only the outline of its answer.
+//! Signs and sends a probe or a KMS lookup, and keeps only the outline of its answer.
 
 use std::time::SystemTime;
 

@@ -87,6 +87,10 @@ pub(super) struct Gate {
     /// Which of IAM and STS may be asked: auto, iam_only or sts_only [default: auto]
     #[arg(long)]
     mode: Option<String>,
+    /// Whether to ask KMS if a role that is not assumed has arrived: auto, required or off
+    /// [default: auto, or off under --mode iam_only]
+    #[arg(long, value_name = "WHEN")]
+    arrival_check: Option<String>,
     /// Fail rather than open on less: configured, assumed or exercised [default: configured]
     #[arg(long, value_name = "EVIDENCE")]
     min_evidence: Option<String>,
@@ -158,6 +162,7 @@ impl Gate {
             ("external_id", text(&self.external_id)),
             ("session_name", text(&self.session_name)),
             ("mode", text(&self.mode)),
+            ("arrival_check", text(&self.arrival_check)),
             ("min_evidence", text(&self.min_evidence)),
             ("settle", text(&settle)),
             ("timeout", text(&self.timeout)),

@@ -1,34 +1,38 @@
-//! A live attempt: assume the role in one region, then use the new session.
+//! A live attempt in one region: assume the role and use the new session, or ask KMS about it.
 
 use std::sync::Arc;
 
-use super::probe::{self, Answer, Probe, Reading, Request};
-use super::{Fault, Link, Meaning, Session, Spec, Trial};
+use super::kms::Unanswered;
+use super::probe::{self, Answer, LIST_RETIRABLE_GRANTS, Lookup, Probe, Reading, Request};
+use super::{Caller, Distrust, Fault, Link, Meaning, Question, Session, Setback, Spec, Trial};
 use crate::policy::is_region;
 
 #[derive(Clone, Debug)]
 pub struct Attempt {
-    pub role_arn: Arc<str>,
+    pub question: Question,
+    pub region: Arc<str>,
+    pub subject: Subject,
+    /// Ask what must get the opposite answer, to learn whether answers here mean anything.
+    pub control: bool,
+}
+
+/// The role that is asked about, and who asks.
+#[derive(Clone, Debug)]
+pub struct Subject {
+    pub caller: Caller,
+    pub role_arn: String,
     /// The id that the role must have, if that is known.
     pub role_id: Option<String>,
-    pub region: Arc<str>,
-    pub probes: Arc<[Probe]>,
-    /// Run the probes that need a control under a session that allows nothing. Each must be denied.
-    pub control: bool,
 }
 
 #[derive(Clone, Debug)]
 pub enum Outcome {
-    /// STS issued credentials for this role id, and they did all that was asked.
-    Success(String),
-    /// STS issued credentials for this other id, which were not used.
-    AnotherRole(String),
-    /// `by_probe` is false when the role could not be assumed or its session was not known.
-    Denied { seen: String, by_probe: bool },
-    /// A probe got an answer that shows nothing either way.
-    Inconclusive(String),
-    /// Every control call was denied, so the probes can be believed.
+    /// The attempt did all that was asked. STS also says for which role id.
+    Success(Option<String>),
+    SetBack(Setback),
+    /// Every control call got the answer that it must, so the others can be believed.
     ControlHeld,
+    Distrusted(Distrust),
     /// This probe gave its authorised answer to a session that allows nothing.
     ControlBroken(String),
     /// No answer about the role came from this action.
@@ -42,9 +46,32 @@ pub const GET_CALLER_IDENTITY: &str = "sts:GetCallerIdentity";
 
 impl Attempt {
     pub async fn run(self, link: &Link, spec: &Spec) -> Outcome {
-        let policy = probe::session_policy(if self.control { &[] } else { &self.probes });
+        match &self.question {
+            Question::Trial(probes) => self.try_role(link, spec, probes).await,
+            Question::Arrival => self.look_up(link, spec).await.unwrap_or_else(|why| match why {
+                Unanswered::Distrusted(distrust) => Outcome::Distrusted(distrust),
+                Unanswered::Failed(fault) => Outcome::Failed(LIST_RETIRABLE_GRANTS, fault),
+            }),
+        }
+    }
+
+    async fn look_up(&self, link: &Link, spec: &Spec) -> Result<Outcome, Unanswered> {
+        let (kms, Subject { caller, role_arn, .. }) = (link.kms(&self.region), &self.subject);
+        if self.control {
+            return kms.control(&*link.cloud, caller).await.map(|()| Outcome::ControlHeld);
+        }
+        let name = role_arn.rsplit('/').next().unwrap_or_default();
+        Ok(match kms.look_up(&*link.cloud, &caller.session_of(name, &spec.session_name)).await? {
+            Lookup::Known => Outcome::Success(None),
+            Lookup::Unknown => Outcome::SetBack(Setback::NotArrived),
+        })
+    }
+
+    /// A control runs the probes that need one under a session that allows nothing.
+    async fn try_role(&self, link: &Link, spec: &Spec, probes: &[Probe]) -> Outcome {
+        let policy = probe::session_policy(if self.control { &[] } else { probes });
         let trial = Trial {
-            role_arn: &self.role_arn,
+            role_arn: &self.subject.role_arn,
             session_name: &spec.session_name,
             external_id: spec.external_id.as_ref(),
             policy: &policy,
@@ -52,34 +79,33 @@ impl Attempt {
         let session = match link.live(link.cloud.assume(&self.region, trial)).await {
             Ok(session) => session,
             Err(fault) if fault.meaning() == Meaning::Denied => {
-                return Outcome::Denied { seen: fault.to_string(), by_probe: false };
+                return Outcome::SetBack(Setback::NotAssumed(fault));
             }
             Err(fault) => return Outcome::Failed(ASSUME_ROLE, fault),
         };
-        if self.role_id.as_ref().is_some_and(|id| *id != session.role_id) {
-            return Outcome::AnotherRole(session.role_id);
+        if self.subject.role_id.as_ref().is_some_and(|id| *id != session.role_id) {
+            return Outcome::SetBack(Setback::AnotherRole(session.role_id));
         }
         // STS can issue credentials that its other hosts do not accept yet.
-        if self.probes.is_empty()
+        if probes.is_empty()
             && let Err(fault) = link.live(link.cloud.identify(&self.region, Some(&session))).await
         {
             return session_failed(GET_CALLER_IDENTITY, fault);
         }
-        for probe in self.probes.iter().filter(|probe| !self.control || probe.recipe.needs_control)
-        {
+        for probe in probes.iter().filter(|probe| !self.control || probe.recipe.needs_control) {
             match (self.read(link, &session, probe).await, self.control) {
                 (Reading::Authorised, false) | (Reading::Denied(_), true) => {}
                 (Reading::Authorised, true) => return Outcome::ControlBroken(probe.to_string()),
                 (Reading::Denied(seen), false) => {
-                    return Outcome::Denied { seen: format!("{probe}: {seen}"), by_probe: true };
+                    return Outcome::SetBack(Setback::ProbeDenied(format!("{probe}: {seen}")));
                 }
                 (Reading::Inconclusive(seen), _) => {
-                    return Outcome::Inconclusive(format!("{probe}: {seen}"));
+                    return Outcome::SetBack(Setback::Inconclusive(format!("{probe}: {seen}")));
                 }
                 (Reading::Failed(fault), _) => return session_failed(probe.recipe.action, fault),
             }
         }
-        if self.control { Outcome::ControlHeld } else { Outcome::Success(session.role_id) }
+        if self.control { Outcome::ControlHeld } else { Outcome::Success(Some(session.role_id)) }
     }
 
     async fn read(&self, link: &Link, session: &Session, probe: &Probe) -> Reading {
@@ -98,17 +124,17 @@ async fn send(
     region: &str,
     request: &Request,
 ) -> Result<Answer, Fault> {
-    let answer = link.live(link.cloud.send(region, session, request)).await?;
+    let answer = link.probe(region, session, request).await?;
     if request.bucket.is_none() || !matches!(answer.status, 301 | 307 | 400) {
         return Ok(answer);
     }
     let mut home = answer.bucket_region.clone();
     if home.is_none() && !request.path.is_empty() {
         let bucket = Request { path: String::new(), ..request.clone() };
-        home = link.live(link.cloud.send(region, session, &bucket)).await?.bucket_region;
+        home = link.probe(region, session, &bucket).await?.bucket_region;
     }
     match home.filter(|home| home != region && is_region(home)) {
-        Some(home) => link.live(link.cloud.send(&home, session, request)).await,
+        Some(home) => link.probe(&home, session, request).await,
         None => Ok(answer),
     }
 }
@@ -116,10 +142,7 @@ async fn send(
 /// A host that does not know the role yet does not know its sessions' keys either.
 fn session_failed(action: &'static str, fault: Fault) -> Outcome {
     match fault.meaning() {
-        Meaning::BadKey | Meaning::Denied => Outcome::Denied {
-            seen: format!("the new session was not accepted: {fault}"),
-            by_probe: false,
-        },
+        Meaning::BadKey | Meaning::Denied => Outcome::SetBack(Setback::SessionRefused(fault)),
         _ => Outcome::Failed(action, fault),
     }
 }

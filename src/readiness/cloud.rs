@@ -4,16 +4,19 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use futures_util::future::BoxFuture;
+use jiff::Timestamp;
 
 use super::probe::{Answer, Request};
 use super::{Fault, Secret, Settings};
-use crate::policy::Partition;
+use crate::policy::{Arn, Partition};
 
 /// One method per AWS call. An implementation neither retries nor interprets a refusal, and
-/// opens a new connection for every STS call and probe.
+/// opens a new connection for every STS call, probe and KMS lookup.
 #[async_trait]
 pub trait Cloud: Send + Sync {
     fn home(&self) -> &Home;
+    /// The time of day, which tells how old a role is.
+    fn now(&self) -> Timestamp;
     /// Where calls to `service` in `region` go, for messages.
     fn endpoint(&self, service: &str, region: &str) -> String;
 
@@ -21,11 +24,11 @@ pub trait Cloud: Send + Sync {
     async fn identify(&self, region: &str, session: Option<&Session>) -> Result<Caller, Fault>;
     /// `AssumeRole`, for 900 s.
     async fn assume(&self, region: &str, trial: Trial<'_>) -> Result<Session, Fault>;
-    /// Any HTTP answer is `Ok`: what it means is up to the probe.
+    /// Signed by `session`, or else by the caller. What an HTTP answer means is up to the sender.
     async fn send(
         &self,
         region: &str,
-        session: &Session,
+        session: Option<&Session>,
         request: &Request,
     ) -> Result<Answer, Fault>;
 
@@ -64,6 +67,9 @@ pub struct Home {
     pub region_is_fallback: bool,
     /// An endpoint is configured for STS alone, so no other region than `region` can be asked.
     pub sts_is_fixed: bool,
+    /// An endpoint is configured for STS or IAM and none for KMS, which suggests a private network
+    /// from which KMS is not meant to be reached.
+    pub kms_is_left_out: bool,
     /// Completes "credentials from …".
     pub credentials: String,
     /// Empty when any account will do.
@@ -75,6 +81,14 @@ pub struct Caller {
     pub arn: String,
     pub account: String,
     pub user_id: String,
+}
+
+impl Caller {
+    /// The ARN of a session of the role `name` in the caller's account. It never has a path.
+    pub fn session_of(&self, name: &str, session_name: &str) -> String {
+        let partition = Arn::parse(&self.arn).map_or("aws", |arn| arn.partition);
+        format!("arn:{partition}:sts::{}:assumed-role/{name}/{session_name}", self.account)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -101,6 +115,7 @@ pub struct Role {
     /// JSON, decoded.
     pub trust_policy: String,
     pub boundary: Option<String>,
+    pub created: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

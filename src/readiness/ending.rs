@@ -19,6 +19,8 @@ pub struct Ending {
     pub no_iam: Option<NoIam>,
     /// STS took IAM's place, and the user had not asked for that.
     pub fell_back: bool,
+    /// Why KMS was not asked, where no trial was made either.
+    pub no_kms: Option<NoKms>,
     /// The runs that had begun, and on which the gate depended in the end.
     pub runs: Vec<Run>,
     /// The role id for which STS last issued credentials.
@@ -42,7 +44,10 @@ pub enum Cause {
     RoleInOtherAccount(Caller),
     /// A trial is needed, and the caller is a root or federated user.
     CallerCannotAssume,
+    /// From IAM, or about the caller.
     NoUsableAnswer(Trouble),
+    /// A run that is required has failed, or cannot be believed.
+    RunUnanswered,
     /// The time ran out before this service, at this URL, had answered at all.
     Silence {
         service: &'static str,
@@ -68,6 +73,26 @@ pub enum NoIam {
     GivenUp(Trouble),
 }
 
+/// Why the arrival check is not made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NoKms {
+    Off,
+    /// The role is over an hour old, so its name arrived long ago.
+    OldRole,
+    /// Endpoints are configured, and none of them covers KMS.
+    NoEndpoint,
+}
+
+/// Why a region's KMS is not believed about roles.
+#[derive(Clone, Debug)]
+pub enum Distrust {
+    Denied(Fault),
+    AcceptsMadeUpRole,
+    RefusesCaller,
+    /// It refused in a way that AWS was not recorded to.
+    Strange(Fault),
+}
+
 /// An unbroken run of faults.
 #[derive(Clone, Debug)]
 pub struct Trouble {
@@ -83,9 +108,27 @@ pub struct Trouble {
 #[derive(Clone, Debug)]
 pub struct Run {
     pub region: Arc<str>,
-    pub probes: Arc<[Probe]>,
+    pub question: Question,
+    pub duty: Duty,
     pub needed: u32,
     pub state: RunState,
+}
+
+/// What the attempts of a run ask.
+#[derive(Clone, Debug)]
+pub enum Question {
+    /// Can the role be assumed, and then make these calls?
+    Trial(Arc<[Probe]>),
+    /// Does KMS know the role's name?
+    Arrival,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Duty {
+    /// The gate does not open without it.
+    Required,
+    /// It can delay the gate until `timeout`, and never fails it.
+    Advisory,
 }
 
 #[derive(Clone, Debug)]
@@ -94,15 +137,23 @@ pub enum RunState {
     /// It has this many successes, and nothing stands in its way.
     Short(u32),
     SetBack(Setback),
+    Failed(Trouble),
+    Distrusted(Distrust),
 }
 
 /// What broke or stalled a run.
 #[derive(Clone, Debug)]
 pub enum Setback {
-    NotAssumed(String),
+    NotAssumed(Fault),
+    /// STS issued credentials that the next host did not accept.
+    SessionRefused(Fault),
+    /// STS issued credentials for this other id, which were not used.
     AnotherRole(String),
     ProbeDenied(String),
+    /// A probe got an answer that shows nothing either way.
     Inconclusive(String),
+    /// KMS does not know the role.
+    NotArrived,
 }
 
 /// What a gate is doing while it waits.
@@ -112,8 +163,41 @@ pub enum Activity<'a> {
     ReadingIam,
     /// The first check that is not met.
     Awaiting(&'a Check),
+    /// Assuming the role in these regions.
     Confirming(BTreeSet<&'a str>),
+    /// Asking KMS in these regions about the role.
+    AskingKms(BTreeSet<&'a str>),
     Settling,
+    /// All is confirmed, and the gate waits for this long after the last refusal.
+    Holding(Duration),
+}
+
+impl Ending {
+    /// The regions where STS or KMS confirmed the role.
+    pub fn arrived_in(&self) -> BTreeSet<&str> {
+        let is_short = |region: &str| {
+            let mut runs = self.runs.iter().filter(|run| *run.region == *region);
+            runs.any(|run| !matches!(run.state, RunState::Confirmed))
+        };
+        self.runs.iter().map(|run| &*run.region).filter(|region| !is_short(region)).collect()
+    }
+}
+
+impl Question {
+    /// The service that is asked first.
+    pub fn service(&self) -> &'static str {
+        match self {
+            Self::Trial(_) => "sts",
+            Self::Arrival => "kms",
+        }
+    }
+
+    pub fn probes(&self) -> &[Probe] {
+        match self {
+            Self::Trial(probes) => probes,
+            Self::Arrival => &[],
+        }
+    }
 }
 
 impl Cause {
@@ -127,6 +211,7 @@ impl Cause {
             Self::AccountNotAllowed(_)
             | Self::RoleInOtherAccount(_)
             | Self::NoUsableAnswer(_)
+            | Self::RunUnanswered
             | Self::Silence { .. } => FailureKind::CannotCheck,
         }
     }

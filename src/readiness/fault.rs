@@ -60,10 +60,7 @@ impl Fault {
                 | "UnrecognizedClientException"
                 | "InvalidAccessKeyId"
                 | "AuthFailure" => Meaning::BadKey,
-                "RequestLimitExceeded"
-                | "TooManyRequestsException"
-                | "SlowDown"
-                | "IDPCommunicationError" => Meaning::Busy,
+                "IDPCommunicationError" => Meaning::Busy,
                 _ if self.is_expiry() => Meaning::BadKey,
                 _ if self.is_throttling() || *status >= 500 => Meaning::Busy,
                 _ => Meaning::Fatal,
@@ -79,7 +76,9 @@ impl Fault {
     }
 
     pub fn is_throttling(&self) -> bool {
-        matches!(self, Self::Refused { status, code, .. } if *status == 429 || code.contains("Throttl"))
+        const CODES: [&str; 3] = ["RequestLimitExceeded", "TooManyRequestsException", "SlowDown"];
+        let Self::Refused { status, code, .. } = self else { return false };
+        *status == 429 || code.contains("Throttl") || CODES.contains(&code.as_str())
     }
 
     pub fn is_expiry(&self) -> bool {

@@ -10,6 +10,8 @@ pub struct Report {
     /// As IAM has it, when the user gave a bare name.
     pub role_arn: String,
     pub checks: Vec<Check>,
+    /// The regions where STS or KMS confirmed the role.
+    pub arrived_in: Vec<String>,
     pub warnings: Vec<String>,
     pub caller: Option<Caller>,
     /// Completes "credentials from …".

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use futures_util::future::{join, try_join_all};
+use jiff::Timestamp;
 
 use super::{
     Decision, Fault, InstanceProfile, Link, Meaning, Page, Permission, Ruling, Simulation, Spec,
@@ -18,6 +19,7 @@ const MAX_ITEMS: usize = 5000;
 pub struct Snapshot {
     pub arn: String,
     pub id: String,
+    pub created: Option<Timestamp>,
     pub trust: Result<Document, String>,
     pub boundary: Option<String>,
     /// Read only when the boundary denies something.
@@ -86,6 +88,7 @@ impl Reader<'_> {
             inline: listed(inline, names_documents || !spec.inline_policy_names.is_empty())?,
             arn: role.arn,
             id: role.id,
+            created: role.created,
             boundary: role.boundary,
             boundary_document: None,
             policies: Vec::new(),

@@ -24,6 +24,7 @@ pub struct Spec {
     pub external_id: Option<Secret>,
     pub session_name: String,
     pub mode: Mode,
+    pub arrival_check: ArrivalCheck,
     pub min_evidence: Evidence,
     pub settle: Duration,
     pub timeout: Duration,
@@ -58,6 +59,14 @@ pub enum Mode {
     StsOnly,
 }
 
+/// Whether KMS is asked about a role that is not assumed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ArrivalCheck {
+    Auto,
+    Required,
+    Off,
+}
+
 /// What was seen, weakest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Evidence {
@@ -88,6 +97,7 @@ impl Spec {
             external_id: None,
             session_name: Self::DEFAULT_SESSION_NAME.to_owned(),
             mode: Mode::Auto,
+            arrival_check: ArrivalCheck::Auto,
             min_evidence: Evidence::Configured,
             settle: Self::DEFAULT_SETTLE,
             timeout: Self::DEFAULT_TIMEOUT,
@@ -152,6 +162,11 @@ impl Target {
 impl Mode {
     pub const NAMES: [&str; 3] = ["auto", "iam_only", "sts_only"];
     pub const ALL: [Self; 3] = [Self::Auto, Self::IamOnly, Self::StsOnly];
+}
+
+impl ArrivalCheck {
+    pub const NAMES: [&str; 3] = ["auto", "required", "off"];
+    pub const ALL: [Self; 3] = [Self::Auto, Self::Required, Self::Off];
 }
 
 impl Evidence {

@@ -57,6 +57,7 @@ fn flag(name: &str) -> String {
         "role_arn" => "ROLE".to_owned(),
         "endpoints.sts" => "--sts-endpoint".to_owned(),
         "endpoints.iam" => "--iam-endpoint".to_owned(),
+        "endpoints.kms" => "AWS_ENDPOINT_URL_KMS".to_owned(),
         "endpoints" => "AWS_ENDPOINT_URL_<SERVICE>".to_owned(),
         "custom_ca_bundle" => "AWS_CA_BUNDLE".to_owned(),
         "use_fips_endpoint" => "AWS_USE_FIPS_ENDPOINT".to_owned(),

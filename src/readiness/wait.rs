@@ -23,7 +23,7 @@ pub async fn wait(
     mut watcher: Option<Watcher<'_>>,
 ) -> Ending {
     let endpoint = |service: &str, region: &str| link.cloud.endpoint(service, region);
-    let mut tracker = Tracker::new(spec, link.cloud.home(), &endpoint, seed);
+    let mut tracker = Tracker::new(spec, link.cloud.home(), &endpoint, link.cloud.now(), seed);
     let mut in_flight = FuturesUnordered::new();
     let mut withdrawal = CancellationToken::new();
     loop {
@@ -31,16 +31,16 @@ pub async fn wait(
             Step::End(ending) => return *ending,
             Step::Start(task) => in_flight.push(run(task, link, spec, withdrawal.clone())),
             Step::Sleep(until) => {
-                // An attempt may still be waiting for its turn, and must not be sent to be denied.
-                if !tracker.wants_attempts() {
-                    std::mem::take(&mut withdrawal).cancel();
-                }
                 if let Some(tell) = &mut watcher {
-                    tell(tracker.activity());
+                    tell(tracker.activity(started.elapsed()));
                 }
                 tokio::select! {
                     biased;
-                    Some(observation) = in_flight.next() => tracker.observe(started.elapsed(), observation),
+                    Some(observation) = in_flight.next() => {
+                        if tracker.observe(started.elapsed(), observation) {
+                            std::mem::take(&mut withdrawal).cancel();
+                        }
+                    }
                     () = sleep_until(started + until) => {}
                 }
             }

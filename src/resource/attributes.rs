@@ -3,10 +3,12 @@
 
 use super::Usage::{Output, Required, Timing};
 use super::{Attribute as A, Kind};
-use crate::readiness::{Evidence, Mode};
+use crate::readiness::{ArrivalCheck, Evidence, Mode};
 
 pub const DESCRIPTION: &str = "Waits until an IAM role and its policies are usable, and says why when the role is wrong rather than late. Give downstream resources the role through this gate. It only reads from AWS, and only while it waits.";
 
+pub(super) const MODE: Kind = Kind::Choice("Mode", &Mode::NAMES);
+pub(super) const ARRIVAL_CHECK: Kind = Kind::Choice("ArrivalCheck", &ArrivalCheck::NAMES);
 const EVIDENCE: Kind = Kind::Choice("Evidence", &Evidence::NAMES);
 
 #[rustfmt::skip]
@@ -47,8 +49,10 @@ pub const GATE: &[A] = &[
         "The external id for the trial `AssumeRole`. Changing it waits again.").sensitive(),
     A::new("session_name", Kind::Text,
         "The session name for the trial `AssumeRole`. Defaults to `iamready`. Changing it waits again."),
-    A::new("mode", Kind::Choice("Mode", &Mode::NAMES),
-        "Which of IAM and STS may be asked about the role: `auto` (the default), `iam_only` or `sts_only`. Changing it waits again."),
+    A::new("mode", MODE,
+        "Which of IAM and STS may be asked about the role: `auto`, `iam_only` or `sts_only`. Defaults to the provider's `default_mode`, or `auto`. Changing it waits again."),
+    A::new("arrival_check", ARRIVAL_CHECK,
+        "Whether to ask KMS in each region if it knows a role that is not assumed: `auto`, which can only lengthen the wait, `required` or `off`. This shows that the role's name has arrived, but not a policy, a trust edit or which of two roles of one name, and it has not been seen to work on AWS. Defaults to `off` under the `mode` `iam_only`, and otherwise to the provider's `default_arrival_check`, or `auto`. Changing it waits again."),
     A::new("min_evidence", EVIDENCE,
         "Fail rather than open on less than this: `configured` (the default), `assumed` or `exercised`. Probes run only for `exercised`. Changing it waits again."),
     A::new("settle", Kind::Text,
@@ -62,6 +66,8 @@ pub const GATE: &[A] = &[
         "The role's name, without its path. It is known whenever `role_arn` is.").used(Output),
     A::new("evidence", EVIDENCE,
         "The strongest evidence that the gate got: `configured`, `assumed` or `exercised`.").used(Output),
+    A::new("arrived_in", Kind::List,
+        "The regions where STS or KMS confirmed the role. It is unset in state from 0.1.0, until the gate waits again.").used(Output),
     A::new("verified", Kind::List,
         "What was verified, in sentences whose wording may change.").used(Output),
     A::new("unverified", Kind::List,

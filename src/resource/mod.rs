@@ -18,7 +18,7 @@ pub use plan::{Plan, changed, plan};
 pub use provider::{Applied, Options, Provider, guarded};
 pub use reader::MAX_ENTRIES;
 pub use redact::{pointable, secret_outputs};
-pub use spec::{Timing, read_spec};
+pub use spec::{Defaults, Surroundings, read_spec};
 pub use state::{IMPORT_REFUSAL, SCHEMA_VERSION, upgrade};
 pub use table::{Attribute, Kind, Usage};
 pub use value::{Inputs, Object, Value};

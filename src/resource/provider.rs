@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::configuration::{self, Configuration};
 use super::redact::Redactor;
-use super::{GATE, Inputs, Object, SETTINGS, Timing, Value, read_spec};
+use super::{Defaults, GATE, Inputs, Object, SETTINGS, Surroundings, Value, read_spec};
 use crate::policy::Partition;
 use crate::readiness::FailureKind::{CannotCheck, Invalid};
 use crate::readiness::{
@@ -75,13 +75,13 @@ impl Provider {
     /// `limit` is the engine's own, where it has told it yet.
     pub fn validate(&self, inputs: &Inputs, limit: Option<Duration>) -> Vec<Failure> {
         let current = self.current();
-        let defaults = current.inputs.as_ref().map_or([None; 2], |settings| {
+        let defaults = current.inputs.as_ref().map_or(Defaults::default(), |settings| {
             configuration::read(settings, self.spelling, false).defaults
         });
-        let timing = Timing { defaults, limit };
+        let around = Surroundings { defaults, limit };
         current
             .redactor(inputs)
-            .failures(read_spec(inputs, timing, self.spelling).err().unwrap_or_default())
+            .failures(read_spec(inputs, around, self.spelling).err().unwrap_or_default())
     }
 
     pub async fn wait(&self, inputs: &Inputs, options: Options<'_>) -> Applied {
@@ -100,6 +100,10 @@ impl Provider {
         match result {
             Ok(mut report) => {
                 redactor.report(&mut report);
+                // Secret `regions` make this output secret, but a provider's secret `region` cannot.
+                if !inputs.secrets.contains("regions") {
+                    redactor.all(&mut report.arrived_in);
+                }
                 Applied { outputs: outputs(&report), report: Some(report) }
             }
             Err(failures) => Applied::failed(redactor.failures(failures)),
@@ -157,9 +161,9 @@ impl Provider {
         let Configuration { settings, mut defaults, mut problems } =
             configuration::read(configured, self.spelling, true);
         if options.once {
-            defaults[0] = Some(Duration::ZERO);
+            defaults.settle = Some(Duration::ZERO);
         }
-        match read_spec(inputs, Timing { defaults, limit: options.limit }, self.spelling) {
+        match read_spec(inputs, Surroundings { defaults, limit: options.limit }, self.spelling) {
             Ok(spec) if problems.is_empty() => Ok((settings, Spec { once: options.once, ..spec })),
             spec => {
                 // A setting is not an attribute of the gate, so no engine can point at it.
@@ -223,6 +227,7 @@ fn outputs(report: &Report) -> Result<Object, Vec<Failure>> {
             Value::Text(report.role_arn.rsplit('/').next().unwrap_or_default().to_owned()),
         ),
         ("evidence", Value::Text(evidence.name().to_owned())),
+        ("arrived_in", Value::texts(&report.arrived_in)),
         ("verified", Value::texts(report.verified())),
         ("unverified", Value::texts(report.unverified())),
         ("waited_seconds", Value::Number((report.waited.as_secs_f64() * 10.0).round() / 10.0)),

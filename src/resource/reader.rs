@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use super::{Inputs, Object, Value};
 use crate::policy::{IamArn, is_iam_name, is_region, quote};
-use crate::readiness::{Failure, FailureKind, Secret, Spelling, parse_duration};
+use crate::readiness::{
+    ArrivalCheck, Failure, FailureKind, Mode, Secret, Spelling, parse_duration,
+};
 
 pub const MAX_ENTRIES: usize = 100;
 const MAX_DURATION: Duration = Duration::from_secs(24 * 3600);
@@ -157,6 +159,19 @@ impl<'a> Field<'a> {
                 .map(|index| choices[index])
                 .ok_or_else(|| format!("it must be one of {}", names.join(", ")))
         })
+    }
+
+    /// What `read` makes of the value, or `default` if none is set.
+    pub fn or<T>(&self, default: Option<T>, read: impl FnOnce(&Self) -> Option<T>) -> Option<T> {
+        if self.is_set() { read(self) } else { default }
+    }
+
+    pub fn mode(&self) -> Option<Mode> {
+        self.choice(&Mode::NAMES, &Mode::ALL)
+    }
+
+    pub fn arrival_check(&self) -> Option<ArrivalCheck> {
+        self.choice(&ArrivalCheck::NAMES, &ArrivalCheck::ALL)
     }
 
     pub fn flag(&self) -> Option<bool> {

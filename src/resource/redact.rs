@@ -94,7 +94,7 @@ impl Redactor {
         }
     }
 
-    fn all<'a>(&self, texts: impl IntoIterator<Item = &'a mut String>) {
+    pub fn all<'a>(&self, texts: impl IntoIterator<Item = &'a mut String>) {
         texts.into_iter().for_each(|text| *text = self.text(text));
     }
 }
@@ -120,11 +120,12 @@ pub fn secret_outputs(inputs: &Inputs, prior: Option<&Inputs>) -> Vec<&'static s
     // The sentences never speak of these two.
     let is_spoken_of =
         inputs.secrets.iter().any(|name| name != "external_id" && name != "triggers");
-    let in_sentences =
-        is_spoken_of || prior.is_some_and(|prior| prior.secrets.contains("verified"));
+    let was_secret = |output| prior.is_some_and(|prior| prior.secrets.contains(output));
+    let in_sentences = is_spoken_of || was_secret("verified");
     let outputs = [
         ("verified", in_sentences),
         ("unverified", in_sentences),
+        ("arrived_in", inputs.secrets.contains("regions") || was_secret("arrived_in")),
         ("role_name", inputs.secrets.contains("role_arn")),
     ];
     outputs.into_iter().filter_map(|(name, is_secret)| is_secret.then_some(name)).collect()

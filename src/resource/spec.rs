@@ -10,18 +10,33 @@ use crate::policy::{
 };
 use crate::readiness::FailureKind::{Contradicted, Invalid};
 use crate::readiness::{
-    Evidence, Failure, Mode, Permission, Spec, Spelling, Target, show_duration,
+    ArrivalCheck, Evidence, Failure, Mode, Permission, Spec, Spelling, Target, show_duration,
 };
 
 const MAX_PAIRS: usize = 200;
 const MAX_REGIONS: usize = 40;
 
-/// The provider's `settle` and `timeout`. Each is `None` while it is not known.
-pub type Defaults = [Option<Duration>; 2];
-
-/// What bears on `settle` and `timeout` from outside the gate.
+/// What the provider gives a gate that does not say. Each is `None` while it is not known.
 #[derive(Clone, Copy, Default)]
-pub struct Timing {
+pub struct Defaults {
+    pub settle: Option<Duration>,
+    pub timeout: Option<Duration>,
+    pub mode: Option<Mode>,
+    pub arrival_check: Option<ArrivalCheck>,
+}
+
+impl Defaults {
+    pub const BUILT_IN: Self = Self {
+        settle: Some(Spec::DEFAULT_SETTLE),
+        timeout: Some(Spec::DEFAULT_TIMEOUT),
+        mode: Some(Mode::Auto),
+        arrival_check: Some(ArrivalCheck::Auto),
+    };
+}
+
+/// What bears on a gate from outside it.
+#[derive(Clone, Copy, Default)]
+pub struct Surroundings {
     pub defaults: Defaults,
     /// Pulumi's `customTimeouts`, which wins if it is shorter than `timeout`.
     pub limit: Option<Duration>,
@@ -30,7 +45,7 @@ pub struct Timing {
 /// Unknown inputs are passed over, so the spec is whole only if there are none.
 pub fn read_spec(
     inputs: &Inputs,
-    timing: Timing,
+    around: Surroundings,
     spelling: Spelling,
 ) -> Result<Spec, Vec<Failure>> {
     let reader = Reader::new(inputs, spelling);
@@ -84,13 +99,20 @@ pub fn read_spec(
         field("regions").items_up_to(MAX_REGIONS).iter().filter_map(Field::region).collect();
     spec.external_id = field("external_id").external_id();
     spec.session_name = field("session_name").session_name().unwrap_or(spec.session_name);
-    spec.mode = field("mode").choice(&Mode::NAMES, &Mode::ALL).unwrap_or(spec.mode);
+    spec.mode = field("mode").or(around.defaults.mode, Field::mode).unwrap_or(spec.mode);
+    // `iam_only` has always meant that no live call is made, so only the gate itself overrides that.
+    let unset = match spec.mode {
+        Mode::IamOnly => Some(ArrivalCheck::Off),
+        Mode::Auto | Mode::StsOnly => around.defaults.arrival_check,
+    };
+    spec.arrival_check =
+        field("arrival_check").or(unset, Field::arrival_check).unwrap_or(spec.arrival_check);
     spec.min_evidence =
         field("min_evidence").choice(&Evidence::NAMES, &Evidence::ALL).unwrap_or(spec.min_evidence);
     for (_, value) in field("triggers").entries() {
         value.text();
     }
-    read_timing(&reader, timing, &mut spec);
+    read_timing(&reader, around, &mut spec);
     check_together(&reader, &spec, inputs);
     match reader.problems() {
         problems if problems.is_empty() => Ok(spec),
@@ -98,10 +120,14 @@ pub fn read_spec(
     }
 }
 
-fn read_timing(reader: &Reader<'_>, Timing { defaults, limit }: Timing, spec: &mut Spec) {
+fn read_timing(
+    reader: &Reader<'_>,
+    Surroundings { defaults, limit }: Surroundings,
+    spec: &mut Spec,
+) {
     let [settle_field, timeout_field] = ["settle", "timeout"].map(|name| reader.field(name));
-    let read = |field: &Field<'_>, default| if field.is_set() { field.duration() } else { default };
-    let (settle, own) = (read(&settle_field, defaults[0]), read(&timeout_field, defaults[1]));
+    let settle = settle_field.or(defaults.settle, Field::duration);
+    let own = timeout_field.or(defaults.timeout, Field::duration);
     let timeout = own.into_iter().chain(limit).min();
     if let (Some(settle), Some(timeout)) = (settle, timeout)
         && timeout <= settle
@@ -140,14 +166,14 @@ fn check_together(reader: &Reader<'_>, spec: &Spec, inputs: &Inputs) {
     if !reader.is_sound("min_evidence") {
         return;
     }
+    let mode = name(if reader.field("mode").is_set() { "mode" } else { "default_mode" });
     let out_of_reach = |detail: String| {
         let summary = format!("The evidence `{}` is out of reach", spec.min_evidence.name());
         reader.refuse(Failure::new(Contradicted, summary, detail).on("min_evidence"));
     };
     if spec.mode == Mode::IamOnly && spec.min_evidence > Evidence::Configured {
         out_of_reach(format!(
-            "It takes live calls to STS, which the {} `iam_only` forbids. Change one of the two.",
-            name("mode")
+            "It takes live calls to STS, which the {mode} `iam_only` forbids. Change one of the two."
         ));
     } else if spec.min_evidence == Evidence::Exercised
         && reader.is_sound("permissions")
@@ -163,8 +189,7 @@ fn check_together(reader: &Reader<'_>, spec: &Spec, inputs: &Inputs) {
         let is_known = |attribute: &&str| !Value::field(&inputs.values, attribute).has_unknown();
         for attribute in spec.needing_iam().into_iter().filter(is_known) {
             let detail = format!(
-                "Only IAM can verify it, and the {} `sts_only` forbids asking IAM. Change one of the two.",
-                name("mode")
+                "Only IAM can verify it, and the {mode} `sts_only` forbids asking IAM. Change one of the two."
             );
             reader.refuse(
                 Failure::new(Invalid, format!("{} needs IAM", name(attribute)), detail)

@@ -1,7 +1,7 @@
 //! The report on a wait that has ended.
 
 use super::failure::failure;
-use super::runs;
+use super::{arrival, runs};
 use crate::policy::quote;
 use crate::readiness::{Check, Ending, NoIam, Report, Spec, Verdict, show_duration};
 
@@ -13,14 +13,16 @@ pub fn report(spec: &Spec, ending: &Ending) -> Report {
         checks.push(Check { attribute: "mode", verdict: Verdict::Unverifiable(sentence) });
     }
     checks.extend(runs::checks(spec, ending));
+    checks.extend(arrival::caveats(spec, ending));
     if ending.result.is_ok() {
         checks.extend(settle_check(spec, ending));
     }
     let endpoints = ending.endpoints.iter();
     Report {
-        result: ending.result.clone().map_err(|cause| failure(spec, ending, &cause, &checks)),
+        result: ending.result.clone().map_err(|cause| failure(spec, ending, &cause)),
         role_arn: ending.role_arn.clone(),
         checks,
+        arrived_in: ending.arrived_in().into_iter().map(str::to_owned).collect(),
         warnings: warnings(spec, ending),
         caller: ending.caller.clone(),
         credentials: ending.home.credentials.clone(),
@@ -47,6 +49,7 @@ fn warnings(spec: &Spec, ending: &Ending) -> Vec<String> {
             spelling.of("mode")
         ));
     }
+    warnings.extend(arrival::warning(spec, ending));
     warnings
 }
 

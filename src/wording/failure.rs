@@ -2,17 +2,17 @@
 
 use std::time::Duration;
 
+use super::fault::{need_for_iam, no_usable_answer};
+use super::runs;
 use crate::policy::{list, quote};
 use crate::readiness::{
-    Caller, Cause, Check, Ending, Evidence, Failure, Fault, Meaning, Problem, Spec, Trouble,
-    Verdict, show_duration,
+    Caller, Cause, Check, Ending, Evidence, Failure, Problem, Spec, Verdict, show_duration,
 };
 
 /// More problems than this are counted, not described.
 const MAX_DESCRIBED: usize = 8;
 
-/// `checks` are all that the report lists.
-pub fn failure(spec: &Spec, ending: &Ending, cause: &Cause, checks: &[Check]) -> Failure {
+pub fn failure(spec: &Spec, ending: &Ending, cause: &Cause) -> Failure {
     let name = |attribute| spec.spelling.of(attribute);
     let told = |problems: &[&Problem]| {
         let summary = problems.first().map_or("The role is not ready", |problem| &problem.headline);
@@ -49,9 +49,10 @@ pub fn failure(spec: &Spec, ending: &Ending, cause: &Cause, checks: &[Check]) ->
         Cause::Silence { service, url } => told(&[&silence(spec, ending, service, url)]),
         Cause::ProbeProvesNothing(probe) => told(&[&proves_nothing(spec, probe)]).on("permissions"),
         Cause::Unsettled(quiet) => told(&[&unsettled(spec, *quiet)]).on("timeout"),
-        Cause::Contradicted | Cause::Unmet => {
-            let mut open: Vec<&Check> =
-                checks.iter().filter(|check| check.verdict.problem().is_some()).collect();
+        Cause::Contradicted | Cause::Unmet | Cause::RunUnanswered => {
+            let of_iam = ending.judgement.iter().flat_map(|judgement| judgement.checks.clone());
+            let mut open: Vec<Check> = of_iam.chain(runs::to_blame(spec, ending)).collect();
+            open.retain(|check| check.verdict.problem().is_some());
             open.sort_by_key(|check| matches!(check.verdict, Verdict::Pending(_)));
             let problems: Vec<_> =
                 open.iter().filter_map(|check| check.verdict.problem()).collect();
@@ -102,28 +103,6 @@ fn caller_cannot_assume(spec: &Spec) -> Problem {
     }
 }
 
-fn no_usable_answer(spec: &Spec, trouble: &Trouble) -> Problem {
-    let Trouble { action, fault, .. } = trouble;
-    let is_iam = action.starts_with("iam:");
-    let need = if is_iam { need_for_iam(spec) } else { String::new() };
-    let mut problem = Problem {
-        headline: format!("No usable answer to `{action}`"),
-        expected: format!("an answer to `{action}`{need}"),
-        seen: fault.to_string(),
-        advice: fault.advice(spec.spelling),
-    };
-    if matches!(fault, Fault::Credentials { .. }) {
-        problem.headline = "The caller's credentials cannot be loaded".to_owned();
-        problem.expected = "credentials for the caller".to_owned();
-    } else if fault.meaning() == Meaning::BadKey {
-        problem.headline = "AWS rejects the caller's credentials".to_owned();
-    } else if is_iam && fault.meaning() == Meaning::Denied {
-        problem.headline = format!("The caller may not call `{action}`");
-        problem.advice = format!("Allow the caller `{action}`, or name only what STS can verify.");
-    }
-    problem
-}
-
 fn silence(spec: &Spec, ending: &Ending, service: &str, url: &str) -> Problem {
     let or_else = if ending.caller.is_none() { ", or from the source of credentials" } else { "" };
     Problem {
@@ -162,17 +141,6 @@ fn unsettled(spec: &Spec, quiet: Duration) -> Problem {
             "Raise {}, and make the gate depend on whatever is still writing to the role.",
             spec.spelling.of("timeout")
         ),
-    }
-}
-
-/// Completes a sentence about reading IAM with who needs that.
-fn need_for_iam(spec: &Spec) -> String {
-    let names: Vec<String> =
-        spec.needing_iam().into_iter().map(|name| spec.spelling.of(name)).collect();
-    if names.is_empty() {
-        String::new()
-    } else {
-        format!(", since only IAM can verify {}", names.join(", "))
     }
 }
 

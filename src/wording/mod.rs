@@ -1,7 +1,9 @@
 //! Turns what `readiness` decided into sentences. Nothing here changes an outcome.
 
+mod arrival;
 mod ending;
 mod failure;
+mod fault;
 mod runs;
 mod status;
 

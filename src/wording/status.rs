@@ -13,6 +13,12 @@ pub fn status_line(spec: &Spec, activity: &Activity<'_>) -> String {
             format!("waiting: {}", problem.map_or("", |problem| &problem.headline))
         }
         Activity::Confirming(regions) => format!("confirming with live calls in {}", list(regions)),
+        Activity::AskingKms(regions) => {
+            format!("asking KMS in {} whether the role has arrived", list(regions))
+        }
+        Activity::Holding(hold) => {
+            format!("holding for {} after the last refusal", show_duration(*hold))
+        }
         Activity::Settling => format!("settling for {}", show_duration(spec.settle)),
     }
 }

@@ -19,7 +19,15 @@ fn wait_holds_until_every_host_has_the_role_and_prints_one_json_object() {
     let json = output.json().unwrap();
     assert_eq!(
         json.as_object().unwrap().keys().collect::<Vec<_>>(),
-        ["evidence", "role_arn", "role_name", "unverified", "verified", "waited_seconds"]
+        [
+            "arrived_in",
+            "evidence",
+            "role_arn",
+            "role_name",
+            "unverified",
+            "verified",
+            "waited_seconds"
+        ]
     );
     assert_eq!(
         [&json["role_arn"], &json["role_name"], &json["evidence"]],

@@ -1,5 +1,6 @@
 //! Every test that needs more than one module, in one binary, as linking is slow.
 
+mod arrival;
 mod cli;
 mod demo;
 mod identity;

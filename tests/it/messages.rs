@@ -319,8 +319,10 @@ fn a_condition_that_cannot_be_decided_is_unverified() {
     let trust = policy(
         json!([{"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"Service": "states.amazonaws.com"}, "Condition": condition}]),
     );
-    let report =
-        opens(scene(0, &trust), json!({"trusted_services": ["states"], "regions": ["us-east-2"]}));
+    let report = opens(
+        scene(0, &trust),
+        json!({"trusted_services": ["states"], "regions": ["us-east-2"], "arrival_check": "off"}),
+    );
     let unverified: Vec<&str> = report.unverified().collect();
     assert!(
         unverified[0].contains("aws:sourceaccount")

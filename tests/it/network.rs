@@ -257,7 +257,7 @@ fn the_documented_policy_is_enough_and_none_of_it_is_spare() {
         std::fs::read_to_string(xtask::workspace::root().join("docs/guides/authentication.md"))
             .unwrap();
     let least = page.split("```json\n").nth(1).unwrap().split("```").next().unwrap();
-    let run = |policy: &str| {
+    let run = |policy: &str, evidence: &str| {
         let (server, _) = with_role(&trusting(json!({"AWS": ACCOUNT})));
         let documents = [allowing("s3:GetObject", "*"), allowing("logs:*", "*")];
         let arn = server.world(|world, now| {
@@ -275,18 +275,24 @@ fn the_documented_policy_is_enough_and_none_of_it_is_spare() {
             .and_then(|_| sandbox.write("work/b.json", &documents[1]))
             .unwrap();
         let everything = format!(
-            "--policy-arn {arn} --inline-policy-name read --policy-document a.json --policy-document b.json --permission s3:GetObject --instance-profile app --min-evidence assumed"
+            "--policy-arn {arn} --inline-policy-name read --policy-document a.json --policy-document b.json --permission s3:GetObject --instance-profile app {evidence}"
         );
         let command = if policy == least { "wait app --settle 1s" } else { "check app" };
         sandbox
             .iamready(&command.split(' ').chain(everything.split(' ')).collect::<Vec<_>>())
             .unwrap()
     };
-    assert_says(&run(least).ok().unwrap(), "is assumed");
+    let [by_sts, by_kms] = ["--min-evidence assumed", "--arrival-check required"];
+    assert_says(&run(least, by_sts).ok().unwrap(), "is assumed");
+    assert_says(&run(least, by_kms).ok().unwrap(), "accepted the role's name");
+    // The policy of 0.1.0 is this one without KMS.
+    let released = least.replace("kms:ListRetirableGrants", "none:Nothing");
+    assert_says(&run(&released, "--arrival-check auto").ok().unwrap(), "Allow the caller `kms:");
     let statements =
         serde_json::from_str::<Value>(least).unwrap()["Statement"].as_array().unwrap().clone();
     for action in statements.iter().flat_map(|statement| statement["Action"].as_array().unwrap()) {
-        let output = run(&least.replace(&action.to_string(), "\"none:Nothing\""));
+        let evidence = if action == "kms:ListRetirableGrants" { by_kms } else { by_sts };
+        let output = run(&least.replace(&action.to_string(), "\"none:Nothing\""), evidence);
         assert_ne!(output.code, Some(0), "{action} is not needed");
         assert_says(&output, action.as_str().unwrap());
     }

@@ -47,7 +47,7 @@ fn format_1_opens_with_nothing_to_change(engine: Engine) {
     assert_eq!(before[1], "exercised");
     stack.assert_plans(&[]);
     stack.run(&["apply", "-auto-approve"], &["up", "--yes", "--refresh"]).ok().unwrap();
-    assert_eq!(outputs(), before);
+    assert_eq!((outputs(), stack.gate("arrived_in")), (before, Value::Null));
     assert_eq!(server.connections(), 0);
 }
 

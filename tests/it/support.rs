@@ -94,8 +94,8 @@ macro_rules! under_every_engine {
 pub fn spec_in(spelling: Spelling, inputs: Value) -> Result<Spec, Vec<Failure>> {
     let resource::Value::Map(mut values) = inputs.into() else { panic!("inputs are an object") };
     values.entry("role_arn".to_owned()).or_insert(resource::Value::Text(ROLE_ARN.to_owned()));
-    let defaults = [Some(Spec::DEFAULT_SETTLE), Some(Spec::DEFAULT_TIMEOUT)];
-    read_spec(&values.into(), resource::Timing { defaults, limit: None }, spelling)
+    let around = resource::Surroundings { defaults: resource::Defaults::BUILT_IN, limit: None };
+    read_spec(&values.into(), around, spelling)
 }
 
 pub fn spec(inputs: Value) -> Spec {
@@ -107,4 +107,9 @@ pub fn scene(lag: u64, trust: &str) -> Scene {
     let mut world = World::new(1, if lag == 0 { Lag::None } else { Lag::Fixed(seconds(lag)) });
     world.create_role(Duration::ZERO, "app", trust);
     Scene::new(world)
+}
+
+/// A command line in which no argument holds a space.
+pub fn words(line: &str) -> Vec<&str> {
+    line.split(' ').collect()
 }

@@ -1,4 +1,5 @@
-//! The same first deploy against the simulator, twice: without the gate, and with it.
+//! The same first deploy against the simulator on a slow day, three times: with nothing between
+//! the role and its consumer, with a sleep, and with the gate.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -10,9 +11,18 @@ use crate::rig::{Output, REGION, Sandbox, Terraform};
 use crate::tools;
 use crate::workspace::{build, on_path, root};
 
-const LAG: Duration = Duration::from_secs(8);
+const LAG: Duration = Duration::from_secs(40);
+const SLEEP: Duration = Duration::from_secs(15);
 const SERVICE: &str = "build.apprunner.amazonaws.com";
 const FAILURE: &str = "Error in assuming access role";
+
+/// What stands between the role and the service.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Between {
+    Nothing,
+    Sleep,
+    Gate,
+}
 
 pub fn run() -> Result<()> {
     let executable = build("iamready", &["--workspace"])?;
@@ -24,24 +34,26 @@ pub fn run() -> Result<()> {
     show(&executable, engine.ok())
 }
 
-/// Fails unless the first deploy fails and the second succeeds.
+/// Fails unless the deploy behind the gate succeeds, and only that one.
 pub fn show(executable: &Path, engine: Option<PathBuf>) -> Result<()> {
     println!(
-        "A simulated AWS on loopback, where a new role takes up to {} s to reach every host.",
+        "A simulated AWS on loopback, on a slow day: a new role takes up to {} s to reach every host.",
         LAG.as_secs()
     );
-    for is_gated in [false, true] {
-        println!(
-            "\n=== A role and an App Runner service, {} the gate ===\n",
-            if is_gated { "with" } else { "without" }
-        );
+    let sleep = format!("behind a sleep of {} s", SLEEP.as_secs());
+    let deploys = [
+        (Between::Nothing, "with nothing in the way"),
+        (Between::Sleep, sleep.as_str()),
+        (Between::Gate, "behind the default gate"),
+    ];
+    for (between, title) in deploys {
+        println!("\n=== A role and an App Runner service, {title} ===\n");
+        let is_gated = between == Between::Gate;
         let server = Server::start(World::new(1, Lag::Fixed(LAG)))?;
         let sandbox = Sandbox::new(executable, &server)?;
         let deployed = match &engine {
-            Some(program) => {
-                through_terraform(Terraform::new(program.clone(), sandbox)?, is_gated)?
-            }
-            None => through_the_cli(&server, &sandbox, is_gated)?,
+            Some(program) => through_terraform(Terraform::new(program.clone(), sandbox)?, between)?,
+            None => through_the_cli(&server, &sandbox, between)?,
         };
         ensure!(
             deployed == is_gated,
@@ -60,15 +72,19 @@ pub fn show(executable: &Path, engine: Option<PathBuf>) -> Result<()> {
     Ok(())
 }
 
-fn through_terraform(terraform: Terraform, is_gated: bool) -> Result<bool> {
+fn through_terraform(terraform: Terraform, between: Between) -> Result<bool> {
     let mut config = std::fs::read_to_string(root().join("examples/terraform/app-runner/main.tf"))?;
-    if !is_gated {
+    if between != Between::Gate {
         let (before, rest) = config
             .split_once("resource \"iamready_role_readiness\"")
             .context("the example has no gate")?;
         let (_, after) = rest.split_once("\n}\n").context("the gate's block does not end")?;
-        config = format!("{before}{after}")
-            .replace("iamready_role_readiness.access.role_arn", "aws_iam_role.access.arn");
+        let (sleep, role) = match between {
+            Between::Sleep => (sleep_block(), "time_sleep.access.triggers.role_arn"),
+            _ => (String::new(), "aws_iam_role.access.arn"),
+        };
+        config = format!("{before}{sleep}{after}")
+            .replace("iamready_role_readiness.access.role_arn", role);
     }
     terraform.sandbox.write("work/main.tf", config)?;
     let apply = terraform.run(&[
@@ -90,8 +106,20 @@ fn through_terraform(terraform: Terraform, is_gated: bool) -> Result<bool> {
     if apply.text().contains(FAILURE) { Ok(false) } else { apply.ok().map(|_| true) }
 }
 
+fn sleep_block() -> String {
+    format!(
+        r#"resource "time_sleep" "access" {{
+  create_duration = "{}s"
+  triggers        = {{ role_arn = aws_iam_role.access.arn }}
+  depends_on      = [aws_iam_role_policy_attachment.ecr]
+}}
+"#,
+        SLEEP.as_secs()
+    )
+}
+
 /// The simulator plays App Runner's part: it tries the role as the service would.
-fn through_the_cli(server: &Server, sandbox: &Sandbox, is_gated: bool) -> Result<bool> {
+fn through_the_cli(server: &Server, sandbox: &Sandbox, between: Between) -> Result<bool> {
     let trust = format!(
         r#"{{"Statement":{{"Effect":"Allow","Action":"sts:AssumeRole","Principal":{{"Service":"{SERVICE}"}}}}}}"#
     );
@@ -102,7 +130,11 @@ fn through_the_cli(server: &Server, sandbox: &Sandbox, is_gated: bool) -> Result
         role
     });
     println!("Created {}", role.arn);
-    if is_gated {
+    if between == Between::Sleep {
+        println!("$ sleep {}", SLEEP.as_secs());
+        std::thread::sleep(SLEEP);
+    }
+    if between == Between::Gate {
         let arguments = [
             "wait",
             &role.name,

@@ -12,7 +12,7 @@ enum Task {
         #[arg(long)]
         full: bool,
     },
-    /// Show a deploy fail without the gate and succeed with it, against the simulator
+    /// Show a deploy fail, fail behind a sleep, and succeed behind the gate, against the simulator
     Demo,
     /// Measure waiting, scale and start-up
     Bench(xtask::bench::Arguments),

@@ -7,7 +7,7 @@
 use std::time::Duration;
 
 use super::lag::Fleet;
-use super::{Bucket, Host, View, World};
+use super::{Bucket, Host, World};
 use crate::Error;
 
 /// Calls a second in each region.
@@ -64,7 +64,7 @@ impl World {
         let is_known = match self.kms {
             Kms::AcceptsAnyPrincipal => true,
             Kms::RefusesEveryPrincipal => false,
-            _ => self.knows_principal(now, host, view, &account, principal),
+            _ => self.knows_principal(now, host, &account, principal),
         };
         if is_known {
             Ok(())
@@ -81,7 +81,6 @@ impl World {
         &mut self,
         now: Duration,
         host: Host,
-        view: View,
         account: &str,
         principal: &str,
     ) -> bool {
@@ -97,7 +96,10 @@ impl World {
             let role = &self.roles[index];
             role.account == account && (role.arn == principal || Some(role.id.as_str()) == id)
         };
-        (0..self.roles.len()).any(|index| is_named(index) && self.knows(view, index))
-            || self.users.iter().any(|user| user.account == account && user.arn == principal)
+        let role = (0..self.roles.len()).rfind(|&index| is_named(index));
+        role.is_some_and(|index| {
+            let view = self.view_of_role(now, host, &self.roles[index].arn.clone());
+            self.knows(view, index)
+        }) || self.users.iter().any(|user| user.account == account && user.arn == principal)
     }
 }

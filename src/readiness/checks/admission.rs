@@ -11,7 +11,29 @@ pub enum Admission {
     Yes,
     /// It cannot be told from the trust policy, and is tried.
     Presumed,
-    No,
+    No(NoTrial),
+}
+
+/// Why the role is not assumed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NoTrial {
+    Mode,
+    CallerCannotAssume,
+    NotTrusted,
+    MeantForAnother,
+}
+
+impl NoTrial {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Mode => "the mode is `iam_only`",
+            Self::CallerCannotAssume => "a root or federated user cannot assume roles",
+            Self::NotTrusted => "the trust policy does not admit the caller",
+            Self::MeantForAnother => {
+                "the role is meant for another consumer and may not admit the caller"
+            }
+        }
+    }
 }
 
 /// The root user and federated users can assume no role, whatever it trusts.
@@ -25,23 +47,10 @@ fn as_principal(caller: &Caller) -> Option<Principal> {
 }
 
 pub fn check(spec: &Spec, caller: &Caller, snapshot: &Snapshot, judgement: &mut Judgement) {
-    let (admission, why_not) = admission(spec, caller, snapshot);
-    judgement.admission = admission;
-    if admission != Admission::No {
-        return;
-    }
+    let admission = *judgement.admission.insert(admission(spec, caller, snapshot));
+    let Admission::No(why_not) = admission else { return };
     if spec.min_evidence == Evidence::Configured {
-        let unused =
-            [("regions", !spec.regions.is_empty()), ("external_id", spec.external_id.is_some())];
-        let unused = unused.into_iter().filter(|(_, is_set)| *is_set);
-        let unused: String =
-            unused.map(|(name, _)| format!(" {} was not used.", spec.spelling.of(name))).collect();
-        return judgement.add(
-            "min_evidence",
-            Verdict::Unverifiable(format!(
-                "No live check showed that the role has propagated, as {why_not}.{unused}"
-            )),
-        );
+        return;
     }
     let trusted = snapshot
         .trust
@@ -54,7 +63,7 @@ pub fn check(spec: &Spec, caller: &Caller, snapshot: &Snapshot, judgement: &mut 
     let problem = Problem {
         headline: format!("The evidence `{}` is out of reach", spec.min_evidence.name()),
         expected: format!("a trust policy that lets {} assume the role", quote(&caller.arn)),
-        seen: why_not.to_owned() + &trusted.unwrap_or_default(),
+        seen: why_not.reason().to_owned() + &trusted.unwrap_or_default(),
         advice: format!(
             "Trust the caller, check {external_id} and {session_name} against the policy's conditions, or lower {min_evidence} to `configured`."
         ),
@@ -62,13 +71,12 @@ pub fn check(spec: &Spec, caller: &Caller, snapshot: &Snapshot, judgement: &mut 
     judgement.add("min_evidence", Verdict::Contradicted(problem));
 }
 
-/// The answer, and the reason if it is No.
-fn admission(spec: &Spec, caller: &Caller, snapshot: &Snapshot) -> (Admission, &'static str) {
+fn admission(spec: &Spec, caller: &Caller, snapshot: &Snapshot) -> Admission {
     if spec.mode == Mode::IamOnly {
-        return (Admission::No, "the mode is `iam_only`");
+        return Admission::No(NoTrial::Mode);
     }
     let Some(principal) = as_principal(caller) else {
-        return (Admission::No, "a root or federated user cannot assume roles");
+        return Admission::No(NoTrial::CallerCannotAssume);
     };
     let context = request(spec, caller, &principal);
     match snapshot
@@ -76,16 +84,14 @@ fn admission(spec: &Spec, caller: &Caller, snapshot: &Snapshot) -> (Admission, &
         .as_ref()
         .map(|policy| evaluate_trust(policy, &principal, principal.action(), &context))
     {
-        Ok(Trust::Allow) => (Admission::Yes, ""),
-        Ok(Trust::NoAllow | Trust::Deny(_)) => {
-            (Admission::No, "the trust policy does not admit the caller")
-        }
+        Ok(Trust::Allow) => Admission::Yes,
+        Ok(Trust::NoAllow | Trust::Deny(_)) => Admission::No(NoTrial::NotTrusted),
         _ if spec.min_evidence == Evidence::Configured
             && names_another_consumer(spec, &principal) =>
         {
-            (Admission::No, "the role is meant for another consumer and may not admit the caller")
+            Admission::No(NoTrial::MeantForAnother)
         }
-        _ => (Admission::Presumed, ""),
+        _ => Admission::Presumed,
     }
 }
 

@@ -7,7 +7,7 @@ mod profile;
 mod role;
 mod trust;
 
-pub use admission::{Admission, can_never_assume};
+pub use admission::{Admission, NoTrial, can_never_assume};
 
 use super::round::Snapshot;
 use super::{Caller, Spec, Spelling};
@@ -44,12 +44,12 @@ pub struct Problem {
 pub struct Judgement {
     pub checks: Vec<Check>,
     pub warnings: Vec<String>,
-    pub admission: Admission,
+    /// `None` until IAM shows the very role.
+    pub admission: Option<Admission>,
 }
 
 pub fn judge(spec: &Spec, caller: &Caller, snapshot: Option<&Snapshot>) -> Judgement {
-    let mut judgement =
-        Judgement { checks: Vec::new(), warnings: Vec::new(), admission: Admission::No };
+    let mut judgement = Judgement { checks: Vec::new(), warnings: Vec::new(), admission: None };
     let role = role::check(spec, caller, snapshot);
     let is_the_role = matches!(role.verdict, Verdict::Satisfied(_));
     judgement.checks.push(role);

@@ -1,10 +1,12 @@
 //! Probes: harmless real calls that show a permission at work.
 
+mod lookup;
 mod table;
 
 use std::collections::BTreeSet;
 use std::fmt;
 
+pub use lookup::{LIST_RETIRABLE_GRANTS, Lookup};
 use serde_json::json;
 pub use table::{RECIPES, SERVICES};
 
@@ -97,6 +99,19 @@ pub enum Reading {
     Denied(String),
     Inconclusive(String),
     Failed(Fault),
+}
+
+impl Answer {
+    /// The error that it carries, if it has one of AWS's codes.
+    pub fn refusal(&self) -> Option<Fault> {
+        let (code, message) = self.error.clone()?;
+        Some(Fault::Refused { status: self.status, code, message })
+    }
+
+    /// S3 throttles a `HEAD` with a bare 503, as that answer has no body to hold a code.
+    pub fn is_throttling(&self) -> bool {
+        self.refusal().map_or(matches!(self.status, 429 | 503), |fault| fault.is_throttling())
+    }
 }
 
 impl Probe {

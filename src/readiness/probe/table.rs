@@ -147,7 +147,11 @@ pub fn log_group(resource: &str) -> Option<&str> {
 fn kms(subject: &Subject<'_>, mut body: Value) -> Option<Request> {
     named(subject, "kms", "key/")?;
     body["KeyId"] = subject.resource.into();
-    Some(json_call(&KMS, "TrentService", "1.1", subject, body))
+    Some(kms_call(subject, body))
+}
+
+pub(super) fn kms_call(subject: &Subject<'_>, body: Value) -> Request {
+    json_call(&KMS, "TrentService", "1.1", subject, body)
 }
 
 fn secret(subject: &Subject<'_>, mut body: Value) -> Option<Request> {

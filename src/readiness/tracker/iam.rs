@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use super::CONTRADICTION_GRACE;
 use super::retry::{Retry, jittered};
 use crate::readiness::checks::{Judgement, judge};
 use crate::readiness::round::{GET_ROLE, Snapshot, Unread};
 use crate::readiness::{Caller, Meaning, Mode, NoIam, Spec, Trouble};
 
+/// How long a contradiction must stand unchanged, in case it is a stale read or a write to come.
+const CONTRADICTION_GRACE: Duration = Duration::from_secs(20);
 /// How long IAM may be denied or silent before the gate goes on with STS alone. One more call
 /// may be in flight by then, and the whole must stay within 20 s.
 const FALLBACK_AFTER: Duration = Duration::from_secs(9);

@@ -1,17 +1,17 @@
-//! Follows the live attempts of every region.
+//! Follows one service's live attempts in every region.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use super::lane::Lane;
-use crate::readiness::attempt::{Attempt, Outcome};
+use super::lane::{Lane, Refusal, Schedule};
+use super::phase::Asked;
+use crate::readiness::attempt::{Attempt, Outcome, Subject};
 use crate::readiness::probe::{Probe, batches};
-use crate::readiness::{Home, Setback, Spec, Trouble};
+use crate::readiness::{ArrivalCheck, Duty, Home, Question, Spec};
 
 pub struct Live {
     pub lanes: Vec<Lane>,
+    asked: Asked,
     first_success: Option<Duration>,
-    last_denial: Option<Duration>,
     /// The role id that STS last gave. It is the only one known when IAM and the spec have none.
     issued_id: Option<String>,
 }
@@ -19,64 +19,51 @@ pub struct Live {
 /// Ties an outcome to the lane and the run that its attempt began in.
 #[derive(Clone, Copy, Debug)]
 pub struct Ticket {
+    pub(super) asked: Asked,
     lane: usize,
     run: u32,
 }
 
 impl Live {
-    pub fn new(spec: &Spec, home: &Home) -> Self {
+    pub fn new(spec: &Spec, home: &Home, asked: Asked) -> Self {
         let mut regions: Vec<&str> = spec.regions.iter().map(String::as_str).collect();
         if regions.is_empty() {
             regions.push(&home.region);
         }
-        let probes = spec.probes();
-        let mut lanes = Vec::new();
-        for region in &regions {
-            // A regional resource is probed once: from its own region if that is listed.
-            let belongs = |probe: &&Probe| match probe.region.as_deref() {
-                Some(own) => *region == if regions.contains(&own) { own } else { regions[0] },
-                None => true,
-            };
-            let mut batches = batches(probes.iter().filter(belongs).cloned());
-            if batches.is_empty() {
-                batches.push(Vec::new());
+        let lanes = match asked {
+            Asked::Sts => trial_lanes(spec, &regions),
+            Asked::Kms => {
+                let is_required = spec.arrival_check == ArrivalCheck::Required;
+                let duty = if is_required { Duty::Required } else { Duty::Advisory };
+                regions
+                    .iter()
+                    .map(|region| Lane::new(spec, region, Question::Arrival, duty))
+                    .collect()
             }
-            lanes.extend(
-                batches.into_iter().map(|batch| Lane::new(Arc::from(*region), batch, spec.once)),
-            );
-        }
-        Self { lanes, first_success: None, last_denial: None, issued_id: None }
+        };
+        Self { lanes, asked, first_success: None, issued_id: None }
     }
 
     /// When the next attempt is due, and in which lane.
-    pub fn due(&self, last_after: Option<Duration>) -> Option<(Duration, usize)> {
-        self.lanes
-            .iter()
-            .enumerate()
-            .filter_map(|(index, lane)| Some((lane.due(last_after)?, index)))
-            .min()
+    pub fn due(&self, schedule: Schedule) -> Option<(Duration, usize)> {
+        let lanes = self.lanes.iter().enumerate();
+        lanes.filter_map(|(index, lane)| Some((lane.due(schedule)?, index))).min()
     }
 
     pub fn start(
         &mut self,
         now: Duration,
         index: usize,
-        role_arn: String,
-        role_id: Option<String>,
+        schedule: Schedule,
+        subject: Subject,
     ) -> (Ticket, Attempt) {
         let lane = &mut self.lanes[index];
-        let control = lane.start(now);
-        let attempt = Attempt {
-            role_arn: role_arn.into(),
-            role_id,
-            region: lane.region.clone(),
-            probes: lane.probes.clone(),
-            control,
-        };
-        (Ticket { lane: index, run: lane.run }, attempt)
+        let control = lane.start(now, schedule);
+        let (question, region) = (lane.question.clone(), lane.region.clone());
+        let ticket = Ticket { asked: self.asked, lane: index, run: lane.run };
+        (ticket, Attempt { question, region, subject, control })
     }
 
-    /// Takes in an outcome, and returns the trouble if it is past hope.
     pub fn observe(
         &mut self,
         now: Duration,
@@ -84,41 +71,23 @@ impl Live {
         ticket: Ticket,
         outcome: Outcome,
         rng: &mut fastrand::Rng,
-    ) -> Option<Trouble> {
-        let setback = match outcome {
-            Outcome::AnotherRole(id) => Setback::AnotherRole(id),
-            Outcome::Success(id) => {
-                if self.issued_id.replace(id.clone()).is_some_and(|earlier| earlier != id) {
-                    self.restart();
-                }
-                self.first_success.get_or_insert(now);
-                self.lanes[ticket.lane].succeed(now, ticket.run);
-                return None;
+    ) {
+        if let Outcome::Success(Some(id)) = &outcome {
+            if self.issued_id.replace(id.clone()).is_some_and(|earlier| earlier != *id) {
+                self.restart();
             }
-            Outcome::Denied { seen, by_probe: false } => Setback::NotAssumed(seen),
-            Outcome::Denied { seen, by_probe: true } => Setback::ProbeDenied(seen),
-            Outcome::Inconclusive(seen) | Outcome::ControlBroken(seen) => {
-                Setback::Inconclusive(seen)
-            }
-            Outcome::ControlHeld => {
-                self.lanes[ticket.lane].hold_control();
-                return None;
-            }
-            Outcome::Withdrawn => {
-                self.lanes[ticket.lane].withdraw();
-                return None;
-            }
-            Outcome::Failed(action, fault) => {
-                let lane = &mut self.lanes[ticket.lane];
-                lane.fail(now, action, fault, rng);
-                return lane.retry.trouble.clone().filter(|_| lane.retry.is_hopeless(now, spec));
-            }
-        };
-        if !matches!(setback, Setback::Inconclusive(_)) {
-            self.last_denial = Some(now);
+            self.first_success.get_or_insert(now);
         }
-        self.lanes[ticket.lane].set_back(now, setback, rng);
-        None
+        let lane = &mut self.lanes[ticket.lane];
+        match outcome {
+            Outcome::Success(_) => lane.succeed(now, ticket.run),
+            Outcome::SetBack(setback) => lane.set_back(now, spec, setback, rng),
+            Outcome::ControlHeld => lane.hold_control(),
+            Outcome::Distrusted(why) => lane.distrust(why),
+            Outcome::Failed(action, fault) => lane.fail(now, spec, action, fault, rng),
+            // The tracker ends the wait on a broken control.
+            Outcome::Withdrawn | Outcome::ControlBroken(_) => lane.withdraw(),
+        }
     }
 
     /// The role has changed, so what was proved of it no longer stands.
@@ -127,23 +96,48 @@ impl Live {
         self.first_success = None;
     }
 
-    pub fn is_confirmed(&self) -> bool {
-        self.lanes.iter().all(Lane::is_confirmed)
+    /// When the lanes of this duty stop holding the gate, if they have done their part.
+    pub fn releases_at(&self, duty: Duty) -> Option<Duration> {
+        let is_done = |lane: &Lane| match duty {
+            Duty::Required => lane.is_confirmed(),
+            Duty::Advisory => !lane.is_running(),
+        };
+        let mut lanes = self.lanes.iter().filter(|lane| lane.duty == duty);
+        lanes.try_fold(Duration::ZERO, |latest, lane| {
+            let held = lane.last_refusal.map_or(Duration::ZERO, Refusal::until);
+            is_done(lane).then(|| latest.max(held))
+        })
     }
 
-    pub fn has_setback(&self) -> bool {
-        self.lanes.iter().any(|lane| lane.setback.is_some())
+    /// The refusal whose hold ends last.
+    pub fn last_refusal(&self) -> Option<Refusal> {
+        self.lanes.iter().filter_map(|lane| lane.last_refusal).max_by_key(|refusal| refusal.until())
     }
 
     pub fn first_success(&self) -> Option<Duration> {
         self.first_success
     }
 
-    pub fn last_denial(&self) -> Option<Duration> {
-        self.last_denial
-    }
-
     pub fn issued_id(&self) -> Option<&str> {
         self.issued_id.as_deref()
     }
+}
+
+/// A lane for each region and batch of probes.
+fn trial_lanes(spec: &Spec, regions: &[&str]) -> Vec<Lane> {
+    let (probes, mut lanes) = (spec.probes(), Vec::new());
+    for region in regions {
+        // A regional resource is probed once: from its own region if that is listed.
+        let belongs = |probe: &&Probe| match probe.region.as_deref() {
+            Some(own) => *region == if regions.contains(&own) { own } else { regions[0] },
+            None => true,
+        };
+        let mut batches = batches(probes.iter().filter(belongs).cloned());
+        if batches.is_empty() {
+            batches.push(Vec::new());
+        }
+        let questions = batches.into_iter().map(|batch| Question::Trial(batch.into()));
+        lanes.extend(questions.map(|question| Lane::new(spec, region, question, Duty::Required)));
+    }
+    lanes
 }

@@ -8,25 +8,23 @@ mod live;
 mod phase;
 mod preconditions;
 mod retry;
+mod schedule;
 mod standing;
 
 use std::time::Duration;
 
 use iam::Watch;
+use jiff::Timestamp;
+use lane::{Lane, Refusal, Schedule};
 use live::Live;
 pub use live::Ticket;
-use phase::Phase;
+use phase::{Asked, Phase};
 use retry::Retry;
 
-use super::attempt::{Attempt, GET_CALLER_IDENTITY, Outcome};
+use super::attempt::{Attempt, GET_CALLER_IDENTITY, Outcome, Subject};
 use super::round::{Snapshot, Unread};
-use super::{Caller, Cause, Ending, Evidence, Fault, Home, Meaning, Spec};
+use super::{Caller, Cause, Duty, Ending, Evidence, Fault, Home, Meaning, NoKms, Spec};
 use crate::policy::Arn;
-
-/// How long a contradiction must stand unchanged, in case it is a stale read or a write to come.
-const CONTRADICTION_GRACE: Duration = Duration::from_secs(20);
-/// After a live denial, policies written with the role may be a little further behind.
-const DENIAL_HOLD: Duration = Duration::from_secs(5);
 
 /// Gives the URL of a service in a region.
 pub type Endpoint<'a> = &'a (dyn Fn(&str, &str) -> String + Send + Sync);
@@ -35,12 +33,20 @@ pub struct Tracker<'a> {
     spec: &'a Spec,
     home: &'a Home,
     endpoint: Endpoint<'a>,
+    /// The time of day at which the wait began.
+    began: Timestamp,
     rng: fastrand::Rng,
     phase: Phase,
     caller: Option<Caller>,
     lookup: Retry,
     iam: Watch,
-    live: Live,
+    trials: Live,
+    arrivals: Live,
+    /// The longest that the caller's lookup or a round has taken, which no one call exceeded.
+    call_time: Duration,
+    /// The gate would have opened by now, but for an advisory run. From then on a fault cannot
+    /// fail it, and nor can `timeout` while IAM shows everything.
+    was_proven: bool,
     /// Found while observing, and reported at the next step.
     failure: Option<Cause>,
 }
@@ -65,22 +71,33 @@ pub enum Observation {
 }
 
 impl<'a> Tracker<'a> {
-    pub fn new(spec: &'a Spec, home: &'a Home, endpoint: Endpoint<'a>, seed: u64) -> Self {
+    pub fn new(
+        spec: &'a Spec,
+        home: &'a Home,
+        endpoint: Endpoint<'a>,
+        began: Timestamp,
+        seed: u64,
+    ) -> Self {
         Self {
             spec,
             home,
             endpoint,
+            began,
             rng: fastrand::Rng::with_seed(seed),
             phase: Phase::Identifying,
             caller: None,
             lookup: Retry::default(),
             iam: Watch::new(spec),
-            live: Live::new(spec, home),
+            trials: Live::new(spec, home, Asked::Sts),
+            arrivals: Live::new(spec, home, Asked::Kms),
+            call_time: Duration::ZERO,
+            was_proven: false,
             failure: preconditions::misplaced(spec, home),
         }
     }
 
     pub fn step(&mut self, now: Duration) -> Step {
+        self.was_proven |= self.proven_at().is_some_and(|at| at <= now);
         let opens_at = self.opens_at();
         let result = match self.failure.take() {
             Some(failure) => Err(failure),
@@ -95,8 +112,9 @@ impl<'a> Tracker<'a> {
 
     fn next(&mut self, now: Duration, opens_at: Option<Duration>) -> Step {
         let lookup = self.lookup.due().filter(|_| self.phase == Phase::Identifying);
-        let round = self.iam.due().filter(|_| self.phase != Phase::Identifying);
-        let attempt = self.live.due(self.live_settles_at()).filter(|_| self.phase.has_trials());
+        let round = self.iam.due().filter(|_| self.wants_rounds());
+        let schedule = self.schedule();
+        let attempt = self.live().and_then(|live| live.due(schedule));
         if lookup.is_some_and(|at| at <= now) {
             self.lookup.start(now);
             return Step::Start(Task::Identify);
@@ -105,25 +123,28 @@ impl<'a> Tracker<'a> {
             self.iam.start(now);
             return Step::Start(Task::Round);
         }
-        if let Some((_, lane)) = attempt.filter(|(at, _)| *at <= now) {
-            let role_id = self
-                .iam
-                .snapshot()
-                .map(|snapshot| &snapshot.id)
-                .or(self.spec.role_unique_id.as_ref());
-            let (ticket, attempt) = self.live.start(now, lane, self.role_arn(), role_id.cloned());
+        if let Some((_, lane)) = attempt.filter(|(at, _)| *at <= now)
+            && let Some((asked, subject)) = self.phase.asks().zip(self.subject())
+        {
+            let live = if asked == Asked::Sts { &mut self.trials } else { &mut self.arrivals };
+            let (ticket, attempt) = live.start(now, lane, schedule, subject);
             return Step::Start(Task::Attempt(ticket, attempt));
         }
         let times = [lookup, round, attempt.map(|(at, _)| at), opens_at];
         Step::Sleep(times.into_iter().flatten().fold(self.spec.timeout, Duration::min))
     }
 
-    pub fn observe(&mut self, now: Duration, observation: Observation) {
+    /// Says whether the attempts under way are no longer wanted. One may still be waiting for its
+    /// turn, and must not be sent only to be refused.
+    #[must_use]
+    pub fn observe(&mut self, now: Duration, observation: Observation) -> bool {
+        let asked = self.phase.asks();
         self.failure = match observation {
             Observation::Caller(result) => self.observe_caller(now, result),
             Observation::Round(result) => self.observe_round(now, *result),
             Observation::Attempt(ticket, outcome) => self.observe_attempt(now, ticket, outcome),
         };
+        asked != self.phase.asks()
     }
 
     fn observe_caller(&mut self, now: Duration, result: Result<Caller, Fault>) -> Option<Cause> {
@@ -133,7 +154,8 @@ impl<'a> Tracker<'a> {
                 if !is_local {
                     self.iam.rule_out();
                 }
-                self.phase = Phase::of(&self.iam);
+                self.call_time = now - self.lookup.started;
+                self.phase = self.next_phase();
                 preconditions::unfit(self.spec, self.home, self.caller.insert(caller), &self.iam)
             }
             Err(fault) => {
@@ -154,16 +176,18 @@ impl<'a> Tracker<'a> {
         let caller = self.caller.as_ref()?;
         let trouble = match result {
             Ok(snapshot) => {
+                self.call_time = self.call_time.max(now - self.iam.retry.started);
                 if self.iam.read(now, self.spec, caller, snapshot, &mut self.rng) {
-                    self.live.restart();
+                    self.trials.restart();
+                    self.arrivals.restart();
                 }
                 None
             }
             Err(unread) => self.iam.fail(now, self.spec, unread, &mut self.rng),
         };
-        self.phase = Phase::of(&self.iam);
+        self.phase = self.next_phase();
         let contradiction = self.iam.contradiction_stands().then_some(Cause::Contradicted);
-        trouble.map(Cause::NoUsableAnswer).or(contradiction)
+        trouble.filter(|_| !self.was_proven).map(Cause::NoUsableAnswer).or(contradiction)
     }
 
     fn observe_attempt(
@@ -175,45 +199,87 @@ impl<'a> Tracker<'a> {
         if let Outcome::ControlBroken(probe) = &outcome {
             return Some(Cause::ProbeProvesNothing(probe.clone()));
         }
-        let trouble = self.live.observe(now, self.spec, ticket, outcome, &mut self.rng)?;
-        self.phase.has_trials().then_some(Cause::NoUsableAnswer(trouble))
+        let live = if ticket.asked == Asked::Sts { &mut self.trials } else { &mut self.arrivals };
+        live.observe(now, self.spec, ticket, outcome, &mut self.rng);
+        // A single look goes on until every region has had its own.
+        let is_lost = |lane: &Lane| lane.duty == Duty::Required && lane.is_stopped();
+        (!self.spec.once && self.lanes().iter().any(is_lost)).then_some(Cause::RunUnanswered)
     }
 
-    /// Whether attempts are wanted. Any that are queued when they stop being so are withdrawn.
-    pub fn wants_attempts(&self) -> bool {
-        self.phase.has_trials()
+    /// A gate that only queues for KMS leaves IAM's rate to the gates that still need it. Once KMS
+    /// has refused the role, though, the role may be gone.
+    fn wants_rounds(&self) -> bool {
+        let is_queueing = self.was_proven && self.arrivals.last_refusal().is_none();
+        self.phase != Phase::Identifying && !(is_queueing && self.iam.is_settled(self.spec))
     }
 
-    /// Without IAM, `settle` runs from the first success, and the last attempt follows it.
-    fn live_settles_at(&self) -> Option<Duration> {
-        self.live
-            .first_success()
-            .filter(|_| self.phase == Phase::StsAlone)
-            .map(|at| at + self.spec.settle)
+    fn next_phase(&self) -> Phase {
+        Phase::of(&self.iam, self.no_kms().is_none())
     }
 
-    /// When the gate may open, if all the evidence is in.
-    fn opens_at(&self) -> Option<Duration> {
-        let is_proven = match self.phase {
-            Phase::Identifying | Phase::Reading => false,
-            Phase::Settling => self.iam.is_settled(self.spec),
-            Phase::Confirming => self.iam.is_settled(self.spec) && self.live.is_confirmed(),
-            Phase::StsAlone => self.live.is_confirmed(),
-        };
-        let hold = self.live.last_denial().map(|at| at + self.spec.settle.min(DENIAL_HOLD));
-        is_proven.then(|| hold.unwrap_or_default())
+    fn no_kms(&self) -> Option<NoKms> {
+        let shown = self.began.checked_add(self.iam.changed_at().unwrap_or_default()).ok();
+        let created = self.iam.snapshot().and_then(|snapshot| snapshot.created);
+        let age = shown.zip(created).map(|(shown, created)| shown.duration_since(created));
+        preconditions::no_kms(self.spec, self.home, age)
     }
 
-    fn evidence(&self) -> Evidence {
-        match self.phase.has_trials() {
-            true => self.spec.min_evidence.max(Evidence::Assumed),
-            false => Evidence::Configured,
+    /// The live attempts of the present phase.
+    fn live(&self) -> Option<&Live> {
+        self.phase.asks().map(|asked| match asked {
+            Asked::Sts => &self.trials,
+            Asked::Kms => &self.arrivals,
+        })
+    }
+
+    fn lanes(&self) -> &[Lane] {
+        self.live().map_or(&[], |live| &live.lanes)
+    }
+
+    fn schedule(&self) -> Schedule {
+        match self.iam.changed_at() {
+            Some(shown) => schedule::late(self.spec, shown, self.lanes(), self.call_time),
+            None => schedule::without_iam(self.spec, self.trials.first_success()),
         }
     }
 
-    /// For a single look: whether it has its answer, and that answer is "not yet".
+    /// When the gate may open as far as what is required goes, if all of that is in.
+    fn proven_at(&self) -> Option<Duration> {
+        // A denied trial holds the gate even after the role has stopped admitting the caller.
+        let held = self.trials.last_refusal().map_or(Duration::ZERO, Refusal::until);
+        let released = self.live().map_or(Some(held), |live| live.releases_at(Duty::Required))?;
+        let is_settled = self.phase == Phase::StsAlone || self.iam.is_settled(self.spec);
+        is_settled.then(|| released.max(held))
+    }
+
+    fn opens_at(&self) -> Option<Duration> {
+        let advised =
+            self.live().map_or(Some(Duration::ZERO), |live| live.releases_at(Duty::Advisory));
+        let in_full = self.proven_at().zip(advised).map(|(proven, advised)| proven.max(advised));
+        let regardless = self.was_proven && self.phase == Phase::Arriving;
+        in_full.into_iter().chain(regardless.then_some(self.spec.timeout)).min()
+    }
+
+    fn evidence(&self) -> Evidence {
+        match self.phase.asks() {
+            Some(Asked::Sts) => self.spec.min_evidence.max(Evidence::Assumed),
+            Some(Asked::Kms) | None => Evidence::Configured,
+        }
+    }
+
+    /// For a single look that has not opened: whether every answer is in.
     fn has_looked(&self) -> bool {
-        self.iam.judgement().is_some_and(|judgement| !judgement.is_met()) || self.live.has_setback()
+        match self.phase {
+            Phase::Identifying => false,
+            Phase::Reading => self.iam.judgement().is_some(),
+            _ => !self.lanes().iter().any(Lane::is_running),
+        }
+    }
+
+    fn subject(&self) -> Option<Subject> {
+        let shown = self.iam.snapshot().map(|snapshot| &snapshot.id);
+        let role_id = shown.or(self.spec.role_unique_id.as_ref()).cloned();
+        Some(Subject { caller: self.caller.clone()?, role_arn: self.role_arn(), role_id })
     }
 
     fn role_arn(&self) -> String {

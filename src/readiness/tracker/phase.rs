@@ -1,14 +1,14 @@
 //! The phases of a wait, and how one leads to the next.
 //!
 //! ```text
-//! Identifying ──> Reading <──> Settling <──> Confirming
-//!      │           │   ^                         ^
-//!      │           │   └─────────────────────────┘
-//!      └───────────┴──> StsAlone
+//! Identifying ──> Reading <──> Settling, Arriving or Confirming
+//!      │             │                        ^
+//!      └─────────────┴──> StsAlone ───────────┘ if IAM answers after all
 //! ```
 //!
-//! The phase changes only when an observation comes. A wait can fail in any phase, and can open
-//! only in `Settling`, `Confirming` and `StsAlone`.
+//! The phase changes only when an observation comes. Each round leads to the phase that its
+//! answer calls for, so an edit of the trust policy can lead from `Arriving` to `Confirming`. A
+//! wait can fail in any phase, and cannot open in `Identifying` or `Reading`.
 
 use super::iam::Watch;
 use crate::readiness::checks::Admission;
@@ -19,29 +19,41 @@ pub enum Phase {
     Identifying,
     /// IAM has not shown everything yet, or has stopped showing it.
     Reading,
-    /// IAM shows everything, and the role does not admit the caller. `settle` is running.
+    /// IAM shows everything and `settle` is running. No live call is made.
     Settling,
-    /// IAM shows everything, and the role may admit the caller. `settle` is running, and trials
-    /// must confirm the role too.
+    /// As `Settling`, and KMS is asked whether the role has arrived.
+    Arriving,
+    /// As `Settling`, and the role may admit the caller, so trials must confirm it.
     Confirming,
-    /// IAM is ruled out or was given up, so trials alone decide. If an IAM that was given up
-    /// answers after all, the wait goes on in the phase that its answer calls for.
+    /// IAM is ruled out or was given up, so trials alone decide.
     StsAlone,
 }
 
 impl Phase {
     /// The phase that follows an observation, once the caller is known.
-    pub fn of(iam: &Watch) -> Self {
-        match iam.judgement().filter(|judgement| judgement.is_met()) {
+    pub fn of(iam: &Watch, may_ask_kms: bool) -> Self {
+        let met = iam.judgement().filter(|judgement| judgement.is_met());
+        match met.and_then(|judgement| judgement.admission) {
             _ if iam.is_out() => Self::StsAlone,
             None => Self::Reading,
-            Some(judgement) if judgement.admission == Admission::No => Self::Settling,
-            Some(_) => Self::Confirming,
+            Some(Admission::Yes | Admission::Presumed) => Self::Confirming,
+            Some(Admission::No(_)) if may_ask_kms => Self::Arriving,
+            Some(Admission::No(_)) => Self::Settling,
         }
     }
 
-    /// Whether the role is assumed in this phase.
-    pub fn has_trials(self) -> bool {
-        matches!(self, Self::Confirming | Self::StsAlone)
+    /// The live calls that are made in this phase.
+    pub fn asks(self) -> Option<Asked> {
+        match self {
+            Self::Identifying | Self::Reading | Self::Settling => None,
+            Self::Arriving => Some(Asked::Kms),
+            Self::Confirming | Self::StsAlone => Some(Asked::Sts),
+        }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Asked {
+    Sts,
+    Kms,
 }

@@ -1,9 +1,13 @@
-//! What rules a wait out before the role is looked at.
+//! What rules out a wait, or its arrival check, before any live call is made.
+
+use jiff::SignedDuration;
 
 use super::iam::Watch;
 use crate::policy::Partition;
 use crate::readiness::checks::can_never_assume;
-use crate::readiness::{Caller, Cause, Evidence, Home, Spec};
+use crate::readiness::{ArrivalCheck, Caller, Cause, Evidence, Home, NoKms, Spec};
+
+const OLD_ROLE: SignedDuration = SignedDuration::from_hours(1);
 
 /// A spec that cannot work from this region or through this endpoint.
 pub fn misplaced(spec: &Spec, home: &Home) -> Option<Cause> {
@@ -25,5 +29,15 @@ pub fn unfit(spec: &Spec, home: &Home, caller: &Caller, iam: &Watch) -> Option<C
         Some(Cause::RoleInOtherAccount(caller.clone()))
     } else {
         (needs_trial && can_never_assume(caller)).then_some(Cause::CallerCannotAssume)
+    }
+}
+
+/// Why KMS is not asked about a role of this age.
+pub fn no_kms(spec: &Spec, home: &Home, age: Option<SignedDuration>) -> Option<NoKms> {
+    match spec.arrival_check {
+        ArrivalCheck::Off => Some(NoKms::Off),
+        ArrivalCheck::Required => None,
+        ArrivalCheck::Auto if age.is_some_and(|age| age > OLD_ROLE) => Some(NoKms::OldRole),
+        ArrivalCheck::Auto => home.kms_is_left_out.then_some(NoKms::NoEndpoint),
     }
 }

@@ -4,36 +4,59 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::lane::Lane;
+use super::live::Live;
 use super::{Phase, Tracker};
-use crate::readiness::{Activity, Cause, Ending, Evidence, Judgement, NoIam, Trouble};
+use crate::readiness::{
+    Activity, Cause, Duty, Ending, Evidence, Judgement, NoIam, RunState, Trouble,
+};
 
 impl Tracker<'_> {
-    pub fn activity(&self) -> Activity<'_> {
-        if let Some(trouble) = self.lasting_trouble() {
+    pub fn activity(&self, now: Duration) -> Activity<'_> {
+        let running = self.lanes().iter().filter(|lane| lane.is_running());
+        let of_lanes = running.filter_map(|lane| lane.retry.lasting());
+        if let Some(trouble) = self.lasting_trouble().into_iter().chain(of_lanes).next() {
             return Activity::Retrying(trouble);
         }
         let unmet = self.iam.judgement().and_then(Judgement::first_unmet);
-        let regions: BTreeSet<&str> = self.open_lanes().map(|lane| &*lane.region).collect();
+        let schedule = self.schedule();
+        let asking = self.lanes().iter().filter(|lane| lane.is_asking(now, schedule));
+        let regions: BTreeSet<&str> = asking.map(|lane| &*lane.region).collect();
+        let is_settled = self.phase == Phase::StsAlone || self.iam.is_settled(self.spec);
+        let holding = self
+            .live()
+            .and_then(Live::last_refusal)
+            .filter(|refusal| is_settled && now >= schedule.last && now < refusal.until());
         match self.phase {
             Phase::Identifying => Activity::LookingUpTheCaller,
             Phase::Reading => unmet.map_or(Activity::ReadingIam, Activity::Awaiting),
-            _ if regions.is_empty() => Activity::Settling,
+            _ if regions.is_empty() => {
+                holding.map_or(Activity::Settling, |refusal| Activity::Holding(refusal.hold))
+            }
+            Phase::Arriving => Activity::AskingKms(regions),
             _ => Activity::Confirming(regions),
         }
     }
 
-    /// Why the gate is not open: for the deadline, a standing contradiction or a single look.
+    /// Why the gate is not open: for the deadline or a single look.
     pub(super) fn why_not_open(&self, now: Duration) -> Cause {
+        let is_unanswered = |lane: &Lane| {
+            matches!(lane.summary().state, RunState::Failed(_) | RunState::Distrusted(_))
+        };
+        let is_short = |lane: &Lane| lane.has_started() && !lane.is_confirmed();
         if self.iam.judgement().is_some_and(Judgement::is_contradicted) {
             Cause::Contradicted
         } else if let Some(trouble) = self.lasting_trouble() {
             Cause::NoUsableAnswer(trouble.clone())
+        } else if self.required_lanes().any(is_unanswered) {
+            Cause::RunUnanswered
         } else if let Some((service, region)) = self.silent_service() {
             Cause::Silence { service, url: (self.endpoint)(service, region) }
-        } else if self.phase == Phase::Reading || self.open_lanes().any(Lane::has_started) {
+        } else if self.phase == Phase::Reading || self.required_lanes().any(is_short) {
             Cause::Unmet
         } else {
-            let last = self.iam.changed_at().max(self.live.last_denial());
+            let refusals = [&self.trials, &self.arrivals].map(Live::last_refusal);
+            let refusals = refusals.into_iter().flatten().map(|refusal| refusal.at);
+            let last = refusals.chain(self.iam.changed_at()).max();
             Cause::Unsettled(now.saturating_sub(last.unwrap_or_default()))
         }
     }
@@ -48,20 +71,25 @@ impl Tracker<'_> {
             judgement: self.iam.judgement().cloned(),
             no_iam: self.iam.out.clone(),
             fell_back: self.phase == Phase::StsAlone && self.iam.is_optional() && !is_chosen,
-            runs: self.lanes().filter(|lane| lane.has_started()).map(Lane::summary).collect(),
-            issued_id: self.live.issued_id().map(str::to_owned),
+            no_kms: self.no_kms().filter(|_| self.phase == Phase::Settling),
+            runs: self
+                .lanes()
+                .iter()
+                .filter(|lane| lane.has_started())
+                .map(Lane::summary)
+                .collect(),
+            issued_id: self.trials.issued_id().map(str::to_owned),
             endpoints: self.endpoints(),
             waited: now,
         }
     }
 
-    /// The run of faults that is holding the gate up, if one is.
+    /// The run of faults in the caller's lookup or in IAM that is holding the gate up, if one is.
     fn lasting_trouble(&self) -> Option<&Trouble> {
-        let awaits_iam = self.phase != Phase::StsAlone && !self.iam.is_settled(self.spec);
         match self.phase {
             Phase::Identifying => self.lookup.trouble.as_ref(),
-            _ => (self.iam.retry.lasting().filter(|_| awaits_iam))
-                .or_else(|| self.open_lanes().find_map(|lane| lane.retry.lasting())),
+            Phase::StsAlone => None,
+            _ => self.iam.retry.lasting().filter(|_| !self.iam.is_settled(self.spec)),
         }
     }
 
@@ -72,7 +100,10 @@ impl Tracker<'_> {
         match self.phase {
             Phase::Identifying => Some(("sts", &self.home.region)),
             Phase::Reading if self.iam.judgement().is_none() => Some(("iam", &self.home.region)),
-            _ => self.lanes().find(is_mute).map(|lane| ("sts", &*lane.region)),
+            _ => self
+                .required_lanes()
+                .find(is_mute)
+                .map(|lane| (lane.question.service(), &*lane.region)),
         }
     }
 
@@ -82,9 +113,10 @@ impl Tracker<'_> {
         if self.phase != Phase::Identifying && self.iam.is_asked() {
             asked.insert(("iam", home));
         }
-        for lane in self.live.lanes.iter().filter(|lane| lane.has_started()) {
-            asked.insert(("sts", &lane.region));
-            asked.extend(lane.probes.iter().map(|probe| {
+        let lanes = self.trials.lanes.iter().chain(&self.arrivals.lanes);
+        for lane in lanes.filter(|lane| lane.has_started()) {
+            asked.insert((lane.question.service(), &lane.region));
+            asked.extend(lane.question.probes().iter().map(|probe| {
                 (probe.request.service.name, probe.region.as_deref().unwrap_or(&lane.region))
             }));
         }
@@ -92,12 +124,7 @@ impl Tracker<'_> {
         asked.into_iter().map(url).collect()
     }
 
-    /// The lanes on which the gate depends in this phase.
-    fn lanes(&self) -> impl Iterator<Item = &Lane> {
-        self.live.lanes.iter().filter(|_| self.phase.has_trials())
-    }
-
-    fn open_lanes(&self) -> impl Iterator<Item = &Lane> {
-        self.lanes().filter(|lane| !lane.is_confirmed())
+    fn required_lanes(&self) -> impl Iterator<Item = &Lane> {
+        self.lanes().iter().filter(|lane| lane.duty == Duty::Required)
     }
 }

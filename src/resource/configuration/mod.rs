@@ -12,7 +12,7 @@ use super::redact::Redactor;
 use super::spec::Defaults;
 use crate::policy::is_account_id;
 use crate::readiness::{
-    AssumeRole, Failure, Secret, Settings, Spec, Spelling, Token, WebIdentity, parse_endpoint,
+    AssumeRole, Failure, Secret, Settings, Spelling, Token, WebIdentity, parse_endpoint,
     parse_proxy,
 };
 
@@ -99,12 +99,14 @@ pub fn read(inputs: &Inputs, spelling: Spelling, for_wait: bool) -> Configuratio
             spelling.of("assume_role_with_web_identity")
         ));
     }
-    let default =
-        |name, built_in| if field(name).is_set() { field(name).duration() } else { Some(built_in) };
-    let defaults = [
-        default("default_settle", Spec::DEFAULT_SETTLE),
-        default("default_timeout", Spec::DEFAULT_TIMEOUT),
-    ];
+    let built_in = Defaults::BUILT_IN;
+    let defaults = Defaults {
+        settle: field("default_settle").or(built_in.settle, Field::duration),
+        timeout: field("default_timeout").or(built_in.timeout, Field::duration),
+        mode: field("default_mode").or(built_in.mode, Field::mode),
+        arrival_check: field("default_arrival_check")
+            .or(built_in.arrival_check, Field::arrival_check),
+    };
     for setting in SETTINGS.iter().filter(|setting| {
         for_wait && inputs.values.get(setting.name).is_some_and(|value| value.has_unknown())
     }) {

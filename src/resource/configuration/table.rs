@@ -1,5 +1,6 @@
 //! The provider's settings, with the names and block shapes of the official AWS provider.
 
+use crate::resource::attributes::{ARRIVAL_CHECK, MODE};
 use crate::resource::{Attribute as A, Kind};
 
 const fn endpoint(name: &'static str) -> A {
@@ -10,7 +11,8 @@ const fn endpoint(name: &'static str) -> A {
 pub const ENDPOINTS: &[A] = &[
     A::new("sts", Kind::Text, "The URL for every STS call, including those that obtain the caller's credentials."),
     A::new("iam", Kind::Text, "The URL for IAM. Calls are still signed for the partition's IAM region."),
-    endpoint("dynamodb"), endpoint("ec2"), endpoint("ecr"), endpoint("kms"), endpoint("logs"),
+    A::new("kms", Kind::Text, "The URL for the arrival check and for KMS's probes."),
+    endpoint("dynamodb"), endpoint("ec2"), endpoint("ecr"), endpoint("logs"),
     endpoint("s3"), endpoint("secretsmanager"), endpoint("sqs"), endpoint("ssm"),
 ];
 
@@ -75,6 +77,9 @@ pub const SETTINGS: &[A] = &[
     A::new("use_fips_endpoint", Kind::Bool, "Use FIPS endpoints for services that have no URL configured."),
     A::new("use_dualstack_endpoint", Kind::Bool, "Use IPv4 and IPv6 endpoints for services that have no URL configured."),
     A::new("allowed_account_ids", Kind::Set, "Fail unless the caller is in one of these accounts."),
+    A::new("default_mode", MODE, "The `mode` of gates that set none. Defaults to `auto`."),
+    A::new("default_arrival_check", ARRIVAL_CHECK,
+        "The `arrival_check` of gates that set none. Defaults to `auto`."),
     A::new("default_settle", Kind::Text, "The `settle` of gates that set none. Defaults to `15s`."),
     A::new("default_timeout", Kind::Text, "The `timeout` of gates that set none. Defaults to `5m`."),
 ];

@@ -1,4 +1,4 @@
-//! Service-only roles on a slow day: the default gate, and the two recipes that outlast it.
+//! Service-only roles on a slow day: the arrival check, and the two recipes.
 
 use iamready_sim::Lag;
 use xtask::rig::REGION;
@@ -9,10 +9,19 @@ use super::*;
 const SLOW_DAY: u64 = 40;
 
 #[test]
-fn the_default_gate_opens_too_early_on_a_slow_day() {
+fn the_default_gate_holds_on_a_slow_day() {
+    let server = simulator(SLOW_DAY);
+    Program::example("app-runner-ts", &server).up().ok().unwrap();
+    assert_eq!(services_ready(&server), [true]);
+}
+
+#[test]
+#[ignore = "slow: runs with --full"]
+fn without_the_arrival_check_the_gate_opens_too_early_on_a_slow_day() {
     let server = simulator(SLOW_DAY);
     let program = Program::example("app-runner-ts", &server);
-    assert_fails(&program.up(), 1, "Error in assuming access role");
+    let config = json!({"image": "example.invalid/app:1", "iamready:defaultArrivalCheck": "off"});
+    assert_fails(&program.run("up", &config), 1, "Error in assuming access role");
     assert!(program.pulumi.state().unwrap().to_string().contains(r#""evidence":"configured""#));
 }
 
@@ -26,6 +35,8 @@ fn a_trust_statement_for_the_deployer_holds_on_a_slow_day() {
 #[test]
 fn the_witness_holds_on_a_slow_day_and_only_it_is_assumed() {
     let server = simulator(SLOW_DAY);
+    // KMS must not be what holds the gate.
+    server.world(|world, _| world.set_kms_lag(Lag::None));
     Program::example("witness-ts", &server).up().ok().unwrap();
     assert_eq!(services_ready(&server), [true]);
 

@@ -6,7 +6,7 @@ use super::example::{Example, changes};
 
 #[test]
 fn with_gates_the_task_starts_after_its_policies_and_stops_before_them() {
-    let example = with_cluster(Flavour::Terraform, 12);
+    let example = Example::with_cluster(Flavour::Terraform, 12);
     example.apply(&[]);
     assert_eq!(example.readiness("StartTask"), [true]);
     example.destroy();
@@ -27,7 +27,7 @@ fn under_tofu_too_adding_gates_replaces_nothing() {
 
 fn gates_are_added_to_a_deployed_stack(flavour: Flavour) {
     // Long enough that a busy machine cannot outlast it by being slow.
-    let example = with_cluster(flavour, 120);
+    let example = Example::with_cluster(flavour, 120);
     example.write(&example.without_gates());
     example.apply(&[]);
     assert_eq!(example.readiness("StartTask"), [false]);
@@ -50,11 +50,4 @@ fn gates_are_added_to_a_deployed_stack(flavour: Flavour) {
     assert!(asked.iter().any(|call| call.user_agent.contains("aws-sdk-rust")), "{asked:#?}");
     let writes = example.server.events().split_off(deployed);
     assert_eq!(writes.iter().map(|write| &write.action).collect::<Vec<_>>(), ["PutRolePolicy"]);
-}
-
-/// The cluster is made first, as the AWS provider's own wait for it would hide the lag.
-fn with_cluster(flavour: Flavour, lag: u64) -> Example {
-    let example = Example::new("ecs", flavour, lag);
-    example.apply(&["-target=aws_ecs_cluster.app"]);
-    example
 }

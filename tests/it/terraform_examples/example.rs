@@ -22,6 +22,14 @@ impl Example {
         Self::of(std::fs::read_to_string(file).unwrap(), flavour, lag)
     }
 
+    /// The ECS example. Its cluster is made first, as the AWS provider's own wait for that would
+    /// hide the lag.
+    pub fn with_cluster(flavour: Flavour, lag: u64) -> Self {
+        let example = Self::new("ecs", flavour, lag);
+        example.apply(&["-target=aws_ecs_cluster.app"]);
+        example
+    }
+
     pub fn of(text: String, flavour: Flavour, lag: u64) -> Self {
         let server = simulator(lag);
         let mut sandbox = sandbox(&server);

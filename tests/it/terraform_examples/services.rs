@@ -20,6 +20,12 @@ fn app_runner_comes_up_on_the_first_apply_with_the_gate() {
     assert_ready_at_the_first_call(&example, "CreateService");
     assert_eq!(example.gate("access", "evidence"), "configured");
     assert_eq!(calls(&example.server, "AssumeRole"), []);
+    let lookups = calls(&example.server, "ListRetirableGrants");
+    let refused: Vec<_> = lookups.iter().filter(|call| call.error.is_some()).collect();
+    assert!(
+        matches!(refused[..], [only] if only.params["RetiringPrincipal"].contains("-control-"))
+    );
+    println!("it opened after {} s", example.gate("access", "waited_seconds"));
 }
 
 #[test]

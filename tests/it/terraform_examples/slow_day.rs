@@ -10,11 +10,34 @@ use crate::support::{assert_fails, calls};
 const LAG: u64 = 40;
 
 #[test]
-#[ignore = "slow: runs with --full"]
-fn default_gate_opens_too_early() {
+fn app_runner_comes_up_behind_the_default_gate() {
     let example = Example::new("app-runner", Flavour::Terraform, LAG);
+    example.apply(&[]);
+    assert_eq!(calls(&example.server, "CreateService").len(), 1);
+    assert_eq!(example.readiness("CreateService"), [true]);
+    assert_eq!(example.gate("access", "arrived_in"), json!(["eu-west-1"]));
+}
+
+#[test]
+#[ignore = "slow: runs with --full"]
+fn app_runner_fails_without_the_arrival_check() {
+    let example = Example::new("app-runner", Flavour::Terraform, LAG);
+    example.write(&without_arrival_check(&example));
     assert_fails(&example.try_apply(&[]), 1, "Error in assuming access role");
     assert_eq!(example.gate("access", "evidence"), "configured");
+}
+
+#[test]
+#[ignore = "slow: runs with --full"]
+fn the_ecs_task_starts_ready_only_with_the_arrival_check() {
+    for is_checked in [true, false] {
+        let example = Example::with_cluster(Flavour::Tofu, LAG);
+        if !is_checked {
+            example.write(&without_arrival_check(&example));
+        }
+        example.apply(&[]);
+        assert_eq!(example.readiness("StartTask"), [is_checked]);
+    }
 }
 
 #[test]
@@ -38,6 +61,8 @@ fn trusting_the_deployer_holds_the_gate_for_a_new_role_but_not_for_a_new_policy(
 #[ignore = "slow: runs with --full"]
 fn witness_holds_the_gate_and_holds_it_again_after_a_policy_edit() {
     let mut example = Example::new("witness", Flavour::Terraform, LAG);
+    // KMS must not be what holds the gate.
+    example.configure(json!({"default_arrival_check": "off"}));
     example.apply(&[]);
     assert_eq!(example.readiness("CreateService"), [true]);
     assert_eq!(example.gate("witness", "evidence"), "assumed");
@@ -76,4 +101,8 @@ fn witness_changes_nothing_downstream_under_tofu() {
 
 fn with_another_action(example: &Example) -> String {
     example.edited(r#""ecr:DescribeImages","#, r#""ecr:DescribeImages", "ecr:ListImages","#)
+}
+
+fn without_arrival_check(example: &Example) -> String {
+    example.edited("  role_unique_id ", "  arrival_check = \"off\"\n  role_unique_id ")
 }

@@ -113,8 +113,10 @@ fn what_waiting_cannot_mend_ends_early() {
         ("AssumeRole", || unreachable(Network::Dns), 20.0..25.5),
     ];
     for (action, mishap, between) in cases {
-        let (report, _) =
-            wait(failing(scene(0, &trusting_deployer()), action, 0..999, mishap), json!({}));
+        let (report, _) = wait(
+            failing(scene(0, &trusting_deployer()), action, 0..999, mishap),
+            json!({"settle": "0s"}),
+        );
         assert_ends(&report, Err(FailureKind::CannotCheck), between);
     }
 }

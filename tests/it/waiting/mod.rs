@@ -1,5 +1,7 @@
 //! When a gate opens and what it asks on the way: the real loop, under virtual time.
 
+mod arrival;
+mod asking_late;
 mod faults;
 mod opening;
 mod pacing;

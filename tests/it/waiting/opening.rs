@@ -168,7 +168,8 @@ fn the_report_names_the_role_id_and_only_the_regions_that_were_asked() {
     for admits_deployer in [true, false] {
         let mut world = World::new(1, Lag::None);
         let id = world.create_role(ZERO, "app", &trust(admits_deployer)).id;
-        let (report, _) = wait(Scene::new(world), json!({"regions": ["us-east-2"]}));
+        let (report, _) =
+            wait(Scene::new(world), json!({"regions": ["us-east-2"], "arrival_check": "off"}));
         let proof = format!("STS in `us-east-2` issued working credentials for `{id}`");
         let is_proven = report.verified().any(|sentence| sentence.starts_with(&proof));
         let was_asked = report.endpoints.iter().any(|(_, url)| url.contains("us-east-2"));

@@ -75,10 +75,10 @@ fn many_gates_share_one_caller_lookup_and_slow_down_when_throttled() {
         assert_eq!(scene.count(&["GetCallerIdentity"]), 1);
         let throttled =
             scene.calls.iter().filter(|call| matches!(call.ended, Some((_, Seen::Fault)))).count();
+        let calls = scene.calls.iter().filter(|call| call.is_iam()).count();
         assert!(
-            throttled * 10 < scene.calls.len() && scene.calls.len() < 200 * 8,
-            "{throttled} of {} at {rate} a second",
-            scene.calls.len()
+            throttled * 10 < calls && calls < 200 * 8,
+            "{throttled} of {calls} at {rate} a second"
         );
     }
 }
@@ -135,4 +135,18 @@ fn slow_rounds_are_spaced_out_and_none_delays_the_last() {
         assert!((19.2..28.9).contains(&gap), "seed {seed}: {gap} s");
         assert_eq!(rounds("30s", seed).len(), 2, "seed {seed}");
     }
+}
+
+#[test]
+fn a_throttled_probe_lowers_the_rate() {
+    let regions: Vec<String> = (1..=40).map(|number| format!("eu-west-{number}")).collect();
+    let permissions = json!([{"actions": ["ec2:DescribeSubnets"]}]);
+    let mut scene = failing(scene(0, &trusting_deployer()), "Use", 0..999, || {
+        refused(503, "RequestLimitExceeded")
+    });
+    scene.world.put_inline_policy(ZERO, "app", "app", &allowing("ec2:*", "*"));
+    let inputs = json!({"regions": regions, "permissions": permissions, "min_evidence": "exercised", "settle": "0s", "timeout": "1m"});
+    let late = starts(&wait(scene, inputs).1, "Use").into_iter().filter(|at| *at > 40.0).count();
+    // Backing off alone leaves each region a probe every 4 s.
+    assert!(late < 150, "{late} probes in the last 20 s");
 }

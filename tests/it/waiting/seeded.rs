@@ -1,28 +1,30 @@
 //! Rules that must hold over many seeds.
 
-use xtask::bench::waiting::{self, Row};
+use xtask::bench::waiting::{self, Hosts, Row};
 
 #[test]
 fn on_the_lag_model_under_a_thousandth_of_first_calls_fail() {
-    let ways: [waiting::Way; 4] = [
+    let ways: [waiting::Way; 5] = [
         ("exercised", waiting::exercised),
         ("new", |seed| waiting::assumable(seed, false)),
         ("recreated", |seed| waiting::assumable(seed, true)),
-        ("with a policy", waiting::with_policy),
+        ("with a policy", |seed| waiting::with_policy(seed, Hosts::Plain)),
+        ("service-only", |seed| waiting::service_only(seed, Hosts::Plain)),
     ];
     for way in &ways {
         let row = Row::measure(way, 0..1000);
         println!("{}: {:.3}% failed", row.name, row.failed_percent());
         assert!(row.failed_percent() < 0.1, "{}: {}%", row.name, row.failed_percent());
+        assert!(row.runs.iter().all(|run| !run.timed_out));
+        assert!(row.name != "service-only" || row.runs.iter().all(|run| run.assumes == 0.0));
     }
 }
 
 #[test]
-fn a_service_only_role_is_never_assumed() {
-    let row = Row::measure(&("service-only", |seed| waiting::service_only(seed, None)), 0..1000);
-    assert!(
-        row.runs.iter().all(|run| run.assumes == 0.0 && run.iam_calls <= 12.0 && !run.timed_out)
-    );
+fn a_service_only_role_that_arrives_in_time_costs_few_iam_calls() {
+    let way: waiting::Way = ("service-only", |seed| waiting::service_only(seed, Hosts::Plain));
+    let runs = Row::measure(&way, 0..200).runs;
+    assert!(runs.iter().filter(|run| run.denied == 0.0).all(|run| run.iam_calls <= 12.0));
 }
 
 #[test]

@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 use iamready::policy::Principal;
-use iamready::readiness::{Evidence, Permission, Secret, Spec};
+use iamready::readiness::{ArrivalCheck, Evidence, Permission, Secret, Spec};
 use iamready_sim::{Lag, World};
 
 use super::{chart, quantile, rivals};
 use crate::rig::REGION;
-use crate::seeded::{Scene, for_seeds, gate, grant, trust};
+use crate::seeded::{LOOKUP, Scene, for_seeds, gate, grant, trust};
 use crate::workspace::{root, write};
 
 pub const SEEDS: u64 = 20_000;
@@ -26,6 +26,9 @@ pub struct Run {
     /// Opening time minus when the last host had everything.
     pub late: f64,
     pub assumes: f64,
+    /// Calls to KMS, its two controls aside.
+    pub lookups: f64,
+    /// Refusals of the role, by STS, a probed service or KMS.
     pub denied: f64,
     /// Calls made with trial sessions.
     pub uses: f64,
@@ -42,35 +45,52 @@ pub struct Row {
 pub type Way = (&'static str, fn(u64) -> Run);
 
 #[rustfmt::skip]
-const GATES: [Way; 6] = [
+const GATES: [Way; 11] = [
     ("gate: assumable, `settle = 0`",                 |seed| assumable(seed, false)),
     ("gate: `exercised`, `settle = 0`",               exercised),
-    ("gate: assumable with a policy, defaults",       with_policy),
-    ("gate: service-only with a policy, defaults",    |seed| service_only(seed, None)),
-    ("the same, and a witness with the same lag",     |seed| service_only(seed, Some(false))),
-    ("the same, and a witness with its own lag",      |seed| service_only(seed, Some(true))),
+    ("gate: assumable with a policy, defaults",       |seed| with_policy(seed, Hosts::Plain)),
+    ("the same, with hosts that remember",            |seed| with_policy(seed, Hosts::Remember)),
+    ("gate: service-only, no policy, `settle = 0`",   bare_service_only),
+    ("gate: service-only with a policy, defaults",    |seed| service_only(seed, Hosts::Plain)),
+    ("the same, with hosts that remember",            |seed| service_only(seed, Hosts::Remember)),
+    ("the same, KMS with a lag of its own",           |seed| service_only(seed, Hosts::KmsApart)),
+    ("the same, `arrival_check = \"off\"`",           |seed| without_kms(seed, None)),
+    ("off, and a witness with the same lag",          |seed| without_kms(seed, Some(false))),
+    ("off, and a witness with its own lag",           |seed| without_kms(seed, Some(true))),
 ];
+
+/// The lag model, or one of its variations.
+#[derive(Clone, Copy)]
+pub enum Hosts {
+    Plain,
+    /// A host that refuses a role goes on refusing it for 30 s.
+    Remember,
+    /// KMS draws a lag of its own.
+    KmsApart,
+}
 
 pub fn run(seeds: u64, tune: bool) -> Result<()> {
     let first = if tune { FIRST_TUNING_SEED } else { 0 };
     println!("Simulated: seeds {first} to {}.\n", first + seeds.max(1) - 1);
     println!(
-        "| Way | Failed | Mean wait | Late, median | Late, p95 | AssumeRole | Denied | As the role | IAM calls | Timed out |"
+        "| Way | Failed | Mean wait | Late, median | Late, p95 | AssumeRole | KMS | Refused | None refused | As the role | IAM calls | Timed out |"
     );
-    println!("|---|---|---|---|---|---|---|---|---|---|");
+    println!("|---|---|---|---|---|---|---|---|---|---|---|---|");
     let mut rows = Vec::new();
     for way in rivals::WAYS.iter().chain(&GATES) {
         let row = Row::measure(way, first..first + seeds.max(1));
         let late = |share| quantile(row.runs.iter().map(|run| run.late), share);
         println!(
-            "| {} | {:.3}% | {:.1} s | {:.2} s | {:.2} s | {:.1} | {:.1} | {:.1} | {:.1} | {} |",
+            "| {} | {:.3}% | {:.1} s | {:.2} s | {:.2} s | {:.1} | {:.1} | {:.1} | {:.1}% | {:.1} | {:.1} | {} |",
             row.name,
             row.failed_percent(),
             row.mean(|run| run.waited),
             late(0.5),
             late(0.95),
             row.mean(|run| run.assumes),
+            row.mean(|run| run.lookups),
             row.mean(|run| run.denied),
+            100.0 * row.mean(|run| f64::from(run.denied == 0.0)),
             row.mean(|run| run.uses),
             row.mean(|run| run.iam_calls),
             row.runs.iter().filter(|run| run.timed_out).count(),
@@ -153,18 +173,38 @@ pub fn exercised(seed: u64) -> Run {
     )
 }
 
-pub fn with_policy(seed: u64) -> Run {
+pub fn with_policy(seed: u64, hosts: Hosts) -> Run {
     let (world, spec) = world(seed, true, true);
-    open(world, &[spec], seed)
+    open(varied(world, hosts), &[spec], seed)
+}
+
+pub fn bare_service_only(seed: u64) -> Run {
+    let (world, spec) = world(seed, false, false);
+    open(world, &[Spec { settle: Duration::ZERO, ..for_ecs(spec) }], seed)
+}
+
+pub fn service_only(seed: u64, hosts: Hosts) -> Run {
+    let (world, spec) = world(seed, false, true);
+    open(varied(world, hosts), &[for_ecs(spec)], seed)
+}
+
+fn for_ecs(spec: Spec) -> Spec {
+    Spec { trusted_services: Principal::service("ecs-tasks").into_iter().collect(), ..spec }
+}
+
+fn varied(mut world: World, hosts: Hosts) -> World {
+    match hosts {
+        Hosts::Plain => {}
+        Hosts::Remember => world.set_memory(Duration::from_secs(30)),
+        Hosts::KmsApart => world.set_kms_lag(Lag::Model),
+    }
+    world
 }
 
 /// `witness` says whether there is one, and whether its lag is drawn anew.
-pub fn service_only(seed: u64, witness: Option<bool>) -> Run {
+fn without_kms(seed: u64, witness: Option<bool>) -> Run {
     let (mut world, spec) = world(seed, false, true);
-    let mut specs = vec![Spec {
-        trusted_services: Principal::service("ecs-tasks").into_iter().collect(),
-        ..spec
-    }];
+    let mut specs = vec![Spec { arrival_check: ArrivalCheck::Off, ..for_ecs(spec) }];
     if let Some(is_independent) = witness {
         if is_independent {
             world.set_lag(Lag::Model);
@@ -191,6 +231,7 @@ fn open(world: World, specs: &[Spec], seed: u64) -> Run {
     Run {
         failed: if timed_out { 1.0 } else { opened.failed },
         assumes: scene.count(&["AssumeRole"]) as f64,
+        lookups: scene.count(&[LOOKUP]) as f64,
         denied: scene.calls.iter().filter(|call| call.is_live_denial()).count() as f64,
         uses: scene.count(&["Use"]) as f64,
         iam_calls: scene.calls.iter().filter(|call| call.is_iam()).count() as f64

@@ -18,20 +18,29 @@ const EXAMPLES: [(&str, [(&str, &str); 2]); 2] = [
     ("A role made elsewhere", [("python", "python/__main__.py"), ("yaml", "yaml/Pulumi.yaml")]),
 ];
 
+/// Each choice's type, its word and what that means.
 #[rustfmt::skip]
-const MEANINGS: [(&str, &str); 6] = [
-    ("auto", "Read the role from IAM, and assume it where its trust policy admits the caller."),
-    ("iam_only", "Only read the role from IAM, and never try to assume it."),
-    ("sts_only", "Only try to assume the role, and never call IAM."),
-    ("configured", "IAM showed the role and all that was named, and still did after `settle`."),
-    ("assumed", "STS, in each region, repeatedly issued working credentials for this very role."),
-    ("exercised", "Also, each entry of `permissions` that has a harmless probe succeeded as the role."),
+const MEANINGS: [(&str, &str, &str); 9] = [
+    ("Mode", "auto", "Read the role from IAM, and assume it where its trust policy admits the caller."),
+    ("Mode", "iam_only", "Only read the role from IAM, and never try to assume it."),
+    ("Mode", "sts_only", "Only try to assume the role, and never call IAM."),
+    ("ArrivalCheck", "auto", "Ask KMS about a new role, and open without its answer if there is none."),
+    ("ArrivalCheck", "required", "Always ask KMS, and fail unless it or STS confirms the role."),
+    ("ArrivalCheck", "off", "Never ask KMS."),
+    ("Evidence", "configured", "IAM showed the role and all that was named, and still did after `settle`."),
+    ("Evidence", "assumed", "STS, in each region, repeatedly issued working credentials for this very role."),
+    ("Evidence", "exercised", "Also, each entry of `permissions` that has a harmless probe succeeded as the role."),
 ];
+
+/// Outputs that state from an earlier release lacks, so that no SDK may count on them.
+const ADDED_OUTPUTS: [&str; 1] = ["arrived_in"];
 
 pub fn schema() -> Result<String> {
     let inputs = || GATE.iter().filter(|attribute| attribute.usage != Usage::Output);
-    let always_set =
-        GATE.iter().filter(|attribute| matches!(attribute.usage, Usage::Required | Usage::Output));
+    let always_set = GATE
+        .iter()
+        .filter(|attribute| matches!(attribute.usage, Usage::Required | Usage::Output))
+        .filter(|attribute| !ADDED_OUTPUTS.contains(&attribute.name));
     let types = GATE.iter().chain(SETTINGS).filter_map(|each| named_type(each).transpose());
     let schema = json!({
         "name": "iamready",
@@ -129,7 +138,8 @@ fn type_of(kind: Kind) -> Value {
 fn named_type(attribute: &Attribute) -> Result<Option<(String, Value)>> {
     Ok(match attribute.kind {
         Kind::Choice(name, words) => {
-            let values = words.iter().copied().map(enum_value).collect::<Result<Value>>()?;
+            let values =
+                words.iter().map(|word| enum_value(name, word)).collect::<Result<Value>>()?;
             Some((token(name), json!({"type": "string", "enum": values})))
         }
         Kind::Objects(name, fields) | Kind::Blocks(name, fields) | Kind::Block(name, fields) => {
@@ -145,9 +155,9 @@ fn named_type(attribute: &Attribute) -> Result<Option<(String, Value)>> {
     })
 }
 
-fn enum_value(word: &str) -> Result<Value> {
-    let meaning = MEANINGS.iter().find(|(known, _)| *known == word);
-    let (_, meaning) = meaning.with_context(|| format!("describe `{word}` in `MEANINGS`"))?;
+fn enum_value(choice: &str, word: &str) -> Result<Value> {
+    let meaning = MEANINGS.iter().find(|(of, known, _)| (*of, *known) == (choice, word));
+    let (.., meaning) = meaning.with_context(|| format!("describe `{word}` in `MEANINGS`"))?;
     // Without a name, SDKs would call `iam_only` `Iam_only`.
     let name: String = word.split('_').map(|part| part[..1].to_uppercase() + &part[1..]).collect();
     Ok(json!({"name": name, "value": word, "description": meaning}))

@@ -1,7 +1,9 @@
 //! Seeded fault runs: whatever goes wrong, a gate ends on time, stays within its budget of
 //! calls, and opens only on what it observed.
 
+mod arrival;
 mod oracle;
+mod rule;
 mod story;
 
 use std::collections::BTreeMap;

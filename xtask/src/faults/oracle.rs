@@ -3,14 +3,16 @@
 
 use std::time::Duration;
 
-use iamready::readiness::{Evidence, Mode, Spec};
+use iamready::readiness::{ArrivalCheck, Evidence, Mode, Spec};
 
+use super::arrival;
+use super::rule::{RUN, require};
 use super::story::{ACTION, Story};
 use crate::rig::REGION;
-use crate::seeded::{Call, Seen, grant, trust};
+use crate::seeded::{CONTROL, Call, LOOKUP, Seen, grant, trust};
 
-const RUN: usize = 24;
 const PROBING_RUN: usize = 40;
+const LEAD: Duration = Duration::from_secs(3);
 /// Timers fire on the next millisecond.
 const TICK: Duration = Duration::from_millis(2);
 
@@ -57,11 +59,37 @@ pub fn judge(story: &Story) -> Result<(), String> {
             "it tried a role that it knew did not admit it",
         )?;
     }
+    let shown = rounds.iter().find(|round| round.shows_everything).map(|round| round.ended);
+    require(shown.is_some() || scene.count(&[CONTROL]) == 0, "it asked KMS too early")?;
+    regions.iter().try_for_each(|region| arrival::judge(story, region))?;
+    if let Some(shown) = shown.filter(|_| *is_calm) {
+        let asks = calls.iter().filter(|call| ["AssumeRole", LOOKUP].contains(&call.action));
+        let is_early = |call: &Call| call.began + LEAD + TICK < shown + spec.settle;
+        require(!asks.clone().any(is_early), "it asked long before `settle` was over")?;
+        let last = asks.map(|call| call.began + TICK).max();
+        require(
+            last.is_none_or(|last| last >= shown + spec.settle),
+            "a run ended before `settle`",
+        )?;
+    }
     let Ok(evidence) = report.result else {
+        let is_advised = spec.arrival_check != ArrivalCheck::Required;
+        let was_tried = scene.count(&["AssumeRole"]) > 0;
+        let needs_no_trial = |round: &Round| {
+            spec.mode == Mode::IamOnly
+                || round.role.is_some_and(|(_, policy)| policy == trust(false))
+        };
+        let is_settled = steady_since(&rounds).zip(rounds.last()).is_some_and(|(since, last)| {
+            last.shows_everything && needs_no_trial(last) && last.began >= since + spec.settle
+        });
+        require(
+            !(is_advised && is_settled && !was_tried && spec.min_evidence == Evidence::Configured),
+            "an advisory check kept a gate shut",
+        )?;
         return require(!is_calm, "it failed though nothing went wrong");
     };
     require(evidence >= spec.min_evidence, "it opened on too little evidence")?;
-    let denials = calls.iter().filter(|call| call.is_live_denial());
+    let denials = calls.iter().filter(|call| call.is_live_denial() && call.action != LOOKUP);
     if evidence > Evidence::Configured
         && let Some((denied, _)) =
             denials.filter_map(|call| call.ended.as_ref()).max_by_key(|(ended, _)| *ended)
@@ -79,14 +107,21 @@ pub fn judge(story: &Story) -> Result<(), String> {
         return regions.iter().try_for_each(|region| confirmed(spec, calls, region, None));
     };
     require(last.shows_everything, "the last round did not show everything")?;
-    let first = rounds
-        .iter()
-        .rev()
-        .take_while(|round| round.answers == last.answers)
-        .last()
-        .unwrap_or(last);
+    let since = steady_since(&rounds).unwrap_or_default();
+    // Once `settle` has been met, a later change may be cut short by the deadline.
+    let had_settled = || {
+        let settled = |end: usize| {
+            let last = &rounds[end];
+            last.shows_everything
+                && steady_since(&rounds[..=end])
+                    .is_some_and(|since| last.began >= since + spec.settle)
+        };
+        (0..rounds.len()).any(settled)
+    };
     require(
-        spec.settle.is_zero() || last.began >= first.ended + spec.settle,
+        spec.settle.is_zero()
+            || last.began >= since + spec.settle
+            || evidence == Evidence::Configured && report.waited >= spec.timeout && had_settled(),
         "no round followed `settle`",
     )?;
     let (id, policy) = last.role.unwrap_or_default();
@@ -98,7 +133,14 @@ pub fn judge(story: &Story) -> Result<(), String> {
     regions
         .iter()
         .filter(|_| must_assume)
-        .try_for_each(|region| confirmed(spec, calls, region, Some((id, first.ended))))
+        .try_for_each(|region| confirmed(spec, calls, region, Some((id, since))))
+}
+
+/// When the first of the last unbroken stretch of equal rounds ended.
+fn steady_since(rounds: &[Round]) -> Option<Duration> {
+    let last = rounds.last()?;
+    let equal = rounds.iter().rev().take_while(|round| round.answers == last.answers);
+    equal.last().map(|first| first.ended)
 }
 
 fn needs_iam(spec: &Spec) -> bool {
@@ -116,8 +158,9 @@ fn confirmed(
     region: &str,
     shown: Option<(&str, Duration)>,
 ) -> Result<(), String> {
-    let live =
-        calls.iter().filter(|call| call.region == region && call.action != "GetCallerIdentity");
+    let live = calls
+        .iter()
+        .filter(|call| call.region == region && ["AssumeRole", "Use"].contains(&call.action));
     let mut answers: Vec<_> = live
         .filter_map(|call| {
             Some((call.ended.as_ref().filter(|(_, seen)| *seen != Seen::Fault)?, call))
@@ -222,8 +265,4 @@ fn round<'a>(spec: &Spec, calls: &[&'a Call]) -> Option<Round<'a>> {
         && spec.inline_policy_names.iter().all(|name| inline.contains(name))
         && (spec.trusted_services.is_empty() || *policy == trust(false));
     Some(round)
-}
-
-fn require(holds: bool, otherwise: &str) -> Result<(), String> {
-    if holds { Ok(()) } else { Err(otherwise.to_owned()) }
 }

@@ -4,10 +4,12 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use iamready::policy::{Document, Principal};
-use iamready::readiness::{Evidence, Fault, Mode, Network, Permission, Report, Spec};
-use iamready_sim::{Lag, World};
+use iamready::readiness::{ArrivalCheck, Evidence, Fault, Mode, Network, Permission, Report, Spec};
+use iamready_sim::{Kms, Lag, World};
 
-use crate::seeded::{CALL_TIME, Mishap, Mishaps, Scene, gate, grant, trust};
+use crate::seeded::{
+    CALL_TIME, CONTROL, LOOKUP, Mishap, Mishaps, Scene, gate, grant, is_iam, trust,
+};
 
 pub const ACTION: &str = "ec2:DescribeSubnets";
 
@@ -55,6 +57,9 @@ fn spec(rng: &mut Rng, admits_deployer: bool) -> Spec {
     if admits_deployer && spec.mode != Mode::IamOnly {
         spec.min_evidence = Evidence::ALL[rng.usize(..3)];
     }
+    spec.arrival_check =
+        [ArrivalCheck::Auto, ArrivalCheck::Auto, ArrivalCheck::Required, ArrivalCheck::Off]
+            [rng.usize(..4)];
     if rng.u8(..6) == 0 {
         spec.regions = ["eu-west-1", "us-east-2"].map(str::to_owned).into();
     }
@@ -78,13 +83,22 @@ fn spec(rng: &mut Rng, admits_deployer: bool) -> Spec {
     spec
 }
 
-/// Stale reads, flapping hosts, and the role deleted, made anew or edited in mid-wait.
+/// Stale reads, flapping hosts, a KMS that misleads, and the role deleted, made anew or edited in mid-wait.
 fn disturb(world: &mut World, mut now: Duration, rng: &mut Rng) {
     if rng.u8(..3) == 0 {
         world.set_stale_reads(Duration::from_millis(rng.u64(..8000)), rng.f64());
     }
     if rng.u8(..3) == 0 {
         world.set_flapping(rng.f64() * 0.3, Duration::from_millis(rng.u64(..10_000)));
+    }
+    match rng.u8(..12) {
+        0 => world.set_kms(Kms::DeniesTheCaller),
+        1 => world.set_kms(Kms::AcceptsAnyPrincipal),
+        2 => world.set_kms(Kms::RefusesEveryPrincipal),
+        3 => world.set_kms(Kms::Silent),
+        4 | 5 => world.set_kms_lag(Lag::Fixed(Duration::from_millis(rng.u64(..90_000)))),
+        6 => world.set_memory(Duration::from_secs(30)),
+        _ => {}
     }
     for _ in 0..rng.u8(..3) {
         now += Duration::from_millis(rng.u64(..15_000));
@@ -106,17 +120,25 @@ fn disturb(world: &mut World, mut now: Duration, rng: &mut Rng) {
     }
 }
 
-/// Faults at random, and perhaps a spell in which one of them strikes all of IAM or of STS.
+/// Faults at random, and perhaps a spell in which one of them strikes all of IAM, STS or KMS.
 fn mishaps(mut rng: Rng) -> Mishaps {
     let rate = [0.0, 0.02, 0.1, 0.4][rng.usize(..4)];
     let from = Duration::from_millis(if rng.bool() { 0 } else { rng.u64(..20_000) });
     let spell = (rng.u8(..3) == 0).then(|| {
-        (from..from + Duration::from_millis(rng.u64(..60_000)), rng.u8(..3) > 0, rng.u8(..7))
+        (
+            from..from + Duration::from_millis(rng.u64(..60_000)),
+            ["iam", "iam", "sts", "kms"][rng.usize(..4)],
+            rng.u8(..7),
+        )
     });
     Box::new(move |action, now| {
-        let is_iam = !["GetCallerIdentity", "AssumeRole", "Use"].contains(&action);
+        let service = match action {
+            CONTROL | LOOKUP => "kms",
+            _ if is_iam(action) => "iam",
+            _ => "sts",
+        };
         let kind = match &spell {
-            Some((span, on_iam, kind)) if span.contains(&now) && *on_iam == is_iam => *kind,
+            Some((span, struck, kind)) if span.contains(&now) && *struck == service => *kind,
             _ if rng.f64() >= rate => return None,
             _ if rng.u8(..100) == 0 => return Some(Mishap::Hang),
             _ => rng.u8(..6),

@@ -8,11 +8,15 @@ use iamready::readiness::{
     Caller, Cloud, Decision, Fault, Home, InstanceProfile, Meaning, Page, Role, Ruling, Secret,
     Session, Simulation, Trial,
 };
-use iamready_sim::{self as sim, AssumeRequest, World};
+use iamready_sim::{self as sim, AssumeRequest, Kms, World};
+use jiff::Timestamp;
 use tokio::time::{Instant, sleep};
 
-use super::{Call, Mishap, Seen, Shared};
+use super::{CONTROL, Call, LOOKUP, Mishap, Seen, Shared};
 use crate::rig::REGION;
+
+/// The time of day at which every seeded world begins.
+const EPOCH: Timestamp = Timestamp::constant(1_790_000_000, 0);
 
 pub struct Simulated {
     scene: Shared,
@@ -51,6 +55,9 @@ impl Simulated {
                 message: error.message,
             };
             let outcome = match (scene.mishap)(action, began) {
+                None if [CONTROL, LOOKUP].contains(&action) && scene.world.kms() == Kms::Silent => {
+                    None
+                }
                 None => Some((
                     scene.call_time,
                     ask(&mut scene.world, began, scene.key).map_err(refused),
@@ -66,6 +73,7 @@ impl Simulated {
             Ok(answer) => note(answer),
             Err(fault @ Fault::Refused { code, .. })
                 if matches!(fault.meaning(), Meaning::Denied | Meaning::Missing)
+                    || code == "InvalidArnException"
                     || action == "Use" && fault.meaning() == Meaning::BadKey =>
             {
                 Seen::Refused(code.clone())
@@ -74,6 +82,22 @@ impl Simulated {
         };
         self.scene.lock().calls[index].ended = Some((self.started.elapsed(), seen));
         result
+    }
+
+    /// KMS's `ListRetirableGrants`.
+    async fn look_up(&self, region: &str, request: &Request) -> Result<Answer, Fault> {
+        let body: serde_json::Value = serde_json::from_str(&request.body).unwrap_or_default();
+        let principal = body["RetiringPrincipal"].as_str().unwrap_or_default();
+        let is_role = principal.contains(":assumed-role/") && !principal.contains("-control-");
+        let ask = |world: &mut World, now, key: &str| {
+            world.list_retirable_grants(now, region, key, principal)
+        };
+        let action = if is_role { LOOKUP } else { CONTROL };
+        let listed = self.call(action, region, ask, |()| Seen::Allowed(true)).await;
+        answered(
+            listed,
+            Answer { status: 200, marks: ["Grants".into()].into(), ..Answer::default() },
+        )
     }
 
     async fn list(
@@ -100,6 +124,10 @@ impl Simulated {
 impl Cloud for Simulated {
     fn home(&self) -> &Home {
         &self.home
+    }
+
+    fn now(&self) -> Timestamp {
+        EPOCH + self.started.elapsed()
     }
 
     fn endpoint(&self, service: &str, region: &str) -> String {
@@ -150,9 +178,10 @@ impl Cloud for Simulated {
     async fn send(
         &self,
         region: &str,
-        session: &Session,
+        session: Option<&Session>,
         request: &Request,
     ) -> Result<Answer, Fault> {
+        let Some(session) = session else { return self.look_up(region, request).await };
         let operation = request.body.split('&').find_map(|field| field.strip_prefix("Action="));
         let (action, resource, status, code) = match operation {
             Some(operation) => (format!("ec2:{operation}"), "*".to_owned(), 412, "DryRunOperation"),
@@ -162,15 +191,9 @@ impl Cloud for Simulated {
             let host = world.pick_host(region);
             world.authorize(now, host, session.access_key.expose(), &action, &resource)
         };
-        let (status, code, message) = match self
-            .call("Use", region, ask, |()| Seen::Session(session.role_id.clone()))
-            .await
-        {
-            Ok(()) => (status, code.to_owned(), String::new()),
-            Err(Fault::Refused { status, code, message }) => (status, code, message),
-            Err(fault) => return Err(fault),
-        };
-        Ok(Answer { status, error: Some((code, message)), ..Answer::default() })
+        let used = self.call("Use", region, ask, |()| Seen::Session(session.role_id.clone())).await;
+        let error = Some((code.to_owned(), String::new()));
+        answered(used, Answer { status, error, ..Answer::default() })
     }
 
     async fn role(&self, name: &str) -> Result<Role, Fault> {
@@ -179,7 +202,13 @@ impl Cloud for Simulated {
         let role = self
             .call("GetRole", "", |world, now, key| world.get_role(now, key, name), note)
             .await?;
-        Ok(Role { arn: role.arn, id: role.id, trust_policy: role.trust, boundary: role.boundary })
+        Ok(Role {
+            arn: role.arn,
+            id: role.id,
+            trust_policy: role.trust,
+            boundary: role.boundary,
+            created: Some(EPOCH + role.created),
+        })
     }
 
     async fn attached_policies(
@@ -245,6 +274,17 @@ impl Cloud for Simulated {
         };
         let answers = self.call("SimulatePrincipalPolicy", "", ask, note).await?;
         Ok(Page { items: answers.into_iter().map(ruling).collect(), marker: None })
+    }
+}
+
+/// Over HTTP a refusal is an answer too.
+fn answered(result: Result<(), Fault>, success: Answer) -> Result<Answer, Fault> {
+    match result {
+        Ok(()) => Ok(success),
+        Err(Fault::Refused { status, code, message }) => {
+            Ok(Answer { status, error: Some((code, message)), ..Answer::default() })
+        }
+        Err(fault) => Err(fault),
     }
 }
 

@@ -13,6 +13,9 @@ use iamready_sim::{ACCESS_KEY, ACCOUNT, DEPLOYER_ARN, World};
 use tokio::time::Instant;
 
 pub const CALL_TIME: Duration = Duration::from_millis(80);
+/// In place of an action: KMS asked about a gated role, and asked about anything else.
+pub const LOOKUP: &str = "Lookup";
+pub const CONTROL: &str = "Control";
 
 /// A world, and all that can go wrong between it and the gate.
 pub struct Scene {
@@ -37,7 +40,7 @@ pub enum Mishap {
 
 #[derive(Clone, Debug)]
 pub struct Call {
-    /// `Use` for a call made with a trial session.
+    /// `Use` for a call made with a trial session; [`LOOKUP`] or [`CONTROL`] for one to KMS.
     pub action: &'static str,
     pub region: String,
     pub began: Duration,
@@ -102,13 +105,18 @@ impl Scene {
 
 impl Call {
     pub fn is_iam(&self) -> bool {
-        !["GetCallerIdentity", "AssumeRole", "Use"].contains(&self.action)
+        is_iam(self.action)
     }
 
+    /// Whether STS, a probed service or KMS refused the role.
     pub fn is_live_denial(&self) -> bool {
-        ["AssumeRole", "Use"].contains(&self.action)
+        ["AssumeRole", "Use", LOOKUP].contains(&self.action)
             && matches!(self.ended, Some((_, Seen::Refused(_))))
     }
+}
+
+pub fn is_iam(action: &str) -> bool {
+    !["GetCallerIdentity", "AssumeRole", "Use", LOOKUP, CONTROL].contains(&action)
 }
 
 #[derive(Clone)]
