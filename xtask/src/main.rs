@@ -32,7 +32,7 @@ enum Task {
     Install(xtask::install::Arguments),
     /// Generate the Pulumi SDKs into sdk/
     Sdk(xtask::sdk::Arguments),
-    /// Run the Terraform scenarios in a real AWS account, and print the delays seen
+    /// Measure delays in a real AWS account, with the Terraform scenarios or a sample of new roles
     Live(xtask::live::Arguments),
 }
 

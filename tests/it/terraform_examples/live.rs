@@ -1,12 +1,17 @@
 //! `cargo xtask live`, with every program that it starts confined to a sandbox and the simulator.
 
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::OnceLock;
+
 use clap::Parser;
 use iamready_sim::{ACCESS_KEY, ACCOUNT, Error, Fault, Server};
 use xtask::live::{Arguments, run_with};
-use xtask::rig::{Output, REGION, Sandbox};
+use xtask::rig::{Output, REGION, Running, Sandbox};
+use xtask::{tools, workspace};
 
 use super::example::IMAGE;
-use crate::support::{executable, sandbox, simulator, trusting_deployer};
+use crate::support::{assert_fails, calls, executable, sandbox, simulator, trusting_deployer};
 
 #[test]
 #[ignore = "slow: runs with --full"]
@@ -73,6 +78,17 @@ fn failed_cleanup_keeps_its_state_and_gives_a_command_that_finishes_it() {
 }
 
 #[test]
+#[ignore = "slow: runs with --full"]
+fn ctrl_c_during_an_apply_removes_what_was_made() {
+    let run = Run::new(600);
+    let mut running = run.start_scenarios();
+    running.until(|_| !calls(&run.server, "AssumeRole").is_empty()).unwrap();
+    press_ctrl_c(&running);
+    assert_fails(&running.finish().unwrap(), 1, "what it made was removed");
+    run.assert_nothing_is_left(1);
+}
+
+#[test]
 fn bad_arguments_are_refused_before_any_call() {
     let run = Run::new(0);
     let cases: [(&str, &[&str], &str); 7] = [
@@ -92,15 +108,40 @@ fn bad_arguments_are_refused_before_any_call() {
     assert_eq!(run.server.connections(), 0);
 }
 
-struct Run {
-    server: Server,
-    sandbox: Sandbox,
+/// As a terminal does it: SIGINT to the whole process group.
+pub fn press_ctrl_c(running: &Running) {
+    let kill = format!("kill -s INT -- -{}", running.id());
+    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+}
+
+pub struct Run {
+    pub server: Server,
+    pub sandbox: Sandbox,
 }
 
 impl Run {
-    fn new(lag: u64) -> Self {
+    pub fn new(lag: u64) -> Self {
         let server = simulator(lag);
         Self { sandbox: sandbox(&server), server }
+    }
+
+    /// The real command, as a process of its own in the sandbox.
+    pub fn command(&self, account: &str) -> Command {
+        static XTASK: OnceLock<PathBuf> = OnceLock::new();
+        let xtask = XTASK.get_or_init(|| workspace::build("xtask", &["--workspace"]).unwrap());
+        let mut command = self.sandbox.command(xtask);
+        command.args(["live", "--account", account, "--region", REGION]);
+        command
+    }
+
+    fn start_scenarios(&self) -> Running {
+        // The sandbox can install nothing.
+        tools::terraform().and(tools::aws_provider()).unwrap();
+        let mut command = self.command(ACCOUNT);
+        command.env("IAMREADY_CACHE", tools::cache().unwrap());
+        command.env("CARGO_MANIFEST_DIR", workspace::root());
+        command.arg("--executable").arg(executable());
+        Running::start(command.arg("--state-in").arg(self.sandbox.path("work"))).unwrap()
     }
 
     /// Gives the report, and the error if there was one.
@@ -121,13 +162,13 @@ impl Run {
         (String::from_utf8(report).unwrap(), error)
     }
 
-    fn deny(&self, action: &'static str) {
+    pub fn deny(&self, action: &'static str) {
         self.server.inject(move |call| {
             (call.action == action).then(|| Fault::Error(Error::new(403, "AccessDenied", "No way")))
         });
     }
 
-    fn names(&self, action: &str) -> Vec<String> {
+    pub fn names(&self, action: &str) -> Vec<String> {
         let events = self.server.events().into_iter().filter(|event| event.action == action);
         let mut names: Vec<_> = events.map(|event| event.name).collect();
         names.sort();

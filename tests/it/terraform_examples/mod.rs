@@ -5,6 +5,7 @@ mod ci_script;
 mod ecs;
 mod example;
 mod live;
+mod live_samples;
 mod recreated_role;
 mod services;
 mod slow_day;

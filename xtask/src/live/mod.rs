@@ -1,20 +1,21 @@
 //! Applies Terraform scenarios in one named AWS account, removes them, and prints the delays seen.
+//! With `--samples` it measures new roles there instead.
 
+mod interrupt;
+mod samples;
 mod scenario;
 mod stack;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::workspace;
+use interrupt::Interrupt;
 use scenario::Scenario;
 use stack::Stack;
-
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 #[derive(clap::Parser)]
 pub struct Arguments {
@@ -36,22 +37,41 @@ pub struct Arguments {
     /// Where state is kept until its resources are gone [default: the temporary folder]
     #[arg(long, value_name = "FOLDER")]
     state_in: Option<PathBuf>,
+    #[command(flatten)]
+    sampling: samples::Options,
 }
 
 /// Makes the command for a program, and so decides its credentials and endpoints.
 pub type Launcher<'a> = &'a dyn Fn(&Path) -> Command;
 
 pub fn run(arguments: Arguments) -> Result<()> {
-    // Ctrl-C reaches Terraform too, which stops. This process must outlive it to clean up.
     let runtime = tokio::runtime::Runtime::new()?;
-    runtime.spawn(async {
-        INTERRUPTED.store(tokio::signal::ctrl_c().await.is_ok(), Ordering::Relaxed);
-    });
-    run_with(&arguments, &|program| Command::new(program), &mut std::io::stdout())
+    let interrupt = &runtime.block_on(async { interrupt::catch() })?;
+    let report = &mut std::io::stdout();
+    let Arguments { account, region, sampling: options, .. } = &arguments;
+    let Some(count) = options.samples else {
+        return apply(&arguments, &|program| Command::new(program), interrupt, report);
+    };
+    let prefix = &announce(&arguments, report)?;
+    let run = samples::Run { options, account, region, prefix, interrupt };
+    runtime.block_on(run.sample(count, report))
+}
+
+/// The Terraform scenarios, with nothing run but through `launch`.
+pub fn run_with(arguments: &Arguments, launch: Launcher, report: &mut dyn Write) -> Result<()> {
+    // Sampling calls AWS from this process, where `launch` could not confine it.
+    ensure!(arguments.sampling.samples.is_none(), "`--samples` needs a process of its own");
+    apply(arguments, launch, &Interrupt::new(), report)
 }
 
 /// Stops at the first scenario that fails. The delays seen until then still go to `report`.
-pub fn run_with(arguments: &Arguments, launch: Launcher, report: &mut dyn Write) -> Result<()> {
+/// Ctrl-C reaches Terraform too, which stops by itself.
+fn apply(
+    arguments: &Arguments,
+    launch: Launcher,
+    interrupt: &Interrupt,
+    report: &mut dyn Write,
+) -> Result<()> {
     let scenarios = Scenario::choose(&arguments.examples, &arguments.variables)?;
     let executable = match &arguments.executable {
         Some(file) => {
@@ -59,9 +79,7 @@ pub fn run_with(arguments: &Arguments, launch: Launcher, report: &mut dyn Write)
         }
         None => workspace::build("iamready", &["--workspace"])?,
     };
-    let prefix = format!("iamready-live-{:08x}", fastrand::u32(..));
-    let Arguments { account, region, .. } = arguments;
-    writeln!(report, "Account {account}, region {region}. Every name starts with {prefix}.")?;
+    let prefix = announce(arguments, report)?;
 
     let mut rows = Vec::new();
     let outcome = scenarios.iter().enumerate().try_for_each(|(index, scenario)| {
@@ -69,7 +87,7 @@ pub fn run_with(arguments: &Arguments, launch: Launcher, report: &mut dyn Write)
         let stack = Stack::prepare(arguments, scenario, &name, &executable, launch)?;
         // Output may be a pipe that Ctrl-C has closed, which must not stop the removal.
         let _ = writeln!(report, "Applying `{}` in {}", scenario.name, stack.folder.display());
-        let applied = if INTERRUPTED.load(Ordering::Relaxed) {
+        let applied = if interrupt.is_cancelled() {
             Err(anyhow::anyhow!("interrupted"))
         } else {
             stack.apply()
@@ -92,6 +110,14 @@ pub fn run_with(arguments: &Arguments, launch: Launcher, report: &mut dyn Write)
         write!(report, "\n{}{}", row(["Scenario", "Gate", "Evidence", "Waited"]), rows.concat())?;
     }
     outcome
+}
+
+/// Chooses the start of every name, and says it before anything is made.
+fn announce(arguments: &Arguments, report: &mut dyn Write) -> Result<String> {
+    let prefix = format!("iamready-live-{:08x}", fastrand::u32(..));
+    let Arguments { account, region, .. } = arguments;
+    writeln!(report, "Account {account}, region {region}. Every name starts with {prefix}.")?;
+    Ok(prefix)
 }
 
 fn row([scenario, gate, evidence, waited]: [&str; 4]) -> String {
