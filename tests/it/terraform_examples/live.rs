@@ -89,6 +89,20 @@ fn ctrl_c_during_an_apply_removes_what_was_made() {
 }
 
 #[test]
+#[ignore = "slow: runs with --full"]
+fn ctrl_c_during_the_removal_does_not_stop_it() {
+    let run = Run::new(0);
+    run.server.inject(|call| (call.action == "DeleteRolePolicy").then_some(Fault::Throttle));
+    let mut running = run.start_scenarios();
+    running.until(|_| !calls(&run.server, "DeleteRolePolicy").is_empty()).unwrap();
+    press_ctrl_c(&running);
+    run.server.inject(|_| None);
+    let output = running.finish().unwrap();
+    assert!(!output.text().contains("resources are left"), "{}", output.text());
+    run.assert_nothing_is_left(1);
+}
+
+#[test]
 fn bad_arguments_are_refused_before_any_call() {
     let run = Run::new(0);
     let cases: [(&str, &[&str], &str); 7] = [

@@ -98,7 +98,7 @@ fn apply(
             rows.push(row([&scenario.name, &gate.name, &gate.evidence, &waited]));
         }
         let _ = writeln!(report, "Removing `{}`", scenario.name);
-        match (applied, stack.remove()) {
+        match (applied, stack.remove(interrupt)) {
             (Ok(()), removed) => removed,
             (Err(error), Ok(())) => {
                 bail!("`{}` failed, and what it made was removed: {error:#}", scenario.name)

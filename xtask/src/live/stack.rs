@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::{Arguments, Launcher, Scenario};
+use super::{Arguments, Interrupt, Launcher, Scenario};
 use crate::names::TERRAFORM_SOURCE;
 use crate::tools;
 use crate::workspace::{copy, root, write};
@@ -86,11 +86,13 @@ impl<'a> Stack<'a> {
     }
 
     /// Destroys what was made, and only then deletes the folder.
-    pub fn remove(self) -> Result<()> {
-        let destroyed = self.resources().and_then(|resources| match resources.is_empty() {
-            true => Ok(()),
-            false => self.run(&["destroy", "-auto-approve", "-input=false"]),
-        });
+    pub fn remove(self, interrupt: &Interrupt) -> Result<()> {
+        let was_interrupted = interrupt.is_cancelled();
+        let mut destroyed = self.destroy();
+        // The first Ctrl-C asks for this very removal, but Terraform stops on it.
+        if destroyed.is_err() && !was_interrupted && interrupt.is_cancelled() {
+            destroyed = self.destroy();
+        }
         destroyed.with_context(|| {
             format!(
                 "resources are left in the account. Remove them with:\n  AWS_REGION={} TF_CLI_CONFIG_FILE={:?} {:?} -chdir={:?} destroy\n",
@@ -101,6 +103,13 @@ impl<'a> Stack<'a> {
             )
         })?;
         Ok(std::fs::remove_dir_all(&self.folder)?)
+    }
+
+    fn destroy(&self) -> Result<()> {
+        if self.resources()?.is_empty() {
+            return Ok(());
+        }
+        self.run(&["destroy", "-auto-approve", "-input=false"])
     }
 
     fn resources(&self) -> Result<Vec<Value>> {
