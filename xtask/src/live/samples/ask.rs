@@ -1,9 +1,8 @@
 //! The four ways to ask whether a role is known, and what counts as yes and no in each.
 
 use anyhow::{Context, Result, anyhow};
-use iamready::readiness::probe::{Request, SERVICES, session_policy};
+use iamready::readiness::probe::{Lookup, session_policy};
 use iamready::readiness::{Fault, Meaning, Trial};
-use serde_json::json;
 use tokio::time::Instant;
 
 use super::account::{SignedIn, patiently};
@@ -120,19 +119,8 @@ pub async fn doubt(caller: &SignedIn, source: Source, made_up: &Subject) -> Resu
 }
 
 async fn kms_knows(caller: &SignedIn, principal: &str) -> Result<bool, Fault> {
-    let service = SERVICES.iter().find(|service| service.name == "kms");
-    let request = Request {
-        service: service.ok_or_else(|| Fault::Local("iamready does not know KMS".to_owned()))?,
-        method: "POST",
-        bucket: None,
-        path: "/".to_owned(),
-        headers: vec![
-            ("content-type", "application/x-amz-json-1.1".to_owned()),
-            ("x-amz-target", "TrentService.ListRetirableGrants".to_owned()),
-        ],
-        body: json!({"RetiringPrincipal": principal, "Limit": 1}).to_string(),
-    };
-    let answer = caller.reads.send(&caller.region, &caller.keys, &request).await?;
+    let request = Lookup::request(principal);
+    let answer = caller.reads.send(&caller.region, Some(&caller.keys), &request).await?;
     match answer.error {
         // A captive portal's 200 is no JSON object.
         None if answer.status == 200 && answer.marks.contains("{}") => Ok(true),
