@@ -20,7 +20,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      # The tests show that schema.json agrees with Cargo.toml and xtask/src/names.rs.
+      # The tests show that schema.json agrees with Cargo.toml and dev/xtask/src/names.rs.
       - name: Check that the tag and this repository are the ones that the packages name
         run: |
           if [ "v$(jq --raw-output .version schema.json)" != "$GITHUB_REF_NAME" ]; then
@@ -28,7 +28,7 @@ jobs:
             exit 1
           fi
           if [ "$(jq --raw-output .repository schema.json)" != "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" ]; then
-            echo "::error::Set REPOSITORY in xtask/src/names.rs to this repository, and run cargo xtask codegen."
+            echo "::error::Set REPOSITORY in dev/xtask/src/names.rs to this repository, and run cargo xtask codegen."
             exit 1
           fi
 
@@ -88,7 +88,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:
-          go-version-file: tools/pulumi/go.mod
+          go-version-file: dev/tools/pulumi/go.mod
           cache: false
       - name: Install Rust and a conda client
         run: |

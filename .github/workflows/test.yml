@@ -25,8 +25,8 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:
-          go-version-file: tools/pulumi/go.mod
-          cache-dependency-path: tools/*/go.sum
+          go-version-file: dev/tools/pulumi/go.mod
+          cache-dependency-path: dev/tools/*/go.sum
       - name: Install Rust, a proxy and a conda client
         run: |
           rustup toolchain install stable --profile minimal --component clippy,rustfmt --target x86_64-unknown-linux-musl
@@ -39,7 +39,7 @@ jobs:
           path: |
             ~/.cache/iamready
             ~/.cargo/registry
-          key: test-${{ hashFiles('Cargo.lock', 'tools/*/go.sum', 'xtask/src/tools.rs') }}
+          key: test-${{ hashFiles('Cargo.lock', 'dev/tools/*/go.sum', 'dev/xtask/src/tools.rs') }}
           restore-keys: test-
       - name: Test
         run: .ci/run ${{ inputs.full && '--full' || '' }}

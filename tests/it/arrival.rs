@@ -1,8 +1,8 @@
 //! The arrival check through the real SDK, on the command line and under every engine.
 
 use iamready_sim::{ACCESS_KEY, ACCOUNT, DEPLOYER_ARN, Kms, Lag, SECRET_KEY};
+use rig::engine::Running;
 use serde_json::json;
-use xtask::rig::Running;
 
 use crate::mock::{Decoy, Mock, through};
 use crate::stack::{Engine, Program, Stack};

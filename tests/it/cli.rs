@@ -1,8 +1,8 @@
 //! The command line, through the real SDK.
 
 use iamready_sim::{DEPLOYER_ARN, SimulationShape};
+use rig::engine::Output;
 use serde_json::json;
-use xtask::rig::Output;
 
 use crate::support::*;
 
@@ -15,7 +15,7 @@ fn wait_holds_until_every_host_has_the_role_and_prints_one_json_object() {
         .unwrap()
         .ok()
         .unwrap();
-    assert_eq!(server.world(|world, now| world.share_behind(now, xtask::rig::REGION, "app")), 0.0);
+    assert_eq!(server.world(|world, now| world.share_behind(now, rig::engine::REGION, "app")), 0.0);
     let json = output.json().unwrap();
     assert_eq!(
         json.as_object().unwrap().keys().collect::<Vec<_>>(),

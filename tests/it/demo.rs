@@ -4,11 +4,11 @@ use crate::support::executable;
 
 #[test]
 fn the_demo_succeeds_only_behind_the_gate_on_the_command_line() {
-    xtask::demo::show(executable(), None).unwrap();
+    rig::demo::show(executable(), None).unwrap();
 }
 
 #[test]
 #[ignore = "slow: runs with --full"]
 fn the_demo_succeeds_only_behind_the_gate_under_terraform() {
-    xtask::demo::show(executable(), Some(xtask::tools::terraform().unwrap())).unwrap();
+    rig::demo::show(executable(), Some(xtask::tools::terraform().unwrap())).unwrap();
 }

@@ -1,8 +1,8 @@
 //! As whom the gate asks: each source of credentials, and never another in its place.
 
 use iamready_sim::{ACCESS_KEY, ACCOUNT, AssumeRequest, DEPLOYER_ARN, SECRET_KEY, Server, Session};
+use rig::engine::{Output, REGION, Sandbox};
 use serde_json::{Value, json};
-use xtask::rig::{Output, REGION, Sandbox};
 
 use crate::mock::{Decoy, Mock, through};
 use crate::stack::{Engine, Program, Stack};

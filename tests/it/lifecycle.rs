@@ -166,7 +166,7 @@ fn adding_a_gate_and_editing_a_policy_spare_the_consumer(engine: Engine) {
 
     // The edit lands only once the gate has seen the old content.
     server.clear_calls();
-    let mut up = xtask::rig::Running::start(&mut stack.up_command()).unwrap();
+    let mut up = rig::engine::Running::start(&mut stack.up_command()).unwrap();
     up.until(|_| calls(&server, "GetRolePolicy").len() >= 2).unwrap();
     server.world(|world, now| world.put_inline_policy(now, "app", "app", &new));
     let edited = server.now();

@@ -1,8 +1,8 @@
 //! Each limit is refused clearly just past it, and met just below it, under a memory cap.
 
+use rig::bench::limits::policy_of_size;
+use rig::engine::{Output, Sandbox};
 use serde_json::json;
-use xtask::bench::limits::policy_of_size;
-use xtask::rig::{Output, Sandbox};
 
 use crate::support::*;
 

@@ -5,8 +5,8 @@ use std::time::Duration;
 use iamready::readiness::FailureKind::{self, CannotCheck, Contradicted, TimedOut};
 use iamready::readiness::{Report, Spec, Spelling};
 use iamready_sim::{ACCOUNT, DEPLOYER_ARN, Lag, World};
+use rig::seeded::Scene;
 use serde_json::{Value, json};
-use xtask::seeded::Scene;
 
 use crate::support::*;
 

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use iamready_sim::Server;
-use xtask::rig::{Output, Sandbox};
+use rig::engine::{Output, Sandbox};
 
 use crate::support::{sandbox, seconds};
 

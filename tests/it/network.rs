@@ -4,8 +4,8 @@ use std::net::{TcpListener, TcpStream};
 use std::process::Command;
 
 use iamready_sim::{ACCESS_KEY, ACCOUNT, Fault, Lag, SECRET_KEY, Server, World};
+use rig::engine::{Running, Sandbox};
 use serde_json::{Value, json};
-use xtask::rig::{Running, Sandbox};
 
 use crate::mock::{Decoy, Mock, through};
 use crate::stack::{Engine, Program, Stack};

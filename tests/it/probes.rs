@@ -2,8 +2,8 @@
 
 use iamready::readiness::probe::{Probe, RECIPES};
 use iamready_sim::{Fault, Server};
+use rig::engine::{Output, REGION};
 use serde_json::{Value, json};
-use xtask::rig::{Output, REGION};
 
 use crate::mock::{Decoy, Mock};
 use crate::support::*;

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 
 use base64::Engine as _;
 use iamready_sim::Server;
+use rig::engine::{Running, Sandbox};
 use rustls::pki_types::PrivatePkcs8KeyDer;
 use serde_json::{Value, json};
-use xtask::rig::{Running, Sandbox};
 
 use crate::stack::{Engine, Program, Stack};
 use crate::support::*;
@@ -101,9 +101,8 @@ fn a_killed_engine_leaves_no_orphan(engine: Engine) {
 }
 
 fn panicking(server: &Server) -> Sandbox {
-    static BUILT: std::sync::LazyLock<std::path::PathBuf> = std::sync::LazyLock::new(|| {
-        xtask::workspace::build("panicking", &["--workspace"]).unwrap()
-    });
+    static BUILT: std::sync::LazyLock<std::path::PathBuf> =
+        std::sync::LazyLock::new(|| built("panicking"));
     Sandbox::new(&BUILT, server).unwrap()
 }
 
@@ -143,7 +142,7 @@ fn the_terraform_server_admits_only_the_engines_certificate() {
     let server = simulator(0);
     let mut sandbox = sandbox(&server);
     assert_fails(
-        &xtask::rig::Output::of(&mut sandbox.command("terraform-provider-iamready")).unwrap(),
+        &rig::engine::Output::of(&mut sandbox.command("terraform-provider-iamready")).unwrap(),
         4,
         "this is a Terraform plugin",
     );
@@ -210,7 +209,7 @@ fn the_terraform_server_admits_only_the_engines_certificate() {
 fn an_interrupt_ends_the_command_line_while_a_file_is_being_read() {
     let server = simulator(0);
     let sandbox = sandbox(&server);
-    xtask::rig::Output::of(sandbox.command("mkfifo").arg("pipe")).unwrap().ok().unwrap();
+    rig::engine::Output::of(sandbox.command("mkfifo").arg("pipe")).unwrap().ok().unwrap();
     let mut wait = Running::start(sandbox.command("iamready").args([
         "wait",
         "app",

@@ -1,8 +1,8 @@
 //! No secret leaves the process, and no control character reaches a terminal.
 
 use iamready_sim::{ACCOUNT, Error, Fault, Server};
+use rig::engine::Output;
 use serde_json::{Value, json};
-use xtask::rig::Output;
 
 use crate::mock::Mock;
 use crate::stack::{Engine, Program, Stack};

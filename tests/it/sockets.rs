@@ -1,7 +1,7 @@
 //! Answers that are not answers, over real sockets: each ends the wait with its cause named.
 
 use iamready_sim::Fault;
-use xtask::rig::Running;
+use rig::engine::Running;
 
 use crate::support::*;
 

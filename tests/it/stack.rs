@@ -5,9 +5,9 @@ use std::process::Command;
 
 use iamready::readiness::Spelling;
 use iamready_sim::Server;
+use rig::engine::{Changes, Flavour, Output, Pulumi, PulumiVersion, Sandbox, Terraform};
 use serde_json::{Value, json};
 use xtask::names::TERRAFORM_SOURCE;
-use xtask::rig::{Changes, Flavour, Output, Pulumi, PulumiVersion, Sandbox, Terraform};
 
 use crate::support::sandbox;
 

@@ -58,10 +58,10 @@ fn the_deciding_core_does_no_io_and_reads_no_clock() {
 
 #[test]
 fn the_simulator_shares_no_code_with_the_product() {
-    let manifest = std::fs::read_to_string(root().join("sim/Cargo.toml")).unwrap();
+    let manifest = std::fs::read_to_string(root().join("dev/sim/Cargo.toml")).unwrap();
     assert!(!manifest.contains("path =") && !manifest.contains("aws-sdk"));
     assert!(
-        sources("sim/src")
+        sources("dev/sim/src")
             .iter()
             .all(|(_, text)| !text.contains("#[path") && !text.contains("include!"))
     );

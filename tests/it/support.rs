@@ -1,19 +1,31 @@
 //! Roles, policies and sandboxes that many tests start from.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use iamready::readiness::{Failure, Spec, Spelling};
 use iamready::resource::{self, read_spec};
 use iamready_sim::{Call, DEPLOYER_ARN, Lag, RoleInfo, Server, World};
+use rig::engine::{Output, Sandbox};
+use rig::seeded::Scene;
 use serde_json::{Value, json};
-use xtask::rig::{Output, Sandbox};
-use xtask::seeded::Scene;
 
 pub const ROLE_ARN: &str = "arn:aws:iam::111122223333:role/app";
 
 pub fn executable() -> &'static Path {
-    Path::new(env!("CARGO_BIN_EXE_iamready"))
+    static BUILT: LazyLock<PathBuf> = LazyLock::new(|| built("iamready"));
+    &BUILT
+}
+
+/// The executable that serves the `cargo xtask` commands which need the product's code.
+pub fn rig_executable() -> &'static Path {
+    static BUILT: LazyLock<PathBuf> = LazyLock::new(|| built("rig"));
+    &BUILT
+}
+
+pub fn built(name: &str) -> PathBuf {
+    xtask::workspace::build(name, &["--workspace", "--quiet"]).unwrap()
 }
 
 pub fn seconds(seconds: u64) -> Duration {

@@ -1,7 +1,7 @@
 // An App Runner service that waits for a witness role, however slow IAM is.
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import { Witness } from "../../../components/witness";
+import { Witness } from "../../../modules/pulumi-witness";
 
 const role = new aws.iam.Role("access", {
   assumeRolePolicy: JSON.stringify({

@@ -3,10 +3,10 @@
 use std::fs;
 use std::process::Command;
 
+use rig::engine::{Output, Sandbox};
 use serde_json::{Value, json};
 use xtask::dist::Platform;
 use xtask::names::{VERSION, provider_addresses};
-use xtask::rig::{Output, Sandbox};
 use xtask::tools;
 
 use super::fixtures::*;

@@ -2,15 +2,16 @@
 
 use std::fs;
 
+use rig::engine::{Output, Sandbox};
 use xtask::names::{REPOSITORY, TERRAFORM_SOURCE};
-use xtask::rig::{Output, Sandbox};
 use xtask::workspace::root;
 
 use super::fixtures::*;
-use crate::support::{assert_fails, assert_says};
+use crate::support::{assert_fails, assert_says, rig_executable};
 
 fn codegen(sandbox: &Sandbox, arguments: &[&str]) -> Output {
-    let mut command = xtask(sandbox, &["codegen"]);
+    let mut command = sandbox.command(rig_executable());
+    command.arg("codegen");
     Output::of(command.env("CARGO_MANIFEST_DIR", sandbox.path("work")).args(arguments)).unwrap()
 }
 

@@ -7,19 +7,18 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use iamready_sim::Server;
+use rig::engine::{Output, Sandbox};
 use serde_json::json;
 use tempfile::TempDir;
 use xtask::dist::{Platform, gpg};
-use xtask::rig::{Output, Sandbox};
 use xtask::workspace::{self, root};
 
 use crate::stack::{Engine, Program, Stack};
-use crate::support::{ROLE_ARN, calls, trusting_deployer, with_role};
+use crate::support::{ROLE_ARN, built, calls, trusting_deployer, with_role};
 
 pub const LINUX: Platform = Platform { os: "linux", arch: "amd64" };
 
-static XTASK: LazyLock<PathBuf> =
-    LazyLock::new(|| workspace::build("xtask", &["--workspace", "--quiet"]).unwrap());
+static XTASK: LazyLock<PathBuf> = LazyLock::new(|| built("xtask"));
 
 /// `cargo xtask`, with the sandbox's home and environment.
 pub fn xtask(sandbox: &Sandbox, arguments: &[&str]) -> Command {

@@ -2,9 +2,9 @@
 
 use std::fs;
 
+use rig::engine::{Output, Sandbox};
 use xtask::dist::Platform;
 use xtask::names::provider_addresses;
-use xtask::rig::{Output, Sandbox};
 
 use super::fixtures::*;
 use crate::stack::Engine;

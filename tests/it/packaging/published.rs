@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use iamready_sim::Server;
+use rig::engine::{Output, Pulumi, PulumiVersion, Sandbox};
 use xtask::dist::{Executable, Platform, release_arguments, release_binary};
 use xtask::names::{TERRAFORM_SOURCE, VERSION, provider_addresses, provider_path};
-use xtask::rig::{Output, Pulumi, PulumiVersion, Sandbox};
 use xtask::tools;
 use xtask::workspace::{cargo, run};
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::process::Command;
 
-use xtask::rig::Output;
+use rig::engine::Output;
 use xtask::tools::conda;
 use xtask::workspace::{cargo, files, read, root};
 

@@ -2,9 +2,9 @@
 
 use std::fs;
 
+use rig::engine::Output;
 use serde_json::{Value, json};
 use xtask::names::{VERSION, provider_path};
-use xtask::rig::Output;
 
 use super::fixtures::*;
 use crate::support::assert_fails;

@@ -2,9 +2,9 @@
 
 use std::os::unix::fs::PermissionsExt;
 
+use rig::engine::PulumiVersion::Current;
+use rig::engine::REGION;
 use serde_json::json;
-use xtask::rig::PulumiVersion::Current;
-use xtask::rig::REGION;
 
 use super::*;
 

@@ -1,7 +1,7 @@
 //! The Go SDK, example and tools.
 
+use rig::engine::PulumiVersion::Current;
 use tempfile::TempDir;
-use xtask::rig::PulumiVersion::Current;
 
 use super::*;
 
@@ -17,7 +17,7 @@ pub fn go(module: &Path, verb: &str) -> Command {
 /// A module that holds this folder of the clone, and the generated SDK.
 fn module_of(program: &str) -> TempDir {
     let module = tempfile::tempdir().unwrap();
-    for folder in ["tools/go-programs", program] {
+    for folder in ["dev/tools/go-programs", program] {
         workspace::copy(&root().join(folder), module.path()).unwrap();
     }
     xtask::sdk::generate("go", &module.path().join("sdk")).unwrap();
@@ -56,10 +56,10 @@ fn a_program_checks_as_an_assumed_role_through_its_own_endpoints() {
 
 #[test]
 fn the_go_sources_pass_gofmt_and_vet() {
-    let folders = ["examples/pulumi", "tests/it/pulumi_programs", "tools"];
+    let folders = ["examples/pulumi", "tests/it/pulumi_programs", "dev/tools"];
     let differences = succeed(Command::new("gofmt").current_dir(root()).arg("-d").args(folders));
     assert_eq!(differences.stdout, "");
-    for tool in ["tools/protocheck", "tools/pulumi/sdkgen"] {
+    for tool in ["dev/tools/protocheck", "dev/tools/pulumi/sdkgen"] {
         succeed(&mut go(&root().join(tool), "vet"));
     }
     succeed(&mut go(module_of("tests/it/pulumi_programs/go").path(), "vet"));

@@ -7,7 +7,7 @@ use super::*;
 macro_rules! under_both_versions {
     ($($name:ident),* $(,)?) => {$(
         mod $name {
-            use xtask::rig::PulumiVersion;
+            use rig::engine::PulumiVersion;
             #[test]
             fn oldest() { super::$name(PulumiVersion::Oldest) }
             #[test]

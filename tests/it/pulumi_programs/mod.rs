@@ -14,8 +14,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use iamready_sim::Server;
+use rig::engine::{Output, Pulumi, PulumiVersion};
 use serde_json::json;
-use xtask::rig::{Output, Pulumi, PulumiVersion};
 use xtask::workspace::{self, root};
 
 use crate::support::*;

@@ -6,7 +6,7 @@ use super::golang::go;
 use super::*;
 
 fn compare(folder: &Path) -> Output {
-    let source = root().join("tools/protocheck");
+    let source = root().join("dev/tools/protocheck");
     let pins = ["go.mod", "main.go"].map(|file| fs::read(source.join(file)).unwrap());
     let tool = xtask::tools::cached("protocheck", &pins.concat(), |folder| {
         workspace::run(go(&source, "build").arg("-o").arg(folder.join("protocheck")))

@@ -1,6 +1,6 @@
 //! The Python SDK and example, on the oldest supported Pulumi.
 
-use xtask::rig::PulumiVersion::Oldest;
+use rig::engine::PulumiVersion::Oldest;
 use xtask::tools;
 
 use super::*;

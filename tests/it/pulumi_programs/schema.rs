@@ -71,7 +71,7 @@ fn the_java_sdk_compiles() {
             "<dependency><groupId>{group}</groupId><artifactId>{artifact}</artifactId><version>{version}</version></dependency>"
         );
     }
-    let (sdk, pom) = (out.path().join("java"), root().join("tools/java/pom.xml"));
+    let (sdk, pom) = (out.path().join("java"), root().join("dev/tools/java/pom.xml"));
     let pom = fs::read_to_string(pom).unwrap().replace("<!-- FROM THE SCHEMA -->", &dependencies);
     fs::write(sdk.join("pom.xml"), pom).unwrap();
 

@@ -1,13 +1,14 @@
 //! The TypeScript sources: checked against the real pulumi-aws SDK, and run with the stand-in
 //! provider as its plugin.
 
+use rig::engine::Sandbox;
 use serde_json::Value;
-use xtask::rig::Sandbox;
 use xtask::tools::{cached, conda};
 
 use super::*;
 
-const SOURCES: [&str; 3] = ["components", "examples/pulumi", "tests/it/pulumi_programs/nodejs"];
+const SOURCES: [&str; 3] =
+    ["modules/pulumi-witness", "examples/pulumi", "tests/it/pulumi_programs/nodejs"];
 
 /// One program of the clone, on the current Pulumi.
 pub struct Program {
@@ -75,7 +76,8 @@ fn lay_out(sandbox: &mut Sandbox) {
         workspace::copy(&root().join(folder), &project.join(folder)).unwrap();
     }
     for settings in ["tsconfig.json", "biome.json"] {
-        std::fs::copy(root().join("tools/nodejs").join(settings), project.join(settings)).unwrap();
+        std::fs::copy(root().join("dev/tools/nodejs").join(settings), project.join(settings))
+            .unwrap();
     }
     sandbox.link(&packages(), "node_modules").unwrap();
     sandbox.link(&sdk(), "project/node_modules/@pulumi/iamready").unwrap();
@@ -105,7 +107,7 @@ fn installer(program: &str, folder: &Path) -> Command {
 
 /// The one `node_modules` that every test shares.
 fn packages() -> PathBuf {
-    let source = root().join("tools/nodejs");
+    let source = root().join("dev/tools/nodejs");
     let pins = std::fs::read(source.join("package-lock.json")).unwrap();
     let folder = cached("npm-packages", &pins, |folder| {
         workspace::copy(&source, folder)?;

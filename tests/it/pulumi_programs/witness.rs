@@ -1,7 +1,7 @@
 //! Service-only roles on a slow day: the arrival check, and the two recipes.
 
 use iamready_sim::Lag;
-use xtask::rig::REGION;
+use rig::engine::REGION;
 
 use super::typescript::Program;
 use super::*;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use iamready_sim::Server;
-use xtask::rig::{Output, REGION, Sandbox};
+use rig::engine::{Output, REGION, Sandbox};
 use xtask::tools::conda;
 use xtask::workspace::root;
 

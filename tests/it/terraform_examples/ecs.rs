@@ -1,6 +1,6 @@
 //! The ECS example: when its task starts, and what a gate does to a stack that is already up.
 
-use xtask::rig::Flavour;
+use rig::engine::Flavour;
 
 use super::example::{Example, changes};
 

@@ -1,8 +1,8 @@
 //! A copy of one example in a sandbox, with its own simulated account.
 
 use iamready_sim::{Event, Lag, Server};
+use rig::engine::{Changes, Flavour, Output, Terraform};
 use serde_json::{Value, json};
-use xtask::rig::{Changes, Flavour, Output, Terraform};
 use xtask::workspace::{copy, root};
 
 use crate::support::{sandbox, seconds, simulator};

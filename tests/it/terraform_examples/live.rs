@@ -1,17 +1,17 @@
 //! `cargo xtask live`, with every program that it starts confined to a sandbox and the simulator.
 
-use std::path::PathBuf;
 use std::process::Command;
-use std::sync::OnceLock;
 
 use clap::Parser;
 use iamready_sim::{ACCESS_KEY, ACCOUNT, Error, Fault, Server};
-use xtask::live::{Arguments, run_with};
-use xtask::rig::{Output, REGION, Running, Sandbox};
+use rig::engine::{Output, REGION, Running, Sandbox};
+use rig::live::{Arguments, run_with};
 use xtask::{tools, workspace};
 
 use super::example::IMAGE;
-use crate::support::{assert_fails, calls, executable, sandbox, simulator, trusting_deployer};
+use crate::support::{
+    assert_fails, calls, executable, rig_executable, sandbox, simulator, trusting_deployer,
+};
 
 #[test]
 #[ignore = "slow: runs with --full"]
@@ -141,9 +141,7 @@ impl Run {
 
     /// The real command, as a process of its own in the sandbox.
     pub fn command(&self, account: &str) -> Command {
-        static XTASK: OnceLock<PathBuf> = OnceLock::new();
-        let xtask = XTASK.get_or_init(|| workspace::build("xtask", &["--workspace"]).unwrap());
-        let mut command = self.sandbox.command(xtask);
+        let mut command = self.sandbox.command(rig_executable());
         command.args(["live", "--account", account, "--region", REGION]);
         command
     }

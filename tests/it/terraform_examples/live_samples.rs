@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use iamready_sim::{
     ACCESS_KEY, ACCOUNT, AssumeRequest, Call, Error, Fault, Kms, Lag, Server, World,
 };
-use xtask::rig::{Output, REGION, Running};
+use rig::engine::{Output, REGION, Running};
 
 use super::live::{Run, press_ctrl_c};
 use crate::support::{

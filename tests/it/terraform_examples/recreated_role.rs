@@ -1,7 +1,7 @@
 //! A role that is created again under its old name keeps its ARN, and loses its policies.
 
+use rig::engine::{Flavour, Running};
 use serde_json::json;
-use xtask::rig::{Flavour, Running};
 
 use super::example::Example;
 use crate::support::{assert_fails, assert_says};

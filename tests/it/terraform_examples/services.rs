@@ -1,7 +1,7 @@
 //! Each example comes up on its first apply while IAM is late.
 
 use iamready_sim::ACCESS_KEY;
-use xtask::rig::Flavour::Terraform;
+use rig::engine::Flavour::Terraform;
 
 use super::example::{Example, changes};
 use crate::support::{assert_fails, calls, simulator, trusting_deployer};

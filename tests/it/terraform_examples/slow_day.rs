@@ -1,8 +1,8 @@
 //! A role that trusts only a service, when IAM is later than `settle`.
 
 use iamready_sim::DEPLOYER_ARN;
+use rig::engine::Flavour;
 use serde_json::json;
-use xtask::rig::Flavour;
 
 use super::example::{Example, changes};
 use crate::support::{assert_fails, calls};

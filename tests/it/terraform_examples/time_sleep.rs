@@ -1,7 +1,7 @@
 //! What the guide to replacing `time_sleep` says of plans.
 
+use rig::engine::Flavour;
 use xtask::names::TERRAFORM_SOURCE;
-use xtask::rig::Flavour;
 
 use super::example::{Example, changes};
 use crate::support::{ROLE_ARN, seconds, trusting_service};

@@ -2,9 +2,9 @@
 
 use iamready::readiness::{ArrivalCheck, Evidence, FailureKind, Network, Report, Spec};
 use iamready_sim::{ACCOUNT, Kms, Lag, World};
+use rig::engine::REGION;
+use rig::seeded::{CONTROL, LOOKUP, Mishap, Scene, Seen, gate, trust};
 use serde_json::{Value, json};
-use xtask::rig::REGION;
-use xtask::seeded::{CONTROL, LOOKUP, Mishap, Scene, Seen, gate, trust};
 
 use super::{ZERO, assert_ends, failing, refused, starts, unreachable, wait};
 use crate::support::*;

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use iamready::readiness::Evidence;
+use rig::seeded::{LOOKUP, Scene, trust};
 use serde_json::json;
-use xtask::seeded::{LOOKUP, Scene, trust};
 
 use super::{assert_ends, gaps, starts, wait};
 use crate::support::*;

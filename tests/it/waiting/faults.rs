@@ -2,8 +2,8 @@
 
 use iamready::readiness::{Evidence, FailureKind, Network};
 use iamready_sim::{Lag, World};
+use rig::seeded::{Mishap, Scene};
 use serde_json::json;
-use xtask::seeded::{Mishap, Scene};
 
 use super::{assert_ends, failing, gaps, refused, starts, unreachable, wait};
 use crate::support::*;

@@ -10,8 +10,8 @@ mod seeded;
 use std::time::Duration;
 
 use iamready::readiness::{Evidence, FailureKind, Fault, Network, Report};
+use rig::seeded::{CALL_TIME, Mishap, Scene};
 use serde_json::Value;
-use xtask::seeded::{CALL_TIME, Mishap, Scene};
 
 use crate::support::*;
 

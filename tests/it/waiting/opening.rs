@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use iamready::readiness::{Evidence, FailureKind, Network, Spec};
 use iamready_sim::{Lag, World};
+use rig::seeded::{Scene, Seen, trust};
 use serde_json::json;
-use xtask::seeded::{Scene, Seen, trust};
 
 use super::{ZERO, assert_ends, failing, refused, unreachable, wait};
 use crate::support::*;

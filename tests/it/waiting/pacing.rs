@@ -2,8 +2,8 @@
 
 use iamready::readiness::{Evidence, FailureKind, Spec};
 use iamready_sim::{Lag, World};
+use rig::seeded::{CALL_TIME, Scene, Seen, gate};
 use serde_json::json;
-use xtask::seeded::{CALL_TIME, Scene, Seen, gate};
 
 use super::{ZERO, assert_ends, failing, gaps, refused, starts, wait};
 use crate::support::*;

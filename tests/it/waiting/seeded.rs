@@ -1,6 +1,6 @@
 //! Rules that must hold over many seeds.
 
-use xtask::bench::waiting::{self, Hosts, Row};
+use rig::bench::waiting::{self, Hosts, Row};
 
 #[test]
 fn on_the_lag_model_under_a_thousandth_of_first_calls_fail() {
@@ -29,7 +29,7 @@ fn a_service_only_role_that_arrives_in_time_costs_few_iam_calls() {
 
 #[test]
 fn ten_thousand_fault_runs_break_no_rule() {
-    let endings = xtask::faults::check(0..10_000).unwrap();
+    let endings = rig::faults::check(0..10_000).unwrap();
     for ending in [
         "Open, configured",
         "Open, assumed",

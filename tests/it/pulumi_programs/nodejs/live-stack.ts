@@ -1,7 +1,7 @@
 // A deployed service to which a witness is added, and whose policy is then edited.
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import { Witness } from "../../../../components/witness";
+import { Witness } from "../../../../modules/pulumi-witness";
 
 const config = new pulumi.Config();
 const role = new aws.iam.Role("access", { name: "app", assumeRolePolicy: config.require("trust") });

@@ -1,0 +1,242 @@
+//! The gate beside every other way of waiting, on the same seeds of the lag model.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use anyhow::Result;
+use iamready::policy::Principal;
+use iamready::readiness::{ArrivalCheck, Evidence, Permission, Secret, Spec};
+use iamready_sim::{Lag, World};
+
+use super::{chart, quantile, rivals};
+use crate::engine::REGION;
+use crate::seeded::{LOOKUP, Scene, for_seeds, gate, grant, trust};
+use xtask::workspace::{root, write};
+
+pub const SEEDS: u64 = 20_000;
+const FIRST_TUNING_SEED: u64 = 1_000_000;
+const ACTION: &str = "ec2:DescribeSubnets";
+
+/// One run of one way of waiting.
+#[derive(Clone, Copy, Default)]
+pub struct Run {
+    /// The share of hosts still behind at opening.
+    pub failed: f64,
+    pub waited: f64,
+    /// Opening time minus when the last host had everything.
+    pub late: f64,
+    pub assumes: f64,
+    /// Calls to KMS, its two controls aside.
+    pub lookups: f64,
+    /// Refusals of the role, by STS, a probed service or KMS.
+    pub denied: f64,
+    /// Calls made with trial sessions.
+    pub uses: f64,
+    /// For each gate.
+    pub iam_calls: f64,
+    pub timed_out: bool,
+}
+
+pub struct Row {
+    pub name: &'static str,
+    pub runs: Vec<Run>,
+}
+
+pub type Way = (&'static str, fn(u64) -> Run);
+
+#[rustfmt::skip]
+const GATES: [Way; 11] = [
+    ("gate: assumable, `settle = 0`",                 |seed| assumable(seed, false)),
+    ("gate: `exercised`, `settle = 0`",               exercised),
+    ("gate: assumable with a policy, defaults",       |seed| with_policy(seed, Hosts::Plain)),
+    ("the same, with hosts that remember",            |seed| with_policy(seed, Hosts::Remember)),
+    ("gate: service-only, no policy, `settle = 0`",   bare_service_only),
+    ("gate: service-only with a policy, defaults",    |seed| service_only(seed, Hosts::Plain)),
+    ("the same, with hosts that remember",            |seed| service_only(seed, Hosts::Remember)),
+    ("the same, KMS with a lag of its own",           |seed| service_only(seed, Hosts::KmsApart)),
+    ("the same, `arrival_check = \"off\"`",           |seed| without_kms(seed, None)),
+    ("off, and a witness with the same lag",          |seed| without_kms(seed, Some(false))),
+    ("off, and a witness with its own lag",           |seed| without_kms(seed, Some(true))),
+];
+
+/// The lag model, or one of its variations.
+#[derive(Clone, Copy)]
+pub enum Hosts {
+    Plain,
+    /// A host that refuses a role goes on refusing it for 30 s.
+    Remember,
+    /// KMS draws a lag of its own.
+    KmsApart,
+}
+
+pub fn run(seeds: u64, tune: bool) -> Result<()> {
+    let first = if tune { FIRST_TUNING_SEED } else { 0 };
+    println!("Simulated: seeds {first} to {}.\n", first + seeds.max(1) - 1);
+    println!(
+        "| Way | Failed | Mean wait | Late, median | Late, p95 | AssumeRole | KMS | Refused | None refused | As the role | IAM calls | Timed out |"
+    );
+    println!("|---|---|---|---|---|---|---|---|---|---|---|---|");
+    let mut rows = Vec::new();
+    for way in rivals::WAYS.iter().chain(&GATES) {
+        let row = Row::measure(way, first..first + seeds.max(1));
+        let late = |share| quantile(row.runs.iter().map(|run| run.late), share);
+        println!(
+            "| {} | {:.3}% | {:.1} s | {:.2} s | {:.2} s | {:.1} | {:.1} | {:.1} | {:.1}% | {:.1} | {:.1} | {} |",
+            row.name,
+            row.failed_percent(),
+            row.mean(|run| run.waited),
+            late(0.5),
+            late(0.95),
+            row.mean(|run| run.assumes),
+            row.mean(|run| run.lookups),
+            row.mean(|run| run.denied),
+            100.0 * row.mean(|run| f64::from(run.denied == 0.0)),
+            row.mean(|run| run.uses),
+            row.mean(|run| run.iam_calls),
+            row.runs.iter().filter(|run| run.timed_out).count(),
+        );
+        rows.push(row);
+    }
+    if tune || seeds != SEEDS {
+        return Ok(());
+    }
+    // Only the first gate waits for what the other ways do: a role with no policy.
+    write(
+        &root().join("docs/waiting.svg"),
+        chart::draw(&rows[..rivals::WAYS.len()], &rows[rivals::WAYS.len()]),
+    )
+}
+
+impl Row {
+    pub fn measure((name, way): &Way, seeds: Range<u64>) -> Self {
+        Self { name, runs: for_seeds(seeds, way) }
+    }
+
+    pub fn mean(&self, of: impl Fn(&Run) -> f64) -> f64 {
+        self.runs.iter().map(of).sum::<f64>() / self.runs.len() as f64
+    }
+
+    pub fn failed_percent(&self) -> f64 {
+        100.0 * self.mean(|run| run.failed)
+    }
+}
+
+impl Run {
+    /// Judges an opening at `now` by what the hosts had of the role `app`.
+    pub(super) fn opened(world: &mut World, now: Duration) -> Self {
+        let late = now.as_secs_f64() - world.settled_at(REGION, "app").as_secs_f64();
+        Self {
+            failed: world.share_behind(now, REGION, "app"),
+            waited: now.as_secs_f64(),
+            late,
+            ..Self::default()
+        }
+    }
+}
+
+/// A world in which the role `app`, and perhaps its policy, were written at time zero.
+pub(super) fn world(seed: u64, admits_deployer: bool, has_policy: bool) -> (World, Spec) {
+    let (mut world, mut spec) = (World::new(seed, Lag::Model), gate("app"));
+    spec.role_unique_id =
+        Some(world.create_role(Duration::ZERO, "app", &trust(admits_deployer)).id);
+    if has_policy {
+        world.put_inline_policy(Duration::ZERO, "app", "app", &grant(ACTION));
+        spec.inline_policy_names.insert("app".to_owned());
+    }
+    (world, spec)
+}
+
+/// With `recreated`, every host still has an older role of the same name.
+pub fn assumable(seed: u64, recreated: bool) -> Run {
+    let (mut world, mut spec) = world(seed, true, false);
+    if recreated {
+        world = World::new(seed, Lag::None);
+        world.create_role(Duration::ZERO, "app", &trust(true));
+        world.set_lag(Lag::Model);
+        world.delete_role(Duration::ZERO, "app");
+        spec.role_unique_id = Some(world.create_role(Duration::ZERO, "app", &trust(true)).id);
+    }
+    open(world, &[Spec { settle: Duration::ZERO, ..spec }], seed)
+}
+
+pub fn exercised(seed: u64) -> Run {
+    let (world, spec) = world(seed, true, true);
+    let permissions = vec![Permission {
+        action: ACTION.to_owned(),
+        resources: vec!["*".to_owned()],
+        context: Default::default(),
+    }];
+    open(
+        world,
+        &[Spec { settle: Duration::ZERO, min_evidence: Evidence::Exercised, permissions, ..spec }],
+        seed,
+    )
+}
+
+pub fn with_policy(seed: u64, hosts: Hosts) -> Run {
+    let (world, spec) = world(seed, true, true);
+    open(varied(world, hosts), &[spec], seed)
+}
+
+pub fn bare_service_only(seed: u64) -> Run {
+    let (world, spec) = world(seed, false, false);
+    open(world, &[Spec { settle: Duration::ZERO, ..for_ecs(spec) }], seed)
+}
+
+pub fn service_only(seed: u64, hosts: Hosts) -> Run {
+    let (world, spec) = world(seed, false, true);
+    open(varied(world, hosts), &[for_ecs(spec)], seed)
+}
+
+fn for_ecs(spec: Spec) -> Spec {
+    Spec { trusted_services: Principal::service("ecs-tasks").into_iter().collect(), ..spec }
+}
+
+fn varied(mut world: World, hosts: Hosts) -> World {
+    match hosts {
+        Hosts::Plain => {}
+        Hosts::Remember => world.set_memory(Duration::from_secs(30)),
+        Hosts::KmsApart => world.set_kms_lag(Lag::Model),
+    }
+    world
+}
+
+/// `witness` says whether there is one, and whether its lag is drawn anew.
+fn without_kms(seed: u64, witness: Option<bool>) -> Run {
+    let (mut world, spec) = world(seed, false, true);
+    let mut specs = vec![Spec { arrival_check: ArrivalCheck::Off, ..for_ecs(spec) }];
+    if let Some(is_independent) = witness {
+        if is_independent {
+            world.set_lag(Lag::Model);
+        }
+        let role_unique_id = Some(world.create_role(Duration::ZERO, "witness", &trust(true)).id);
+        specs.push(Spec {
+            role_unique_id,
+            external_id: Some(Secret::new("hash")),
+            min_evidence: Evidence::Assumed,
+            ..gate("witness")
+        });
+    }
+    open(world, &specs, seed)
+}
+
+/// The consumer starts once every gate is open. A gate that times out counts as wholly failed.
+fn open(world: World, specs: &[Spec], seed: u64) -> Run {
+    let (reports, mut scene) = Scene::new(world).wait_all(specs, seed);
+    let opened = Run::opened(
+        &mut scene.world,
+        reports.iter().map(|report| report.waited).max().unwrap_or_default(),
+    );
+    let timed_out = reports.iter().any(|report| report.result.is_err());
+    Run {
+        failed: if timed_out { 1.0 } else { opened.failed },
+        assumes: scene.count(&["AssumeRole"]) as f64,
+        lookups: scene.count(&[LOOKUP]) as f64,
+        denied: scene.calls.iter().filter(|call| call.is_live_denial()).count() as f64,
+        uses: scene.count(&["Use"]) as f64,
+        iam_calls: scene.calls.iter().filter(|call| call.is_iam()).count() as f64
+            / specs.len() as f64,
+        timed_out,
+        ..opened
+    }
+}

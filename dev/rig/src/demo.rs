@@ -1,0 +1,163 @@
+//! The same first deploy against the simulator on a slow day, three times: with nothing between
+//! the role and its consumer, with a sleep, and with the gate.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use iamready_sim::{ACCOUNT, Lag, Server, World};
+
+use crate::engine::{Output, REGION, Sandbox, Terraform};
+use xtask::tools;
+use xtask::workspace::{build, on_path, root};
+
+const LAG: Duration = Duration::from_secs(40);
+const SLEEP: Duration = Duration::from_secs(15);
+const SERVICE: &str = "build.apprunner.amazonaws.com";
+const FAILURE: &str = "Error in assuming access role";
+
+/// What stands between the role and the service.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Between {
+    Nothing,
+    Sleep,
+    Gate,
+}
+
+pub fn run() -> Result<()> {
+    let executable = build("iamready", &["--workspace"])?;
+    let installed = || on_path("terraform").or_else(|| on_path("tofu"));
+    let providers = tools::aws_provider().and_then(|_| tools::time_provider());
+    let engine =
+        providers.and_then(|_| tools::terraform().or_else(|error| installed().ok_or(error)));
+    let engine = engine.inspect_err(|error| println!("Terraform with the AWS provider cannot be had ({error:#}), so this uses the command line.\n"));
+    show(&executable, engine.ok())
+}
+
+/// Fails unless the deploy behind the gate succeeds, and only that one.
+pub fn show(executable: &Path, engine: Option<PathBuf>) -> Result<()> {
+    println!(
+        "A simulated AWS on loopback, on a slow day: a new role takes up to {} s to reach every host.",
+        LAG.as_secs()
+    );
+    let sleep = format!("behind a sleep of {} s", SLEEP.as_secs());
+    let deploys = [
+        (Between::Nothing, "with nothing in the way"),
+        (Between::Sleep, sleep.as_str()),
+        (Between::Gate, "behind the default gate"),
+    ];
+    for (between, title) in deploys {
+        println!("\n=== A role and an App Runner service, {title} ===\n");
+        let is_gated = between == Between::Gate;
+        let server = Server::start(World::new(1, Lag::Fixed(LAG)))?;
+        let sandbox = Sandbox::new(executable, &server)?;
+        let deployed = match &engine {
+            Some(program) => through_terraform(Terraform::new(program.clone(), sandbox)?, between)?,
+            None => through_the_cli(&server, &sandbox, between)?,
+        };
+        ensure!(
+            deployed == is_gated,
+            "the deploy was expected to {}",
+            if is_gated { "succeed" } else { "fail" }
+        );
+        println!(
+            "\n{}",
+            if deployed {
+                "The service came up on the first try."
+            } else {
+                "The first deploy failed."
+            }
+        );
+    }
+    Ok(())
+}
+
+fn through_terraform(terraform: Terraform, between: Between) -> Result<bool> {
+    let mut config = std::fs::read_to_string(root().join("examples/terraform/app-runner/main.tf"))?;
+    if between != Between::Gate {
+        let (before, rest) = config
+            .split_once("resource \"iamready_role_readiness\"")
+            .context("the example has no gate")?;
+        let (_, after) = rest.split_once("\n}\n").context("the gate's block does not end")?;
+        let (sleep, role) = match between {
+            Between::Sleep => (sleep_block(), "time_sleep.access.triggers.role_arn"),
+            _ => (String::new(), "aws_iam_role.access.arn"),
+        };
+        config = format!("{before}{sleep}{after}")
+            .replace("iamready_role_readiness.access.role_arn", role);
+    }
+    terraform.sandbox.write("work/main.tf", config)?;
+    let apply = terraform.run(&[
+        "apply",
+        "-auto-approve",
+        &format!("-var=image={ACCOUNT}.dkr.ecr.{REGION}.amazonaws.com/web:1"),
+    ])?;
+    let is_news = |line: &&str| {
+        ["Creating...", "Creation complete", "Error:", "Apply complete"]
+            .iter()
+            .any(|word| line.contains(word))
+    };
+    apply
+        .stdout
+        .lines()
+        .chain(apply.stderr.lines())
+        .filter(is_news)
+        .for_each(|line| println!("{line}"));
+    if apply.text().contains(FAILURE) { Ok(false) } else { apply.ok().map(|_| true) }
+}
+
+fn sleep_block() -> String {
+    format!(
+        r#"resource "time_sleep" "access" {{
+  create_duration = "{}s"
+  triggers        = {{ role_arn = aws_iam_role.access.arn }}
+  depends_on      = [aws_iam_role_policy_attachment.ecr]
+}}
+"#,
+        SLEEP.as_secs()
+    )
+}
+
+/// The simulator plays App Runner's part: it tries the role as the service would.
+fn through_the_cli(server: &Server, sandbox: &Sandbox, between: Between) -> Result<bool> {
+    let trust = format!(
+        r#"{{"Statement":{{"Effect":"Allow","Action":"sts:AssumeRole","Principal":{{"Service":"{SERVICE}"}}}}}}"#
+    );
+    let policy = "arn:aws:iam::aws:policy/service-role/AWSAppRunnerServicePolicyForECRAccess";
+    let role = server.world(|world, now| {
+        let role = world.create_role(now, "web-app-access", &trust);
+        world.attach_policy(now, &role.name, policy);
+        role
+    });
+    println!("Created {}", role.arn);
+    if between == Between::Sleep {
+        println!("$ sleep {}", SLEEP.as_secs());
+        std::thread::sleep(SLEEP);
+    }
+    if between == Between::Gate {
+        let arguments = [
+            "wait",
+            &role.name,
+            "--role-unique-id",
+            &role.id,
+            "--trusted-service",
+            SERVICE,
+            "--policy-arn",
+            policy,
+        ];
+        println!("$ iamready {}", arguments.join(" "));
+        let Output { stdout, stderr, .. } = sandbox.iamready(&arguments)?.ok()?;
+        print!("{stderr}{stdout}");
+    }
+    let deployed =
+        server.world(|world, now| world.assumable_everywhere(now, REGION, SERVICE, &role.arn));
+    println!(
+        "App Runner: {}",
+        if deployed {
+            "the service is running".to_owned()
+        } else {
+            format!("{FAILURE} {}", role.arn)
+        }
+    );
+    Ok(deployed)
+}

@@ -1,0 +1,313 @@
+//! The product's I/O trait on top of the simulator's world.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use iamready::readiness::probe::{Answer, Request};
+use iamready::readiness::{
+    Caller, Cloud, Decision, Fault, Home, InstanceProfile, Meaning, Page, Role, Ruling, Secret,
+    Session, Simulation, Trial,
+};
+use iamready_sim::{self as sim, AssumeRequest, Kms, World};
+use jiff::Timestamp;
+use tokio::time::{Instant, sleep};
+
+use super::{CONTROL, Call, LOOKUP, Mishap, Seen, Shared};
+use crate::engine::REGION;
+
+/// The time of day at which every seeded world begins.
+const EPOCH: Timestamp = Timestamp::constant(1_790_000_000, 0);
+
+pub struct Simulated {
+    scene: Shared,
+    started: Instant,
+    home: Home,
+}
+
+impl Simulated {
+    pub fn new(scene: Shared, started: Instant) -> Self {
+        Self {
+            scene,
+            started,
+            home: Home {
+                region: REGION.to_owned(),
+                credentials: "the simulator".to_owned(),
+                ..Home::default()
+            },
+        }
+    }
+
+    /// `ask` gets the world, the time and the caller's key; `note` says what its answer showed.
+    async fn call<T>(
+        &self,
+        action: &'static str,
+        region: &str,
+        ask: impl FnOnce(&mut World, Duration, &str) -> Result<T, sim::Error>,
+        note: impl FnOnce(&T) -> Seen,
+    ) -> Result<T, Fault> {
+        let began = self.started.elapsed();
+        let (index, outcome) = {
+            let scene = &mut *self.scene.lock();
+            scene.calls.push(Call { action, region: region.to_owned(), began, ended: None });
+            let refused = |error: sim::Error| Fault::Refused {
+                status: error.status,
+                code: error.code,
+                message: error.message,
+            };
+            let outcome = match (scene.mishap)(action, began) {
+                None if [CONTROL, LOOKUP].contains(&action) && scene.world.kms() == Kms::Silent => {
+                    None
+                }
+                None => Some((
+                    scene.call_time,
+                    ask(&mut scene.world, began, scene.key).map_err(refused),
+                )),
+                Some(Mishap::Fail(after, fault)) => Some((after, Err(fault))),
+                Some(Mishap::Hang) => None,
+            };
+            (scene.calls.len() - 1, outcome)
+        };
+        let Some((takes, result)) = outcome else { return std::future::pending().await };
+        sleep(takes).await;
+        let seen = match &result {
+            Ok(answer) => note(answer),
+            Err(fault @ Fault::Refused { code, .. })
+                if matches!(fault.meaning(), Meaning::Denied | Meaning::Missing)
+                    || code == "InvalidArnException"
+                    || action == "Use" && fault.meaning() == Meaning::BadKey =>
+            {
+                Seen::Refused(code.clone())
+            }
+            Err(_) => Seen::Fault,
+        };
+        self.scene.lock().calls[index].ended = Some((self.started.elapsed(), seen));
+        result
+    }
+
+    /// KMS's `ListRetirableGrants`.
+    async fn look_up(&self, region: &str, request: &Request) -> Result<Answer, Fault> {
+        let body: serde_json::Value = serde_json::from_str(&request.body).unwrap_or_default();
+        let principal = body["RetiringPrincipal"].as_str().unwrap_or_default();
+        let is_role = principal.contains(":assumed-role/") && !principal.contains("-control-");
+        let ask = |world: &mut World, now, key: &str| {
+            world.list_retirable_grants(now, region, key, principal)
+        };
+        let action = if is_role { LOOKUP } else { CONTROL };
+        let listed = self.call(action, region, ask, |()| Seen::Allowed(true)).await;
+        answered(
+            listed,
+            Answer { status: 200, marks: ["Grants".into()].into(), ..Answer::default() },
+        )
+    }
+
+    async fn list(
+        &self,
+        action: &'static str,
+        ask: impl FnOnce(&mut World, Duration, &str) -> Result<Vec<String>, sim::Error>,
+    ) -> Result<Page<String>, Fault> {
+        Ok(Page {
+            items: self.call(action, "", ask, |items| Seen::Texts(items.clone())).await?,
+            marker: None,
+        })
+    }
+
+    async fn text(
+        &self,
+        action: &'static str,
+        ask: impl FnOnce(&mut World, Duration, &str) -> Result<String, sim::Error>,
+    ) -> Result<String, Fault> {
+        self.call(action, "", ask, |text| Seen::Texts(vec![text.clone()])).await
+    }
+}
+
+#[async_trait]
+impl Cloud for Simulated {
+    fn home(&self) -> &Home {
+        &self.home
+    }
+
+    fn now(&self) -> Timestamp {
+        EPOCH + self.started.elapsed()
+    }
+
+    fn endpoint(&self, service: &str, region: &str) -> String {
+        format!("https://{service}.{region}.invalid")
+    }
+
+    async fn identify(&self, region: &str, session: Option<&Session>) -> Result<Caller, Fault> {
+        let ask = |world: &mut World, now, key: &str| {
+            let host = world.pick_host(region);
+            world.caller_identity(
+                now,
+                host,
+                session.map_or(key, |session| session.access_key.expose()),
+            )
+        };
+        let note = |_: &_| {
+            session.map_or(Seen::Allowed(true), |session| Seen::Session(session.role_id.clone()))
+        };
+        let identity = self
+            .call(if session.is_some() { "Use" } else { "GetCallerIdentity" }, region, ask, note)
+            .await?;
+        Ok(Caller { arn: identity.arn, account: identity.account, user_id: identity.user_id })
+    }
+
+    async fn assume(&self, region: &str, trial: Trial<'_>) -> Result<Session, Fault> {
+        let request = AssumeRequest {
+            role_arn: trial.role_arn.to_owned(),
+            session_name: trial.session_name.to_owned(),
+            external_id: trial.external_id.map(|id| id.expose().to_owned()),
+            policy: Some(trial.policy.to_owned()),
+            duration_seconds: Some(900),
+            ..AssumeRequest::default()
+        };
+        let ask = |world: &mut World, now, key: &str| {
+            let host = world.pick_host(region);
+            let session = world.assume_role(now, host, key, &request)?;
+            Ok(Session {
+                role_id: session.assumed_role_id.split(':').next().unwrap_or_default().to_owned(),
+                access_key: Secret::new(session.access_key),
+                secret_key: Secret::new(session.secret_key),
+                token: Secret::new(session.token),
+            })
+        };
+        self.call("AssumeRole", region, ask, |session| Seen::Session(session.role_id.clone())).await
+    }
+
+    /// Serves EC2's dry runs, and `ssm:GetParameter` for its control. The rest are tested over HTTP.
+    async fn send(
+        &self,
+        region: &str,
+        session: Option<&Session>,
+        request: &Request,
+    ) -> Result<Answer, Fault> {
+        let Some(session) = session else { return self.look_up(region, request).await };
+        let operation = request.body.split('&').find_map(|field| field.strip_prefix("Action="));
+        let (action, resource, status, code) = match operation {
+            Some(operation) => (format!("ec2:{operation}"), "*".to_owned(), 412, "DryRunOperation"),
+            None => ("ssm:GetParameter".to_owned(), parameter(request), 400, "ParameterNotFound"),
+        };
+        let ask = |world: &mut World, now, _: &str| {
+            let host = world.pick_host(region);
+            world.authorize(now, host, session.access_key.expose(), &action, &resource)
+        };
+        let used = self.call("Use", region, ask, |()| Seen::Session(session.role_id.clone())).await;
+        let error = Some((code.to_owned(), String::new()));
+        answered(used, Answer { status, error, ..Answer::default() })
+    }
+
+    async fn role(&self, name: &str) -> Result<Role, Fault> {
+        let note =
+            |role: &sim::RoleInfo| Seen::Role { id: role.id.clone(), trust: role.trust.clone() };
+        let role = self
+            .call("GetRole", "", |world, now, key| world.get_role(now, key, name), note)
+            .await?;
+        Ok(Role {
+            arn: role.arn,
+            id: role.id,
+            trust_policy: role.trust,
+            boundary: role.boundary,
+            created: Some(EPOCH + role.created),
+        })
+    }
+
+    async fn attached_policies(
+        &self,
+        role: &str,
+        _: Option<String>,
+    ) -> Result<Page<String>, Fault> {
+        self.list("ListAttachedRolePolicies", |world, now, key| {
+            world.list_attached_policies(now, key, role)
+        })
+        .await
+    }
+
+    async fn inline_policies(&self, role: &str, _: Option<String>) -> Result<Page<String>, Fault> {
+        self.list("ListRolePolicies", |world, now, key| world.list_inline_policies(now, key, role))
+            .await
+    }
+
+    async fn inline_document(&self, role: &str, policy: &str) -> Result<String, Fault> {
+        self.text("GetRolePolicy", |world, now, key| {
+            world.get_inline_policy(now, key, role, policy)
+        })
+        .await
+    }
+
+    async fn default_version(&self, policy_arn: &str) -> Result<String, Fault> {
+        self.text("GetPolicy", |world, now, key| world.get_default_version(now, key, policy_arn))
+            .await
+    }
+
+    async fn version_document(&self, policy_arn: &str, version: &str) -> Result<String, Fault> {
+        self.text("GetPolicyVersion", |world, now, key| {
+            world.get_policy_version(now, key, policy_arn, version)
+        })
+        .await
+    }
+
+    async fn instance_profile(&self, name: &str) -> Result<InstanceProfile, Fault> {
+        let note = |profile: &sim::ProfileInfo| {
+            Seen::Texts(profile.role.iter().map(|role| role.id.clone()).collect())
+        };
+        let profile = self
+            .call(
+                "GetInstanceProfile",
+                "",
+                |world, now, key| world.get_instance_profile(now, key, name),
+                note,
+            )
+            .await?;
+        Ok(InstanceProfile { arn: profile.arn, role: profile.role.map(|role| (role.arn, role.id)) })
+    }
+
+    async fn simulate(
+        &self,
+        asked: &Simulation<'_>,
+        _: Option<String>,
+    ) -> Result<Page<Ruling>, Fault> {
+        let ask = |world: &mut World, now, key: &str| {
+            world.simulate(now, key, asked.role_arn, asked.action, asked.resources, &asked.context)
+        };
+        let note = |all: &Vec<sim::Simulated>| {
+            Seen::Allowed(all.iter().all(|one| one.decision == sim::Decision::Allowed))
+        };
+        let answers = self.call("SimulatePrincipalPolicy", "", ask, note).await?;
+        Ok(Page { items: answers.into_iter().map(ruling).collect(), marker: None })
+    }
+}
+
+/// Over HTTP a refusal is an answer too.
+fn answered(result: Result<(), Fault>, success: Answer) -> Result<Answer, Fault> {
+    match result {
+        Ok(()) => Ok(success),
+        Err(Fault::Refused { status, code, message }) => {
+            Ok(Answer { status, error: Some((code, message)), ..Answer::default() })
+        }
+        Err(fault) => Err(fault),
+    }
+}
+
+/// The ARN of the parameter that a request asks for, without its version.
+fn parameter(request: &Request) -> String {
+    let body: serde_json::Value = serde_json::from_str(&request.body).unwrap_or_default();
+    let name = body["Name"].as_str().and_then(|name| name.rsplit_once(':'));
+    name.unwrap_or_default().0.to_owned()
+}
+
+fn ruling(answer: sim::Simulated) -> Ruling {
+    let decision = match answer.decision {
+        sim::Decision::Allowed => Decision::Allowed,
+        sim::Decision::ImplicitDeny => Decision::ImplicitDeny,
+        sim::Decision::ExplicitDeny => Decision::ExplicitDeny,
+    };
+    Ruling {
+        resource: Some(answer.resource),
+        decision,
+        overall: decision,
+        policies: answer.matched_policies,
+        missing_context: answer.missing_context,
+        outside_boundary: answer.allowed_by_boundary == Some(false),
+        denied_by_organization: answer.allowed_by_organizations == Some(false),
+    }
+}

@@ -1,0 +1,86 @@
+//! Installs the tools, then runs every check.
+
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::tools;
+use crate::workspace::{cargo, rig, root, run};
+
+/// Most tests spend their time waiting, so more run at once than there are cores.
+const THREADS_PER_CORE: usize = 3;
+
+/// `full` adds the tests marked `#[ignore]`: packaging, and long runs.
+pub fn run_all(full: bool) -> Result<()> {
+    let installs = [
+        tools::terraform,
+        tools::tofu,
+        tools::aws_provider,
+        tools::time_provider,
+        tools::python,
+        tools::current_pulumi,
+        tools::yaml_host,
+        tools::tinyproxy,
+    ];
+    installs.iter().try_for_each(|install| install().map(drop))?;
+    run(cargo().args(["fmt", "--all", "--check"]))?;
+    run(cargo().args([
+        "clippy",
+        "--locked",
+        "--workspace",
+        "--all-targets",
+        "--",
+        "--deny",
+        "warnings",
+    ]))?;
+    lint_fuzz_targets()?;
+    lint_python()?;
+    run(Command::new(tools::terraform()?)
+        .current_dir(root())
+        .env("CHECKPOINT_DISABLE", "1")
+        .args(["fmt", "-check", "-recursive", "-diff"]))?;
+    run(rig()?.args(["codegen", "--check"]))?;
+    let threads = std::thread::available_parallelism()?.get() * THREADS_PER_CORE;
+    let mut tests = cargo();
+    tests.args([
+        "test",
+        "--locked",
+        "--workspace",
+        "--no-fail-fast",
+        "--",
+        &format!("--test-threads={threads}"),
+    ]);
+    run(tests.args(full.then_some("--include-ignored")))
+}
+
+/// They are outside the workspace, so that libFuzzer is not linked into every build.
+fn lint_fuzz_targets() -> Result<()> {
+    const MANIFEST: &str = "--manifest-path=dev/fuzz/Cargo.toml";
+    run(cargo().args(["fmt", MANIFEST, "--check"]))?;
+    let target = tools::cache()?.join("fuzz/lint");
+    // With a library named, the build script does not compile its own.
+    run(cargo()
+        .env("CUSTOM_LIBFUZZER_PATH", "unused/libunused.a")
+        .args(["clippy", "--locked", MANIFEST, "--target-dir"])
+        .arg(target)
+        .args(["--", "--deny", "warnings"]))
+}
+
+fn lint_python() -> Result<()> {
+    let python = tools::python()?;
+    let tool = |name: &str| {
+        let mut command = Command::new(python.join(name));
+        command.current_dir(root());
+        command
+    };
+    run(tool("ruff").args(["format", "--check", "--no-cache", "."]))?;
+    run(tool("ruff").args(["check", "--no-cache", "."]))?;
+    run(tool("mypy")
+        .args([
+            "--ignore-missing-imports",
+            "--disallow-untyped-defs",
+            "tests/standin",
+            "--cache-dir",
+        ])
+        .arg(tools::cache()?.join("mypy")))
+}
