@@ -6,12 +6,13 @@
 mod choose;
 mod profile;
 mod source;
+mod variables;
 
 use std::time::{Duration, SystemTime};
 
 use aws_config::provider_config::ProviderConfig;
 use aws_credential_types::Credentials;
-use source::{Origin, Source};
+use source::{Clients, Origin, Source};
 use tokio::sync::Mutex;
 
 use super::environment::Environment;
@@ -28,14 +29,6 @@ pub struct Identity {
     clients: Clients,
     /// The credentials, and when to renew them.
     held: Mutex<Option<(Credentials, Option<SystemTime>)>>,
-}
-
-/// What the SDK's sources make their calls with.
-struct Clients {
-    /// For SSO and sign-in, which are AWS services like any other.
-    remote: ProviderConfig,
-    /// For the container and instance endpoints, whose answers no proxy may see.
-    local: ProviderConfig,
 }
 
 impl Identity {
@@ -109,5 +102,54 @@ impl Identity {
             credentials = assumed.map_err(failed(format!("assuming {}", quote(&role.role_arn))))?.0;
         }
         Ok(credentials)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use aws_smithy_runtime_api::client::http::{
+        HttpConnector, HttpConnectorFuture, SharedHttpConnector, http_client_fn,
+    };
+    use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
+
+    use super::*;
+
+    const VARIABLE: &str = "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI";
+
+    /// Answers in memory, with the URI that it was asked for as the secret key.
+    #[derive(Debug)]
+    struct InMemory;
+
+    impl HttpConnector for InMemory {
+        fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
+            let body = serde_json::json!({"AccessKeyId": "ASIATASK", "SecretAccessKey": request.uri(), "Token": "t", "Expiration": "2099-01-01T00:00:00Z"});
+            HttpConnectorFuture::ready(Ok(HttpResponse::new(
+                200.try_into().unwrap(),
+                body.to_string().into(),
+            )))
+        }
+    }
+
+    /// The SDK reads the process's environment, so the test runs again in a child that has it.
+    #[tokio::test]
+    async fn relative_container_uri_is_chosen_and_asked_at_the_link_local_address() {
+        if std::env::var("IN_CHILD").is_err() {
+            let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+            let child = child
+                .arg("relative_container_uri")
+                .env_clear()
+                .env("IN_CHILD", "1")
+                .env(VARIABLE, "/v2/credentials/task");
+            let output = child.env("HOME", "/nonexistent").output().unwrap();
+            let stdout = String::from_utf8_lossy(&output.stdout);
+            return assert!(output.status.success() && stdout.contains(" 1 passed"), "{stdout}");
+        }
+        let environment = Environment::load(Default::default()).await.unwrap();
+        assert!(matches!(choose::origin(&environment).unwrap().source, Source::Container));
+        let config = ProviderConfig::without_region()
+            .with_http_client(http_client_fn(|_, _| SharedHttpConnector::new(InMemory)));
+        let credentials =
+            source::container(&Clients { remote: config.clone(), local: config }).await.unwrap();
+        assert_eq!(credentials.secret_access_key(), "http://169.254.170.2/v2/credentials/task");
     }
 }

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use aws_config::profile::ProfileSet;
 
-use super::choose;
 use super::source::{Origin, Source};
+use super::variables;
 use crate::policy::quote;
 use crate::readiness::{AssumeRole, Secret, Token, WebIdentity};
 
@@ -138,10 +138,10 @@ impl<'a> Profile<'a> {
 
     fn named_source(self, source: &str) -> Result<Origin, String> {
         let found = match source.to_ascii_lowercase().as_str() {
-            "environment" => choose::environment_keys()?,
-            "ecscontainer" => choose::container()?,
+            "environment" => variables::environment_keys()?,
+            "ecscontainer" => variables::container()?,
             "ec2instancemetadata" => {
-                Some(choose::instance()?.source.described("the EC2 instance's role"))
+                Some(variables::instance()?.source.described("the EC2 instance's role"))
             }
             _ => None,
         };

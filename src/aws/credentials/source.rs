@@ -4,12 +4,12 @@ use aws_config::credential_process::CredentialProcessProvider;
 use aws_config::ecs::EcsCredentialsProvider;
 use aws_config::imds::credentials::ImdsCredentialsProvider;
 use aws_config::login::LoginCredentialsProvider;
+use aws_config::provider_config::ProviderConfig;
 use aws_config::sso::SsoCredentialsProvider;
 use aws_credential_types::Credentials;
 use aws_credential_types::provider::ProvideCredentials;
 use aws_types::region::Region;
 
-use super::Clients;
 use crate::aws::environment::expand;
 use crate::aws::errors::{chain, find};
 use crate::aws::{Route, sts};
@@ -37,6 +37,14 @@ pub enum Source {
         session: Option<String>,
     },
     Login(String),
+}
+
+/// What the SDK's sources make their calls with.
+pub struct Clients {
+    /// For SSO and sign-in, which are AWS services like any other.
+    pub remote: ProviderConfig,
+    /// For the container and instance endpoints, whose answers no proxy may see.
+    pub local: ProviderConfig,
 }
 
 impl Source {
@@ -100,7 +108,7 @@ impl Source {
     }
 }
 
-async fn container(clients: &Clients) -> Result<Credentials, Fault> {
+pub(super) async fn container(clients: &Clients) -> Result<Credentials, Fault> {
     local(EcsCredentialsProvider::builder().configure(&clients.local).build()).await
 }
 
@@ -135,57 +143,4 @@ async fn remote(provider: impl ProvideCredentials, renew: &str) -> Result<Creden
             .cloned()
             .unwrap_or_else(|| Fault::Local(format!("{}; `{renew}` may mend it", chain(&error))))
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use aws_config::provider_config::ProviderConfig;
-    use aws_smithy_runtime_api::client::http::{
-        HttpConnector, HttpConnectorFuture, SharedHttpConnector, http_client_fn,
-    };
-    use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
-
-    use super::*;
-
-    const VARIABLE: &str = "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI";
-
-    /// Answers in memory, with the URI that it was asked for as the secret key.
-    #[derive(Debug)]
-    struct InMemory;
-
-    impl HttpConnector for InMemory {
-        fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
-            let body = serde_json::json!({"AccessKeyId": "ASIATASK", "SecretAccessKey": request.uri(), "Token": "t", "Expiration": "2099-01-01T00:00:00Z"});
-            HttpConnectorFuture::ready(Ok(HttpResponse::new(
-                200.try_into().unwrap(),
-                body.to_string().into(),
-            )))
-        }
-    }
-
-    /// The SDK reads the process's environment, so the test runs again in a child that has it.
-    #[tokio::test]
-    async fn relative_container_uri_is_chosen_and_asked_at_the_link_local_address() {
-        if std::env::var("IN_CHILD").is_err() {
-            let mut child = std::process::Command::new(std::env::current_exe().unwrap());
-            let child = child
-                .arg("relative_container_uri")
-                .env_clear()
-                .env("IN_CHILD", "1")
-                .env(VARIABLE, "/v2/credentials/task");
-            let output = child.env("HOME", "/nonexistent").output().unwrap();
-            let stdout = String::from_utf8_lossy(&output.stdout);
-            return assert!(output.status.success() && stdout.contains(" 1 passed"), "{stdout}");
-        }
-        let environment = crate::aws::Environment::load(Default::default()).await.unwrap();
-        assert!(matches!(
-            super::super::choose::origin(&environment).unwrap().source,
-            Source::Container
-        ));
-        let config = ProviderConfig::without_region()
-            .with_http_client(http_client_fn(|_, _| SharedHttpConnector::new(InMemory)));
-        let credentials =
-            container(&Clients { remote: config.clone(), local: config }).await.unwrap();
-        assert_eq!(credentials.secret_access_key(), "http://169.254.170.2/v2/credentials/task");
-    }
 }
