@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 
 use crate::policy::{Document, MAX_DOCUMENT_BYTES, quote};
 use crate::readiness::{Failure, FailureKind, Spelling};
@@ -42,16 +42,19 @@ fn read(path: &Path) -> Result<String, String> {
         return Err("it is larger than 128 KiB".to_owned());
     }
     // JSON begins with an ASCII character, so without a mark a zero byte shows UTF-16.
-    let (encoding, mark) = match bytes.as_slice() {
+    let unmarked = match bytes.as_slice() {
         [] => return Err("it is empty".to_owned()),
         [0, 0, ..] | [_, _, 0, 0, ..] => {
             return Err("it is UTF-32 or not text; save it as UTF-8".to_owned());
         }
-        [0, _, ..] => (UTF_16BE, 0),
-        [_, 0, ..] => (UTF_16LE, 0),
-        bytes => Encoding::for_bom(bytes).unwrap_or((UTF_8, 0)),
+        [0, _, ..] => UTF_16BE,
+        [_, 0, ..] => UTF_16LE,
+        _ => UTF_8,
     };
-    let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..]);
-    text.map(Into::into)
-        .ok_or_else(|| format!("it is not valid {}; save it as UTF-8", encoding.name()))
+    match unmarked.decode(&bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        (_, encoding, true) => {
+            Err(format!("it is not valid {}; save it as UTF-8", encoding.name()))
+        }
+    }
 }

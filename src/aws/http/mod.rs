@@ -18,7 +18,6 @@ use aws_smithy_runtime_api::client::result::ConnectorError;
 use aws_smithy_runtime_api::client::runtime_components::RuntimeComponents;
 use aws_smithy_types::body::SdkBody;
 use proxy::Proxies;
-use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use url::Url;
 
 use super::environment::Environment;
@@ -47,7 +46,6 @@ impl Http {
                 .tls_backend_preconfigured(tls.clone())
                 .no_proxy()
                 .proxy(reqwest::Proxy::custom(move |url| rules.choose(url).cloned()))
-                .dns_resolver(Resolver)
                 .redirect(reqwest::redirect::Policy::none())
                 .pool_max_idle_per_host(0)
                 .build();
@@ -82,7 +80,7 @@ impl Http {
                 let kind = match () {
                     () if find::<rustls::Error>(&error).is_some() => Network::Tls,
                     () if proxy.is_some() && error.is_connect() => Network::Proxy,
-                    () if find::<LookupFailed>(&error).is_some() => Network::Dns,
+                    () if error.is_dns() => Network::Dns,
                     () => Network::Connection,
                 };
                 failed(kind, &root_cause(&error.without_url()))
@@ -160,21 +158,5 @@ impl HttpConnector for Http {
 impl std::fmt::Debug for Http {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str("Http")
-    }
-}
-
-/// The system's resolver, with an error that can be told from others.
-struct Resolver;
-
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-struct LookupFailed(String);
-
-impl Resolve for Resolver {
-    fn resolve(&self, name: Name) -> Resolving {
-        Box::pin(async move {
-            let addresses = tokio::net::lookup_host((name.as_str().to_owned(), 0)).await;
-            Ok(Box::new(addresses.map_err(|error| LookupFailed(error.to_string()))?) as Addrs)
-        })
     }
 }
