@@ -17,6 +17,9 @@ pub enum Fault {
     /// Something on this machine is wrong, such as a file or a setting.
     #[error("{}", cut(.0))]
     Local(String),
+    /// A source of credentials that has worked before failed to renew them, and may work again.
+    #[error("{}", cut(.0))]
+    Renewal(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,6 +75,7 @@ impl Fault {
                 _ => Meaning::Fatal,
             },
             Self::Local(_) => Meaning::Fatal,
+            Self::Renewal(_) => Meaning::Busy,
         }
     }
 
@@ -99,7 +103,7 @@ impl Fault {
                 Network::Malformed => "Something other than AWS may be answering at that address, such as a proxy or a captive portal.".to_owned(),
             },
             Self::Credentials { cause, .. } if matches!(**cause, Self::Network { .. }) => cause.advice(spelling),
-            Self::Credentials { .. } | Self::Local(_) => "Mend that source of credentials. No other source is tried in its place.".to_owned(),
+            Self::Credentials { .. } | Self::Local(_) | Self::Renewal(_) => "Mend that source of credentials. No other source is tried in its place.".to_owned(),
             Self::Refused { code, message, .. } => match self.meaning() {
                 Meaning::Busy => format!("AWS was throttling or failing. Run again, or raise {}.", spelling.of("timeout")),
                 Meaning::BadKey => "Renew or correct the credentials, and check that the region is enabled for the account.".to_owned(),
