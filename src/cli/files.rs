@@ -19,10 +19,15 @@ pub fn read_policy(path: &Path, attribute: &'static str) -> Result<String, Failu
     let text = read(path).and_then(|text| Document::parse(&text).map(|_| text));
     text.map_err(|why| {
         let name = path.to_string_lossy();
-        // Inline JSON in place of a file name may hold an external id.
-        let detail = match name.contains('{') {
-            true => "It takes the name of a file, not JSON.".to_owned(),
-            false => format!("The file {} cannot be used: {why}.", quote(&name)),
+        // Inline JSON in place of a file's name may hold an external id, and a token is a secret.
+        let is_token = name.len() >= 40
+            && path.extension().is_none_or(|extension| extension.len() > 8)
+            && !path.parent().is_some_and(|folder| folder.file_name().is_some() && folder.exists())
+            && !path.exists();
+        let detail = match () {
+            () if name.contains('{') => "It takes the name of a file, not JSON.".to_owned(),
+            () if is_token => format!("It takes the name of a file, and this is none: {why}."),
+            () => format!("The file {} cannot be used: {why}.", quote(&name)),
         };
         Failure::new(
             FailureKind::Invalid,

@@ -135,7 +135,7 @@ fn the_instances_role_and_region_serve_when_nothing_else_is_configured() {
 
 #[test]
 fn a_broken_source_is_an_error_and_never_a_step_to_another_identity() {
-    let failing = Mock::start(|_| (500, String::new()));
+    let failing = Mock::start(|_| (403, String::new()));
     let ci = arn("ci");
     #[rustfmt::skip]
     let cases: &[(&[(&str, &str)], _, _)] = &[

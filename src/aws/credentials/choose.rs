@@ -8,11 +8,12 @@ use crate::policy::quote;
 use crate::readiness::Secret;
 
 pub fn origin(environment: &Environment) -> Result<Origin, String> {
-    first(environment).map_err(|why| format!("{why}. No other credentials are tried."))
+    first(environment)
+        .map_err(|why| format!("{}. No other credentials are tried.", why.trim_end_matches('.')))
 }
 
 fn first(environment: &Environment) -> Result<Origin, String> {
-    let Environment { settings, profiles } = environment;
+    let Environment { settings, profile: name, .. } = environment;
     let setting = |name| settings.spelling.of(name);
     if let Some(role) = &settings.web_identity {
         return Ok(
@@ -24,15 +25,13 @@ fn first(environment: &Environment) -> Result<Origin, String> {
             Source::keys(id.expose(), secret.expose(), settings.token.as_ref().map(Secret::expose));
         return Ok(keys.described(format!("the provider's {}", setting("access_key"))));
     }
-    let name = profiles.selected_profile();
     let no_credentials = || format!("The profile {} holds no credentials", quote(name));
     if settings.profile.is_some() {
-        return profile::origin(profiles, name)?.ok_or_else(no_credentials);
+        return profile::origin(environment)?.ok_or_else(no_credentials);
     }
     // As in the AWS CLI, a web identity in the environment yields only to a profile's role chain.
-    let from_profile = || profile::origin(profiles, name);
-    let is_chain =
-        profiles.get("role_arn").is_some() && profiles.get("web_identity_token_file").is_none();
+    let from_profile = || profile::origin(environment);
+    let is_chain = profile::is_chain(environment)?;
     let from_chain = || if is_chain { from_profile() } else { Ok(None) };
     let sources: [&dyn Fn() -> Result<Option<Origin>, String>; 5] =
         [&environment_keys, &from_chain, &web_identity, &from_profile, &container];
@@ -42,6 +41,7 @@ fn first(environment: &Environment) -> Result<Origin, String> {
         // stand in for a profile that someone did.
         None if name != "default" => Err(no_credentials()
             + "; to use the instance's role, give it `credential_source = Ec2InstanceMetadata`"),
-        None => instance(),
+        None => Ok(instance(environment, true)?
+            .described("the EC2 instance's role, as no other source is configured")),
     }
 }

@@ -4,21 +4,25 @@
 //! and its inner STS calls ignore a configured endpoint. Its single sources are.
 
 mod choose;
+mod metadata;
+mod process;
 mod profile;
+mod sdk;
+mod shell;
 mod source;
 mod variables;
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
-use aws_config::provider_config::ProviderConfig;
 use aws_credential_types::Credentials;
-use source::{Clients, Origin, Source};
+use source::{Origin, Source};
 use tokio::sync::Mutex;
 
 use super::environment::Environment;
 use super::http::Http;
 use super::{Route, signed, sts};
-use crate::policy::{is_region, quote};
+use crate::policy::quote;
 use crate::readiness::Fault;
 
 /// Credentials are renewed this long before they expire, or halfway if they are short-lived.
@@ -26,24 +30,20 @@ const RENEWAL_MARGIN: Duration = Duration::from_secs(300);
 
 pub struct Identity {
     origin: Origin,
-    clients: Clients,
+    /// The client that uses no proxy.
+    direct: Http,
+    /// The source has given credentials at least once.
+    has_served: AtomicBool,
     /// The credentials, and when to renew them.
     held: Mutex<Option<(Credentials, Option<SystemTime>)>>,
 }
 
 impl Identity {
     /// Loads no credentials yet. The error says which source is configured but broken.
-    pub fn choose(environment: &Environment, route: &Route, direct: Http) -> Result<Self, String> {
+    pub fn choose(environment: &Environment, _: &Route, direct: Http) -> Result<Self, String> {
         let mut origin = choose::origin(environment)?;
         origin.roles.extend(environment.settings.assume_roles.iter().cloned());
-        let remote = ProviderConfig::without_region().with_http_client(route.http.clone());
-        let clients = Clients {
-            remote: remote
-                .with_use_fips(Some(route.endpoints.fips))
-                .with_use_dual_stack(Some(route.endpoints.dualstack)),
-            local: ProviderConfig::without_region().with_http_client(direct),
-        };
-        Ok(Self { origin, clients, held: Mutex::default() })
+        Ok(Self { origin, direct, has_served: AtomicBool::default(), held: Mutex::default() })
     }
 
     /// Completes "credentials from …".
@@ -58,11 +58,8 @@ impl Identity {
 
     /// The instance's region, asked for only when the instance also supplies the credentials.
     pub async fn instance_region(&self) -> Option<String> {
-        let Source::Instance = self.origin.source else { return None };
-        let provider = aws_config::imds::region::ImdsRegionProvider::builder()
-            .configure(&self.clients.local)
-            .build();
-        provider.region().await.map(|region| region.to_string()).filter(|region| is_region(region))
+        let Source::Instance(instance) = &self.origin.source else { return None };
+        instance.region(&self.direct).await
     }
 
     pub async fn credentials(&self, route: &Route, region: &str) -> Result<Credentials, Fault> {
@@ -92,7 +89,9 @@ impl Identity {
     async fn load(&self, route: &Route, region: &str) -> Result<Credentials, Fault> {
         let failed =
             |step: String| move |cause| Fault::Credentials { step, cause: Box::new(cause) };
-        let base = self.origin.source.load(&self.clients, route, region).await;
+        let has_served = self.has_served.load(Ordering::Relaxed);
+        let base = self.origin.source.load(route, &self.direct, region, has_served).await;
+        self.has_served.fetch_or(base.is_ok(), Ordering::Relaxed);
         let mut credentials =
             base.map_err(failed(format!("loading from {}", self.origin.description)))?;
         for role in &self.origin.roles {
@@ -146,10 +145,8 @@ mod tests {
         }
         let environment = Environment::load(Default::default()).await.unwrap();
         assert!(matches!(choose::origin(&environment).unwrap().source, Source::Container));
-        let config = ProviderConfig::without_region()
-            .with_http_client(http_client_fn(|_, _| SharedHttpConnector::new(InMemory)));
-        let credentials =
-            source::container(&Clients { remote: config.clone(), local: config }).await.unwrap();
+        let http = http_client_fn(|_, _| SharedHttpConnector::new(InMemory));
+        let credentials = metadata::container(http).await.unwrap();
         assert_eq!(credentials.secret_access_key(), "http://169.254.170.2/v2/credentials/task");
     }
 }

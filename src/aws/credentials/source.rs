@@ -1,8 +1,5 @@
 //! The places that credentials come from, and loading from each.
 
-use aws_config::credential_process::CredentialProcessProvider;
-use aws_config::ecs::EcsCredentialsProvider;
-use aws_config::imds::credentials::ImdsCredentialsProvider;
 use aws_config::login::LoginCredentialsProvider;
 use aws_config::provider_config::ProviderConfig;
 use aws_config::sso::SsoCredentialsProvider;
@@ -10,10 +7,11 @@ use aws_credential_types::Credentials;
 use aws_credential_types::provider::ProvideCredentials;
 use aws_types::region::Region;
 
-use crate::aws::environment::expand;
-use crate::aws::errors::{chain, find};
+use super::metadata::{self, Instance};
+use super::{process, sdk};
+use crate::aws::environment::{read_text, shown_path, unblocked, variable};
+use crate::aws::http::Http;
 use crate::aws::{Route, sts};
-use crate::policy::quote;
 use crate::readiness::{AssumeRole, Fault, Secret, Token, WebIdentity};
 
 /// A source, and the roles to assume in turn with what it gives.
@@ -27,7 +25,7 @@ pub enum Source {
     Keys(Credentials),
     WebIdentity(WebIdentity),
     Container,
-    Instance,
+    Instance(Instance),
     Process(Secret),
     Sso {
         start_url: String,
@@ -39,64 +37,55 @@ pub enum Source {
     Login(String),
 }
 
-/// What the SDK's sources make their calls with.
-pub struct Clients {
-    /// For SSO and sign-in, which are AWS services like any other.
-    pub remote: ProviderConfig,
-    /// For the container and instance endpoints, whose answers no proxy may see.
-    pub local: ProviderConfig,
-}
-
 impl Source {
     pub fn keys(id: &str, secret: &str, token: Option<&str>) -> Self {
         Self::Keys(Credentials::new(id, secret, token.map(str::to_owned), None, "iamready"))
+    }
+
+    /// Whether the token's old name, `aws_security_token`, is read for this key. A long-term key
+    /// never has a token, so one under that name is left over from something else.
+    pub fn takes_old_token(id: &str) -> bool {
+        !id.starts_with("AKIA")
     }
 
     pub fn described(self, description: impl Into<String>) -> Origin {
         Origin { source: self, description: description.into(), roles: Vec::new() }
     }
 
+    /// `direct` uses no proxy. `has_served` says that this source has given credentials before.
     pub(super) async fn load(
         &self,
-        clients: &Clients,
         route: &Route,
+        direct: &Http,
         region: &str,
+        has_served: bool,
     ) -> Result<Credentials, Fault> {
         let credentials = match self {
             Self::Keys(keys) => keys.clone(),
             Self::WebIdentity(role) => {
                 sts::assume_with_token(route, region, role, &token(&role.token).await?).await?
             }
-            Self::Container => container(clients).await?,
-            Self::Instance => {
-                local(ImdsCredentialsProvider::builder().configure(&clients.local).build()).await?
-            }
-            Self::Process(command) => {
-                local(CredentialProcessProvider::new(command.expose().to_owned())).await?
-            }
+            Self::Container => metadata::container(direct.clone()).await?,
+            Self::Instance(instance) => instance.load(direct, has_served).await?,
+            Self::Process(command) => process::load(command.expose())
+                .await
+                .map_err(if has_served { Fault::Renewal } else { Fault::Local })?,
             Self::Sso { start_url, region, account, role, session } => {
                 let mut builder = SsoCredentialsProvider::builder()
-                    .configure(&clients.remote)
-                    .start_url(start_url);
+                    .start_url(start_url)
+                    .region(Region::new(region.clone()))
+                    .account_id(account)
+                    .role_name(role);
                 builder.set_session_name(session.clone());
-                remote(
-                    builder
-                        .region(Region::new(region.clone()))
-                        .account_id(account)
-                        .role_name(role)
-                        .build(),
-                    "aws sso login",
-                )
-                .await?
+                signed_in(route, "aws sso login", |config| builder.configure(&config).build())
+                    .await?
             }
             Self::Login(session) => {
-                let config =
-                    clients.remote.clone().with_region(Some(Region::new(region.to_owned())));
-                remote(
-                    LoginCredentialsProvider::builder(session).configure(&config).build(),
-                    "aws login",
-                )
-                .await?
+                let region = Some(Region::new(region.to_owned()));
+                let builder = LoginCredentialsProvider::builder(session);
+                let build =
+                    |config: ProviderConfig| builder.configure(&config.with_region(region)).build();
+                signed_in(route, "aws login", build).await?
             }
         };
         // The SDK would put such a value in its error, or panic on it.
@@ -108,39 +97,34 @@ impl Source {
     }
 }
 
-pub(super) async fn container(clients: &Clients) -> Result<Credentials, Fault> {
-    local(EcsCredentialsProvider::builder().configure(&clients.local).build()).await
-}
-
 async fn token(token: &Token) -> Result<Secret, Fault> {
-    match token {
-        Token::Given(token) => Ok(token.clone()),
-        Token::File(path) => match tokio::fs::read_to_string(expand(path)).await {
-            Ok(text) => Ok(Secret::new(text.trim())),
-            Err(error) => {
-                Err(Fault::Local(format!("the token file {} cannot be read: {error}", quote(path))))
-            }
-        },
-    }
-}
-
-/// A source on this machine, which the SDK has already retried: its failure is final.
-async fn local(provider: impl ProvideCredentials) -> Result<Credentials, Fault> {
-    provider.provide_credentials().await.map_err(|error| {
-        let text = find::<Fault>(&error).map_or_else(|| chain(&error), ToString::to_string);
-        Fault::Local(match text.split_once("Stderr:") {
-            Some((before, _)) => {
-                format!("{before}Its output may hold secrets and is not shown; run it by hand.")
-            }
-            None => text,
+    let path = match token {
+        Token::Given(token) => return Ok(token.clone()),
+        Token::File(path) => path.clone(),
+    };
+    let read = move || {
+        read_text(&path).map(|text| Secret::new(text.trim())).map_err(|error| {
+            Fault::Local(format!("the token file {} cannot be read: {error}", shown_path(&path)))
         })
-    })
+    };
+    unblocked(read).await
 }
 
-async fn remote(provider: impl ProvideCredentials, renew: &str) -> Result<Credentials, Fault> {
-    provider.provide_credentials().await.map_err(|error| {
-        find::<Fault>(&error)
-            .cloned()
-            .unwrap_or_else(|| Fault::Local(format!("{}; `{renew}` may mend it", chain(&error))))
+/// SSO and sign-in, which are AWS services like any other. `renew` is the command that signs in.
+async fn signed_in<P: ProvideCredentials + 'static>(
+    route: &Route,
+    renew: &str,
+    build: impl FnOnce(ProviderConfig) -> P,
+) -> Result<Credentials, Fault> {
+    // The SDK reads these itself, and would take one that is not UTF-8 for unset.
+    for service in ["", "_SSO", "_SSO_OIDC", "_SIGNIN"] {
+        variable(&format!("AWS_ENDPOINT_URL{service}")).map_err(Fault::Local)?;
+    }
+    let build = |config: ProviderConfig| {
+        let config = config.with_use_fips(Some(route.endpoints.fips));
+        build(config.with_use_dual_stack(Some(route.endpoints.dualstack)))
+    };
+    sdk::load(route.http.clone(), build).await.map_err(|sdk::Failure { text, seen }| {
+        seen.passing.unwrap_or_else(|| Fault::Local(format!("{text}; `{renew}` may mend it")))
     })
 }

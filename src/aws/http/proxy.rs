@@ -3,7 +3,7 @@
 use hyper_util::client::proxy::matcher::Matcher;
 use url::Url;
 
-use crate::aws::environment::variable;
+use crate::aws::environment::given_or;
 use crate::readiness::{Secret, Settings, parse_proxy};
 
 #[derive(Default)]
@@ -17,19 +17,14 @@ pub struct Proxies {
 impl Proxies {
     /// Each setting replaces its own variable and leaves the others in force.
     pub fn new(settings: &Settings) -> Result<Self, String> {
-        let either_case =
-            |name: &str| variable(name).or_else(|| variable(&name.to_ascii_lowercase()));
         let proxy = |setting: &Option<Secret>, name: &str| {
-            let text = setting
-                .as_ref()
-                .map(|url| url.expose().to_owned())
-                .or_else(|| either_case(name))
-                .or_else(|| either_case("ALL_PROXY"));
+            let names = [name, &name.to_ascii_lowercase(), "ALL_PROXY", "all_proxy"];
+            let text = given_or(setting.as_ref().map(Secret::expose), &names)?;
             let url = text.map(|text| parse_proxy(&text)).transpose();
             url.map_err(|why| format!("`{name}` or `ALL_PROXY` is not a usable proxy URL: {why}. No direct connection is tried in its place."))
         };
         let exempt =
-            settings.no_proxy.clone().or_else(|| either_case("NO_PROXY")).unwrap_or_default();
+            given_or(settings.no_proxy.as_deref(), &["NO_PROXY", "no_proxy"])?.unwrap_or_default();
         // `*.example.com` is a common spelling that the matcher would take literally.
         let entries: Vec<&str> = exempt
             .split([',', ' '])

@@ -6,15 +6,18 @@ use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use rustls::{ClientConfig, RootCertStore};
 
-use crate::aws::environment::{Environment, expand};
-use crate::policy::{escape, quote};
+use crate::aws::environment::{Environment, read_text, shown_path};
+use crate::policy::escape;
 
 pub fn client_config(environment: &Environment) -> Result<ClientConfig, String> {
-    let bundle = environment
-        .settings
-        .custom_ca_bundle
-        .clone()
-        .or_else(|| environment.value("AWS_CA_BUNDLE", "ca_bundle"));
+    let bundle = match environment.settings.custom_ca_bundle.clone() {
+        None => environment.value("AWS_CA_BUNDLE", "ca_bundle")?,
+        named => named,
+    };
+    trusting(bundle)
+}
+
+fn trusting(bundle: Option<String>) -> Result<ClientConfig, String> {
     let mut roots = RootCertStore::empty();
     match bundle {
         None => {
@@ -22,10 +25,9 @@ pub fn client_config(environment: &Environment) -> Result<ClientConfig, String> 
         }
         Some(path) => {
             let unusable = |why: &str| {
-                format!("The CA bundle {} cannot be used: {}.", quote(&path), escape(why))
+                format!("The CA bundle {} cannot be used: {}.", shown_path(&path), escape(why))
             };
-            let pem = std::fs::read(expand(&path)).map_err(|error| unusable(&error.to_string()))?;
-            let (pem, ..) = encoding_rs::UTF_8.decode(&pem);
+            let pem = read_text(&path).map_err(|error| unusable(&error.to_string()))?;
             let certificates: Result<Vec<_>, _> =
                 CertificateDer::pem_slice_iter(pem.as_bytes()).collect();
             let (added, _) = roots.add_parsable_certificates(

@@ -1,0 +1,109 @@
+//! The container and instance endpoints, whose answers no proxy may see.
+
+use aws_config::ecs::EcsCredentialsProvider;
+use aws_config::imds;
+use aws_config::provider_config::ProviderConfig;
+use aws_credential_types::Credentials;
+use aws_smithy_runtime_api::client::http::HttpClient;
+
+use super::sdk::{self, Failure, Seen};
+use crate::aws::environment::{Environment, shown, variable};
+use crate::aws::http::Http;
+use crate::policy::{escape, is_region};
+use crate::readiness::{Fault, parse_endpoint};
+
+pub const RELATIVE_URI: &str = "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI";
+pub const FULL_URI: &str = "AWS_CONTAINER_CREDENTIALS_FULL_URI";
+
+pub async fn container(http: impl HttpClient + 'static) -> Result<Credentials, Fault> {
+    let build = |config| EcsCredentialsProvider::builder().configure(&config).build();
+    sdk::load(http, build).await.map_err(|Failure { mut text, seen }| {
+        // The SDK repeats a URI that it refuses, and the URI's path is a credential.
+        for name in [RELATIVE_URI, FULL_URI] {
+            if let Ok(Some(uri)) = variable(name) {
+                let uri = escape(&uri.split_whitespace().collect::<Vec<_>>().join(" "));
+                text = text.replace(&format!(": {uri}"), "");
+            }
+        }
+        seen.passing.unwrap_or(Fault::Local(text))
+    })
+}
+
+/// The instance metadata service.
+pub struct Instance {
+    endpoint: String,
+    /// Nothing asked for it, so this machine may well not be an instance.
+    is_last_resort: bool,
+}
+
+impl Instance {
+    /// The endpoint is worked out here, or the SDK would read the shared files in its own way.
+    pub fn new(environment: &Environment, is_last_resort: bool) -> Result<Self, String> {
+        let setting = |key: &str| environment.value(&format!("AWS_{}", key.to_uppercase()), key);
+        let endpoint = match setting("ec2_metadata_service_endpoint")? {
+            Some(url) => parse_endpoint(&url)
+                .map_err(|why| format!("The instance metadata endpoint is not usable: {why}"))?,
+            None => usual_endpoint(setting("ec2_metadata_service_endpoint_mode")?)?.to_owned(),
+        };
+        Ok(Self { endpoint, is_last_resort })
+    }
+
+    pub async fn region(&self, http: &Http) -> Option<String> {
+        let config = ProviderConfig::without_region().with_http_client(http.clone());
+        let client = self.client().ok()?.configure(&config).build();
+        let provider = imds::region::ImdsRegionProvider::builder().imds_client(client).build();
+        provider.region().await.map(|region| region.to_string()).filter(|region| is_region(region))
+    }
+
+    pub async fn load(&self, http: &Http, has_served: bool) -> Result<Credentials, Fault> {
+        let client = self.client()?;
+        let build = |config| {
+            let provider = imds::credentials::ImdsCredentialsProvider::builder().configure(&config);
+            provider.imds_client(client.configure(&config).build()).build()
+        };
+        sdk::load(http.clone(), build).await.map_err(|Failure { text, seen }| match seen {
+            // A machine that is no instance has no credentials, and waiting cannot change that.
+            Seen { passing: Some(fault), status: None, .. }
+                if self.is_last_resort && !has_served =>
+            {
+                Fault::Local(fault.to_string())
+            }
+            Seen { passing: Some(fault), .. } => fault,
+            // The SDK's words would include the whole response.
+            Seen { status: Some(status @ 300..), .. } => Fault::Local(format!(
+                "the metadata service answered HTTP {status}; the instance needs a role and IMDSv2"
+            )),
+            Seen { .. } => Fault::Local(text),
+        })
+    }
+
+    fn client(&self) -> Result<imds::client::Builder, Fault> {
+        imds::Client::builder().endpoint(&self.endpoint).map_err(|error| {
+            Fault::Local(format!("the instance metadata endpoint is not usable: {error}"))
+        })
+    }
+}
+
+fn usual_endpoint(mode: Option<String>) -> Result<&'static str, String> {
+    match mode {
+        Some(mode) if mode.eq_ignore_ascii_case("ipv6") => Ok("http://[fd00:ec2::254]"),
+        Some(mode) if !mode.eq_ignore_ascii_case("ipv4") => Err(format!(
+            "The instance metadata endpoint's mode is {}; it must be `IPv4` or `IPv6`",
+            shown(&mode)
+        )),
+        _ => Ok("http://169.254.169.254"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_mode_chooses_the_instances_address() {
+        assert_eq!(usual_endpoint(None), Ok("http://169.254.169.254"));
+        assert_eq!(usual_endpoint(Some("IPv4".into())), Ok("http://169.254.169.254"));
+        assert_eq!(usual_endpoint(Some("IPv6".into())), Ok("http://[fd00:ec2::254]"));
+        assert!(usual_endpoint(Some("both".into())).unwrap_err().contains("`both`"));
+    }
+}
