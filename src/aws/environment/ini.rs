@@ -148,7 +148,9 @@ fn header(line: &str) -> Option<&str> {
 fn pair(line: &str) -> Option<(String, String)> {
     let (key, value) = line.split_once(['=', ':'])?;
     let key = key.trim().to_ascii_lowercase();
-    let value = without_comment(value, key == COMMAND).trim().to_owned();
+    let value = without_comment(value, key == COMMAND).trim();
+    let unquoted = ['"', '\''].into_iter().find_map(|q| value.strip_prefix(q)?.strip_suffix(q));
+    let value = unquoted.filter(|_| key != COMMAND).unwrap_or(value).to_owned();
     // A secret that lacks its `=` may end in one, and must not pass for a key that is unknown.
     let is_odd = key.is_empty()
         || key.contains(char::REPLACEMENT_CHARACTER)

@@ -43,6 +43,7 @@ fn commands() -> Vec<Form> {
         gives("command", "bob", "[default]\ncredential_process = cat bob.json"),
         gives("comment signs in double quotes", "bob", "[default]\ncredential_process = cat \"b ;#  #b.json\""),
         gives("comment signs in single quotes", "bob", "[default]\ncredential_process = sh -c 'true ; cat bob.json # it'"),
+        gives("every word quoted", "bob", "[default]\ncredential_process = \"cat\" \"bob.json\""),
         gives("escaped quotes", "bob", "[default]\ncredential_process = sh -c \"cat \\\"b ;#  #b.json\\\"\""),
         gives("comment after a command", "bob", "[default]\ncredential_process = cat 'bob.json' ; Bob's keys").only_here("after a value"),
         gives("command on two lines", "bob", "[default]\ncredential_process = true\n  cat bob.json").only_here("several lines"),

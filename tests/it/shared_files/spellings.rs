@@ -81,7 +81,7 @@ fn layouts() -> Vec<Form> {
         gives("text after an unused header", "alice", "[default]\n<alice>\n[profile b] old\n<bob>"),
         refused("text after the header", "line 1 of", "[default] region = eu-west-2\n<alice>").but("alice", "Text follows"),
         gives("unknown key with spaces", "alice", "[default]\n<alice>\nmy_own note = x"),
-        refused("quoted value", "`\"eu-west-2\"`", "[default]\n<alice>\nregion = \"eu-west-2\""),
+        gives("quoted values", "alice eu-west-2", "[default]\naws_access_key_id = 'AKIAALICE'\naws_secret_access_key = \"SIMSECRET\"\nregion = \"eu-west-2\"").only_here("Quotes around"),
         gives("repeated key", "bob", "[default]\n<alice>\n<bob>").only_here("repeated"),
         gives("repeated section", "alice eu-west-2", "[default]\n<alice>\n[default]\nregion = eu-west-2").only_here("repeated"),
     ]
