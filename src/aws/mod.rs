@@ -34,9 +34,9 @@ pub fn connect(
 ) -> BoxFuture<'static, Result<Box<dyn Cloud>, String>> {
     async move {
         let environment = Environment::load(settings.clone()).await?;
-        let (http, direct) = Http::pair(&environment)?;
+        let (http, direct) = Http::pair(&environment).await?;
         let route = Route { http, endpoints: Endpoints::new(&environment)? };
-        let identity = Identity::choose(&environment, &route, direct)?;
+        let identity = Identity::choose(&environment, direct)?;
         let region = match environment.region()? {
             None => identity.instance_region().await,
             region => region,

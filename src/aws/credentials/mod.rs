@@ -40,7 +40,7 @@ pub struct Identity {
 
 impl Identity {
     /// Loads no credentials yet. The error says which source is configured but broken.
-    pub fn choose(environment: &Environment, _: &Route, direct: Http) -> Result<Self, String> {
+    pub fn choose(environment: &Environment, direct: Http) -> Result<Self, String> {
         let mut origin = choose::origin(environment)?;
         origin.roles.extend(environment.settings.assume_roles.iter().cloned());
         Ok(Self { origin, direct, has_served: AtomicBool::default(), held: Mutex::default() })

@@ -37,8 +37,8 @@ pub struct Http {
 
 impl Http {
     /// One client that obeys the proxy settings, and one that never uses a proxy.
-    pub fn pair(environment: &Environment) -> Result<(Self, Self), String> {
-        let tls = roots::client_config(environment)?;
+    pub async fn pair(environment: &Environment) -> Result<(Self, Self), String> {
+        let tls = roots::client_config(environment).await?;
         let build = |proxies: Proxies| {
             let proxies = Arc::new(proxies);
             let rules = proxies.clone();

@@ -6,15 +6,15 @@ use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use rustls::{ClientConfig, RootCertStore};
 
-use crate::aws::environment::{Environment, read_text, shown_path};
+use crate::aws::environment::{Environment, read_text, shown_path, unblocked};
 use crate::policy::escape;
 
-pub fn client_config(environment: &Environment) -> Result<ClientConfig, String> {
+pub async fn client_config(environment: &Environment) -> Result<ClientConfig, String> {
     let bundle = match environment.settings.custom_ca_bundle.clone() {
         None => environment.value("AWS_CA_BUNDLE", "ca_bundle")?,
         named => named,
     };
-    trusting(bundle)
+    unblocked(move || trusting(bundle)).await
 }
 
 fn trusting(bundle: Option<String>) -> Result<ClientConfig, String> {
