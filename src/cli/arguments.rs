@@ -96,7 +96,7 @@ pub(super) struct Gate {
     min_evidence: Option<String>,
     /// Bounds everything, loading credentials included [default: 5m]
     #[arg(long, value_name = "DURATION")]
-    timeout: Option<String>,
+    pub timeout: Option<String>,
     /// The AWS profile to use; it beats keys in the environment
     #[arg(long, value_parser = NonEmptyStringValueParser::new())]
     profile: Option<String>,

@@ -3,14 +3,34 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+use std::time::Duration;
 
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 
 use crate::policy::{Document, MAX_DOCUMENT_BYTES, quote};
-use crate::readiness::{Failure, FailureKind, Spelling};
+use crate::readiness::{Failure, FailureKind, Spec, Spelling, parse_duration, show_duration};
 
 /// UTF-16 takes up to two bytes for each byte of UTF-8, and two for its mark.
 const MAX_FILE_BYTES: usize = 2 * MAX_DOCUMENT_BYTES + 2;
+
+/// Runs `read` on another thread, for no longer than `timeout`: a file may be a pipe that stays open.
+pub async fn in_time<T: Send + 'static>(
+    timeout: Option<String>,
+    read: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, Failure> {
+    // A timeout that is not valid is refused later, with the other inputs.
+    let timeout = timeout.as_deref().and_then(parse_duration).unwrap_or(Spec::DEFAULT_TIMEOUT);
+    let timeout = timeout.max(Duration::from_secs(1));
+    let detail = match tokio::time::timeout(timeout, tokio::task::spawn_blocking(read)).await {
+        Ok(Ok(result)) => return Ok(result),
+        Ok(Err(_)) => "This is a fault in iamready. Please report it.".to_owned(),
+        Err(_) => format!(
+            "Reading took the whole timeout of {}. A file may be a pipe that nothing closes.",
+            show_duration(timeout)
+        ),
+    };
+    Err(Failure::new(FailureKind::CannotCheck, "The policy files cannot be read", detail))
+}
 
 /// The file's text, once it is known to be a policy, so that a problem can name the file.
 pub fn read_policy(path: &Path, attribute: &'static str) -> Result<String, Failure> {

@@ -28,19 +28,20 @@ pub async fn run(connect: Connect) -> io::Result<ExitCode> {
     let progress = render::Progress::new(once);
     let status = |line: &str| progress.show(line);
     let work = async {
-        // A file may be a pipe that stays open.
-        let (inputs, mut problems) =
-            tokio::task::spawn_blocking(move || gate.inputs(settle)).await?;
+        let read = files::in_time(gate.timeout.clone(), move || gate.inputs(settle));
+        let (inputs, mut problems) = match read.await {
+            Ok(read) => read,
+            Err(failure) => return Applied::failed(vec![failure]),
+        };
         if problems.is_empty() {
-            return io::Result::Ok(
-                provider.wait(&inputs, Options { once, limit: None, status: Some(&status) }).await,
-            );
+            let options = Options { once, limit: None, status: Some(&status) };
+            return provider.wait(&inputs, options).await;
         }
         problems.extend(provider.validate(&inputs, None));
-        Ok(Applied::failed(problems))
+        Applied::failed(problems)
     };
     let applied = tokio::select! {
-        applied = work => applied?,
+        applied = work => applied,
         () = signals.next() => Applied::failed(vec![Failure::interrupted()]),
     };
     progress.clear();
