@@ -1,7 +1,7 @@
 //! What the command line prints. Results go to stdout; progress, warnings and errors to stderr.
 //! A closed pipe is ignored, since the exit code still tells the outcome.
 
-use std::io::{IsTerminal, Write, stderr, stdout};
+use std::io::{self, IsTerminal, Write, stderr, stdout};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
@@ -55,8 +55,7 @@ impl Progress {
 /// Prints help, or a mistake in the flags.
 pub fn usage(error: &clap::Error) -> ExitCode {
     if !error.use_stderr() {
-        let _ = error.print();
-        return ExitCode::SUCCESS;
+        return ExitCode::from(delivered(error.print()));
     }
     // clap repeats what the user typed.
     let text: Vec<String> = error.render().to_string().lines().map(escape).collect();
@@ -77,14 +76,25 @@ pub fn end(applied: &Applied, as_json: bool, once: bool) -> ExitCode {
         Some(report) => waited(report),
         None => String::new(),
     };
-    let _ = write!(stdout(), "{result}");
+    let code = delivered(write!(stdout(), "{result}"));
     for warning in applied.warnings() {
         let _ = writeln!(stderr(), "warning: {warning}");
     }
     for failure in failures {
         let _ = writeln!(stderr(), "error: {failure}\n");
     }
-    ExitCode::from(worst(failures).map_or(0, |failure| class(failure.kind).0))
+    ExitCode::from(worst(failures).map_or(code, |failure| class(failure.kind).0))
+}
+
+/// The exit code of a success whose result was written to stdout: 0 unless the result was lost.
+fn delivered(written: io::Result<()>) -> u8 {
+    match written.and_then(|()| stdout().flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            let _ = writeln!(stderr(), "error: The result cannot be written: {error}.");
+            class(FailureKind::CannotCheck).0
+        }
+        _ => 0,
+    }
 }
 
 /// The exit code, and the `kind` in JSON.
