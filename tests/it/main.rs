@@ -3,6 +3,7 @@
 mod arrival;
 mod cli;
 mod demo;
+mod hangs;
 mod identity;
 mod inputs;
 mod lifecycle;
