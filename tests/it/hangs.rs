@@ -6,8 +6,8 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use iamready_sim::Server;
+use rig::engine::{Output, Running, Sandbox};
 use serde_json::json;
-use xtask::rig::{Output, Running, Sandbox};
 
 use crate::mock::Mock;
 use crate::stack::{Engine, Program, Stack};

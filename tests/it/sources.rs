@@ -3,8 +3,8 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use iamready_sim::{ACCESS_KEY, ACCOUNT, AssumeRequest, SECRET_KEY, Server};
+use rig::engine::{Output, REGION, Sandbox};
 use serde_json::json;
-use xtask::rig::{Output, REGION, Sandbox};
 
 use crate::mock::Mock;
 use crate::support::*;

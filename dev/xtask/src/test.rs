@@ -80,6 +80,7 @@ fn lint_python() -> Result<()> {
             "--ignore-missing-imports",
             "--disallow-untyped-defs",
             "tests/standin",
+            "tests/it/shared_files/ask_botocore.py",
             "--cache-dir",
         ])
         .arg(tools::cache()?.join("mypy")))

@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 use std::process::Command;
 
 use iamready_sim::{ACCESS_KEY, ACCOUNT, AssumeRequest, Server, Session};
+use rig::engine::{Output, REGION, Sandbox};
 use serde_json::{Value, json};
-use xtask::rig::{Output, REGION, Sandbox};
 use xtask::workspace::root;
 
 use self::form::{Form, REFUSED};
