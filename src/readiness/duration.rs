@@ -30,3 +30,44 @@ pub fn show_duration(duration: Duration) -> String {
     };
     part(tenths / 36_000, 'h') + &part(tenths / 600 % 60, 'm') + &seconds
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn durations_read_as_people_write_them() {
+        for (text, millis) in [
+            ("30s", 30_000),
+            ("2m", 120_000),
+            ("5M", 300_000),
+            ("1h30m", 5_400_000),
+            ("1.5m", 90_000),
+            ("45", 45_000),
+            ("0.5", 500),
+            (" 2 minutes ", 120_000),
+            ("0s", 0),
+        ] {
+            let duration = Duration::from_millis(millis);
+            assert_eq!(
+                (parse_duration(text), parse_duration(&show_duration(duration))),
+                (Some(duration), Some(duration)),
+                "{text}"
+            );
+        }
+        for text in [
+            "",
+            "soon",
+            "-5s",
+            "5s ago",
+            "1,5m",
+            "1:30",
+            "1d",
+            "5 months",
+            "1e3",
+            "99999999999999999999h",
+        ] {
+            assert_eq!(parse_duration(text), None, "{text}");
+        }
+    }
+}

@@ -1,9 +1,7 @@
 //! Which inputs are taken, and what is said of the rest.
 
-use std::time::Duration;
-
 use clap::CommandFactory;
-use iamready::readiness::{FailureKind, Spelling, parse_duration, show_duration};
+use iamready::readiness::{FailureKind, Spelling};
 use iamready::resource::{self, GATE, SETTINGS, Usage, validate_settings};
 use serde_json::{Value, json};
 
@@ -19,42 +17,6 @@ fn check(inputs: Value, attribute: &str, reason: &str) -> FailureKind {
         "{problems:#?}"
     );
     problems[0].kind
-}
-
-#[test]
-fn durations_read_as_people_write_them() {
-    for (text, millis) in [
-        ("30s", 30_000),
-        ("2m", 120_000),
-        ("5M", 300_000),
-        ("1h30m", 5_400_000),
-        ("1.5m", 90_000),
-        ("45", 45_000),
-        ("0.5", 500),
-        (" 2 minutes ", 120_000),
-        ("0s", 0),
-    ] {
-        let duration = Duration::from_millis(millis);
-        assert_eq!(
-            (parse_duration(text), parse_duration(&show_duration(duration))),
-            (Some(duration), Some(duration)),
-            "{text}"
-        );
-    }
-    for text in [
-        "",
-        "soon",
-        "-5s",
-        "5s ago",
-        "1,5m",
-        "1:30",
-        "1d",
-        "5 months",
-        "1e3",
-        "99999999999999999999h",
-    ] {
-        assert_eq!(parse_duration(text), None, "{text}");
-    }
 }
 
 #[test]

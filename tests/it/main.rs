@@ -25,5 +25,4 @@ mod state;
 mod structure;
 mod support;
 mod terraform_examples;
-mod trust;
 mod waiting;

@@ -3,14 +3,11 @@
 use std::process::Command;
 
 use fastrand::Rng;
-use iamready::policy::{Context, Document};
+use iamready::policy::{Context, Document, Principal, Trust, evaluate_trust};
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
-
-use crate::support::{allowing, policy};
-use crate::trust::answer;
 
 const WHO: [&str; 4] = [
     "lambda",
@@ -20,6 +17,13 @@ const WHO: [&str; 4] = [
 ];
 const KEYS: [&str; 3] = ["sts:ExternalId", "aws:SourceIp", "aws:TagKeys"];
 const VALUES: [&str; 6] = ["a", "é+%", "1", "true", "192.0.2.1", "*"];
+
+/// Whether the document admits `who`, if that can be told.
+fn answer(document: &Document, who: &str, context: &Context) -> Option<bool> {
+    let principal = Principal::parse(who).or(Principal::service(who)).unwrap();
+    let trust = evaluate_trust(document, &principal, principal.action(), context);
+    (!matches!(trust, Trust::CannotTell(_))).then_some(trust == Trust::Allow)
+}
 
 /// Writes a document again with other order, spacing, case, lists of one and account spellings.
 fn rewrite(json: &Value, under: &str, rng: &mut Rng) -> String {
@@ -149,36 +153,9 @@ proptest! {
         let document = Document::parse(&json.to_string()).unwrap();
         for who in WHO {
             let (before, after) = (answer(&document, who, &context(&facts, known)), answer(&document, who, &context(&facts, known | learnt)));
-            prop_assert!(before == "cannot tell" || before == after, "{} became {}", before, after);
+            prop_assert!(before.is_none() || before == after, "{:?} became {:?}", before, after);
         }
     }
-}
-
-#[test]
-fn a_change_of_meaning_is_a_difference() {
-    let base = json!({"Effect": "Allow", "Action": "s3:GetObject", "Resource": "arn:aws:s3:::b/${aws:username}", "Condition": {"StringEquals": {"s3:prefix": "a"}}});
-    let text = policy(json!([base]));
-    let edits = [
-        ("Allow", "Deny"),
-        ("\"Action", "\"NotAction"),
-        ("\"Resource", "\"NotResource"),
-        (":::b", ":::B"),
-        ("\"a\"", "\"A\""),
-        ("StringEquals", "StringLike"),
-        ("2012", "2008"),
-    ];
-    for (from, to) in edits {
-        assert_ne!(
-            Document::parse(&text).unwrap(),
-            Document::parse(&text.replace(from, to)).unwrap(),
-            "{from} to {to}"
-        );
-    }
-    let plain = allowing("s3:GetObject", "*");
-    assert_eq!(
-        Document::parse(&plain).unwrap(),
-        Document::parse(&plain.replace("\"Effect", "\"Sid\":\"x\",\"Effect")).unwrap()
-    );
 }
 
 #[test]

@@ -143,3 +143,41 @@ impl Ord for Wording {
         std::cmp::Ordering::Equal
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn policy(statement: Value) -> String {
+        json!({"Version": "2012-10-17", "Statement": [statement]}).to_string()
+    }
+
+    #[test]
+    fn a_change_of_meaning_is_a_difference() {
+        let base = json!({"Effect": "Allow", "Action": "s3:GetObject", "Resource": "arn:aws:s3:::b/${aws:username}", "Condition": {"StringEquals": {"s3:prefix": "a"}}});
+        let text = policy(base);
+        let edits = [
+            ("Allow", "Deny"),
+            ("\"Action", "\"NotAction"),
+            ("\"Resource", "\"NotResource"),
+            (":::b", ":::B"),
+            ("\"a\"", "\"A\""),
+            ("StringEquals", "StringLike"),
+            ("2012", "2008"),
+        ];
+        for (from, to) in edits {
+            assert_ne!(
+                Document::parse(&text).unwrap(),
+                Document::parse(&text.replace(from, to)).unwrap(),
+                "{from} to {to}"
+            );
+        }
+        let plain = policy(json!({"Effect": "Allow", "Action": "s3:GetObject", "Resource": "*"}));
+        assert_eq!(
+            Document::parse(&plain).unwrap(),
+            Document::parse(&plain.replace("\"Effect", "\"Sid\":\"x\",\"Effect")).unwrap()
+        );
+    }
+}

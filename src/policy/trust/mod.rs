@@ -1,5 +1,8 @@
 //! Decides whether a trust policy admits a principal.
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::BTreeSet;
 
 use super::principal::Cover;

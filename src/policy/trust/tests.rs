@@ -1,15 +1,14 @@
 //! Trust evaluation over the whole policy grammar.
 
-use iamready::policy::{Context, Document, Principal, Trust, evaluate_trust};
 use serde_json::{Value, json};
 
-use crate::support::policy;
+use super::*;
 
 const USER: &str = "arn:aws:iam::111122223333:user/ci";
 const SESSION: &str = "arn:aws:sts::111122223333:assumed-role/deploy/run";
 const OIDC: &str = "arn:aws:iam::111122223333:oidc-provider/issuer.example";
 
-pub fn answer(document: &Document, who: &str, context: &Context) -> &'static str {
+fn answer(document: &Document, who: &str, context: &Context) -> &'static str {
     let principal = Principal::parse(who).or(Principal::service(who)).unwrap();
     match evaluate_trust(document, &principal, principal.action(), context) {
         Trust::Allow => "allow",
@@ -28,7 +27,7 @@ fn check(statements: Value, who: &str, context: &Context, expected: &str) {
             statement.entry("Action").or_insert("sts:AssumeRole".into());
         }
     }
-    let text = policy(statements.into());
+    let text = json!({"Version": "2012-10-17", "Statement": statements}).to_string();
     assert_eq!(
         answer(&Document::parse(&text).unwrap(), who, context),
         expected,
