@@ -28,7 +28,7 @@ const MAX_BACKOFF: Duration = Duration::from_secs(10);
 const HOLD: Duration = Duration::from_secs(5);
 /// KMS's hosts are not the consumer's, so after its refusal the gate holds for at least this
 /// share of the lag seen.
-const KMS_HOLD: f64 = 0.2;
+const KMS_HOLD: f64 = 0.25;
 
 pub struct Lane {
     pub region: Arc<str>,

@@ -48,7 +48,7 @@ fn many(world: &mut World, count: usize) -> Vec<Spec> {
 fn a_slow_role_holds_the_gate_for_a_share_of_the_lag_after_the_last_refusal() {
     let (report, mut scene) = wait(service_only(40), json!({}));
     let refused = scene.calls.iter().rfind(|call| call.is_live_denial()).unwrap().began;
-    let held = refused.as_secs_f64() * 1.2;
+    let held = refused.as_secs_f64() * 1.25;
     assert_ends(&report, OPEN, held..held + 0.5);
     assert_eq!(scene.world.share_behind(report.waited, REGION, "app"), 0.0);
     assert_eq!(
