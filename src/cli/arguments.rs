@@ -1,13 +1,16 @@
-//! The flags, and the same inputs that an engine would send for them.
+//! The flags, and the same inputs that an engine would send for them. A gate's flags come from the
+//! rows of its inputs.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::builder::NonEmptyStringValueParser;
-use clap::{Args, Parser, Subcommand};
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 
 use super::files::read_policy;
-use crate::readiness::Failure;
-use crate::resource::{Inputs, MAX_ENTRIES, Object, Value};
+use crate::readiness::{Input, Setting};
+use crate::resource::{Inputs, Kind, MAX_ENTRIES, Object, Row, Value, row};
+use crate::wording::Failure;
 
 const EXIT_CODES: &str = "Exit codes:
   0    Ready
@@ -17,162 +20,135 @@ const EXIT_CODES: &str = "Exit codes:
   4    Cannot check: bad credentials, no usable answer, or IAM cannot be read
   130  Interrupted";
 
-/// Waits until an AWS IAM role and its policies are usable, and says why when they are not.
-#[derive(Parser)]
-#[command(name = "iamready", bin_name = "iamready", version, after_help = EXIT_CODES)]
-pub struct Arguments {
-    #[command(subcommand)]
-    pub(super) command: Command,
+pub fn command() -> Command {
+    let subcommand = |name, about, left_out: &[Input]| {
+        let inputs = Input::ALL.iter().filter(|input| !left_out.contains(input));
+        let command = Command::new(name).about(about).after_help(EXIT_CODES);
+        command.args(inputs.filter_map(|input| flag(*input))).args(other_flags())
+    };
+    let look = "Look once, and print each check, the caller and the endpoints";
+    Command::new("iamready")
+        .bin_name("iamready")
+        .version(env!("CARGO_PKG_VERSION"))
+        .about("Waits until an AWS IAM role and its policies are usable, and says why when they are not")
+        .after_help(EXIT_CODES)
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .subcommand(subcommand("wait", "Wait until the role is ready", &[]))
+        .subcommand(subcommand("check", look, &[Input::Settle]))
 }
 
-#[derive(Subcommand)]
-pub(super) enum Command {
-    /// Wait until the role is ready
-    #[command(after_help = EXIT_CODES)]
-    Wait {
-        #[command(flatten)]
-        gate: Gate,
-        /// Time allowed for what cannot be observed; 0s skips it [default: 15s]
-        #[arg(long, value_name = "DURATION")]
-        settle: Option<String>,
-    },
-    /// Look once, and print each check, the caller and the endpoints
-    #[command(after_help = EXIT_CODES)]
-    Check {
-        #[command(flatten)]
-        gate: Gate,
-    },
+fn flag(input: Input) -> Option<Arg> {
+    let Row { attribute, placeholder, help, .. } = row(input);
+    let flag = Arg::new(input.name()).value_name(placeholder).help(help);
+    let flag = match input.flag()?.strip_prefix("--") {
+        // A secret may begin with a hyphen, and a mistake about it would repeat it.
+        Some(name) => flag.long(name).allow_hyphen_values(attribute.sensitive),
+        None => flag.required(true),
+    };
+    let repeated = |flag: Arg| flag.action(ArgAction::Append).help(format!("{help} (repeatable)"));
+    Some(match attribute.kind {
+        Kind::Document => flag.value_parser(value_parser!(PathBuf)),
+        Kind::Documents => repeated(flag.value_parser(value_parser!(PathBuf))),
+        Kind::Set | Kind::List | Kind::MapOfLists | Kind::Objects(..) => repeated(flag),
+        _ => flag,
+    })
 }
 
-#[derive(Args)]
-pub(super) struct Gate {
-    /// The role's ARN, or its name in the caller's account
-    role: String,
-    /// The role's AROA… id, which reveals a role created again under its old name
-    #[arg(long, value_name = "ID")]
-    role_unique_id: Option<String>,
-    /// A service that the trust policy must admit, such as ecs-tasks (repeatable)
-    #[arg(long, value_name = "SERVICE")]
-    trusted_service: Vec<String>,
-    /// An account, IAM ARN or identity provider that the trust policy must admit (repeatable)
-    #[arg(long, value_name = "PRINCIPAL")]
-    trusted_principal: Vec<String>,
-    /// The trust policy that must be in force
-    #[arg(long, value_name = "FILE")]
-    trust_policy: Option<PathBuf>,
-    /// A managed policy that must be attached (repeatable)
-    #[arg(long, value_name = "ARN")]
-    policy_arn: Vec<String>,
-    /// An inline policy that must exist (repeatable)
-    #[arg(long, value_name = "NAME")]
-    inline_policy_name: Vec<String>,
-    /// A policy that must be in force, inline or attached (repeatable)
-    #[arg(long, value_name = "FILE")]
-    policy_document: Vec<PathBuf>,
-    /// What the role's own policies must allow (repeatable)
-    #[arg(long, value_name = "ACTION[=RESOURCE]")]
-    permission: Vec<String>,
-    /// The name or ARN of an instance profile that must hold the role
-    #[arg(long, value_name = "PROFILE")]
-    instance_profile: Option<String>,
-    /// Where live checks run; the first is also where the caller is looked up (repeatable)
-    #[arg(long)]
-    region: Vec<String>,
-    /// The external id for the trial AssumeRole
-    #[arg(long, value_name = "ID", allow_hyphen_values = true)]
-    external_id: Option<String>,
-    /// The session name for the trial AssumeRole [default: iamready]
-    #[arg(long, value_name = "NAME")]
-    session_name: Option<String>,
-    /// Which of IAM and STS may be asked: auto, iam_only or sts_only [default: auto]
-    #[arg(long)]
-    mode: Option<String>,
-    /// Whether to ask KMS if a role that is not assumed has arrived: auto, required or off
-    /// [default: auto, or off under --mode iam_only]
-    #[arg(long, value_name = "WHEN")]
-    arrival_check: Option<String>,
-    /// Fail rather than open on less: configured, assumed or exercised [default: configured]
-    #[arg(long, value_name = "EVIDENCE")]
-    min_evidence: Option<String>,
-    /// Bounds everything, loading credentials included [default: 5m]
-    #[arg(long, value_name = "DURATION")]
-    pub timeout: Option<String>,
-    /// The AWS profile to use; it beats keys in the environment
-    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
-    profile: Option<String>,
-    /// The URL for every STS call
-    #[arg(long, value_name = "URL", value_parser = NonEmptyStringValueParser::new())]
-    sts_endpoint: Option<String>,
-    /// The URL for IAM
-    #[arg(long, value_name = "URL", value_parser = NonEmptyStringValueParser::new())]
-    iam_endpoint: Option<String>,
-    /// Print one JSON object: the outputs, or an error
-    #[arg(long)]
-    pub json: bool,
+fn other_flags() -> [Arg; 4] {
+    let setting = |name, placeholder, help| {
+        let flag = Arg::new(name).long(name).value_name(placeholder).help(help);
+        flag.value_parser(NonEmptyStringValueParser::new())
+    };
+    let json = Arg::new("json").long("json").action(ArgAction::SetTrue);
+    [
+        setting("profile", "PROFILE", "The AWS profile to use; it beats keys in the environment"),
+        setting("sts-endpoint", "URL", "The URL for every STS call"),
+        setting("iam-endpoint", "URL", "The URL for IAM"),
+        json.help("Print one JSON object: the outputs, or an error"),
+    ]
 }
+
+/// The flags of `wait` or `check`.
+pub struct Gate(pub ArgMatches);
 
 impl Gate {
+    pub fn as_json(&self) -> bool {
+        self.0.get_flag("json")
+    }
+
+    pub fn timeout(&self) -> Option<String> {
+        self.given(Input::Timeout.name()).pop()
+    }
+
     pub fn settings(&self) -> Inputs {
-        let endpoints =
-            object([("sts", text(&self.sts_endpoint)), ("iam", text(&self.iam_endpoint))]);
-        let region = text(&self.region.first().cloned());
+        let first = |name| one(self.given(name));
+        let endpoints = object([("sts", first("sts-endpoint")), ("iam", first("iam-endpoint"))]);
         object([
-            ("region", region),
-            ("profile", text(&self.profile)),
-            ("endpoints", Value::List(vec![Value::Map(endpoints)])),
+            (Setting::Region.name(), first(Input::Regions.name())),
+            (Setting::Profile.name(), first("profile")),
+            (Setting::Endpoints.name(), Value::List(vec![Value::Map(endpoints)])),
         ])
         .into()
     }
 
     /// The inputs, and what was wrong with any file, which is then left out of them.
-    pub fn inputs(&self, settle: Option<String>) -> (Inputs, Vec<Failure>) {
+    pub fn inputs(&self) -> (Inputs, Vec<Failure>) {
         let mut problems = Vec::new();
-        let mut read = |path, attribute| {
-            read_policy(path, attribute).map_err(|problem| problems.push(problem)).ok()
+        let value = |input: &Input| {
+            let texts = || self.given::<String>(input.name());
+            let value = match row(*input).attribute.kind {
+                Kind::Document => one(self.documents(*input, &mut problems)),
+                Kind::Documents => Value::texts(self.documents(*input, &mut problems)),
+                Kind::Set | Kind::List => Value::texts(texts()),
+                Kind::MapOfLists => keyed(&texts()),
+                Kind::Objects(..) => {
+                    Value::List(texts().iter().map(|flag| permission(flag)).collect())
+                }
+                _ => one(texts()),
+            };
+            (input.name().to_owned(), value)
         };
-        let trust_policy = self.trust_policy.as_deref().and_then(|path| read(path, "trust_policy"));
-        let documents: Vec<String> = match self.policy_document.len() {
-            // So many are refused by their count alone, without being read.
-            count if count > MAX_ENTRIES => vec![String::new(); count],
-            _ => self
-                .policy_document
-                .iter()
-                .filter_map(|path| read(path, "policy_documents"))
-                .collect(),
-        };
-        let permission = |flag: &String| {
-            let (action, resource) = flag.split_once('=').unwrap_or((flag, "*"));
-            Value::Map(object([
-                ("actions", Value::texts([action])),
-                ("resources", Value::texts([resource])),
-            ]))
-        };
-        let inputs = object([
-            ("role_arn", Value::Text(self.role.clone())),
-            ("role_unique_id", text(&self.role_unique_id)),
-            ("trusted_services", Value::texts(&self.trusted_service)),
-            ("trusted_principals", Value::texts(&self.trusted_principal)),
-            ("trust_policy", text(&trust_policy)),
-            ("policy_arns", Value::texts(&self.policy_arn)),
-            ("inline_policy_names", Value::texts(&self.inline_policy_name)),
-            ("policy_documents", Value::texts(documents)),
-            ("permissions", Value::List(self.permission.iter().map(permission).collect())),
-            ("instance_profile", text(&self.instance_profile)),
-            ("regions", Value::texts(&self.region)),
-            ("external_id", text(&self.external_id)),
-            ("session_name", text(&self.session_name)),
-            ("mode", text(&self.mode)),
-            ("arrival_check", text(&self.arrival_check)),
-            ("min_evidence", text(&self.min_evidence)),
-            ("settle", text(&settle)),
-            ("timeout", text(&self.timeout)),
-        ]);
-        (inputs.into(), problems)
+        let values: Object = Input::ALL.iter().map(value).collect();
+        (values.into(), problems)
+    }
+
+    fn documents(&self, input: Input, problems: &mut Vec<Failure>) -> Vec<String> {
+        let paths: Vec<PathBuf> = self.given(input.name());
+        // So many are refused by their count alone, without being read.
+        if paths.len() > MAX_ENTRIES {
+            return vec![String::new(); paths.len()];
+        }
+        let read = paths.iter().map(|path| read_policy(path, input));
+        read.filter_map(|text| text.map_err(|problem| problems.push(problem)).ok()).collect()
+    }
+
+    /// Nothing for a flag that this command lacks.
+    fn given<T: Clone + Send + Sync + 'static>(&self, id: &str) -> Vec<T> {
+        self.0.try_get_many(id).ok().flatten().into_iter().flatten().cloned().collect()
     }
 }
 
-fn text(flag: &Option<String>) -> Value {
-    flag.clone().map_or(Value::Null, Value::Text)
+fn permission(flag: &str) -> Value {
+    let (action, resource) = flag.split_once('=').unwrap_or((flag, "*"));
+    Value::Map(object([
+        ("actions", Value::texts([action])),
+        ("resources", Value::texts([resource])),
+    ]))
+}
+
+/// Gathers flags of the form `KEY=VALUE`. One without `=` has no value, which is refused later.
+fn keyed(flags: &[String]) -> Value {
+    let mut lists = BTreeMap::<&str, Vec<&str>>::new();
+    for flag in flags {
+        let (key, value) = flag.split_once('=').unzip();
+        lists.entry(key.unwrap_or(flag)).or_default().extend(value);
+    }
+    Value::Map(lists.into_iter().map(|(key, list)| (key.to_owned(), Value::texts(list))).collect())
+}
+
+fn one(texts: Vec<String>) -> Value {
+    texts.into_iter().next().map_or(Value::Null, Value::Text)
 }
 
 fn object<const N: usize>(fields: [(&str, Value); N]) -> Object {

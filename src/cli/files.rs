@@ -8,7 +8,8 @@ use std::time::Duration;
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 
 use crate::policy::{Document, MAX_DOCUMENT_BYTES, quote};
-use crate::readiness::{Failure, FailureKind, Spec, Spelling, parse_duration, show_duration};
+use crate::readiness::{FailureKind, Input, Spec, parse_duration, show_duration};
+use crate::wording::{Failure, Spelling};
 
 /// UTF-16 takes up to two bytes for each byte of UTF-8, and two for its mark.
 const MAX_FILE_BYTES: usize = 2 * MAX_DOCUMENT_BYTES + 2;
@@ -33,10 +34,11 @@ pub async fn in_time<T: Send + 'static>(
 }
 
 /// The file's text, once it is known to be a policy, so that a problem can name the file.
-pub fn read_policy(path: &Path, attribute: &'static str) -> Result<String, Failure> {
+pub fn read_policy(path: &Path, attribute: Input) -> Result<String, Failure> {
     // The AWS CLI wants this prefix on a file's name, so fingers add it.
     let path = path.to_str().and_then(|path| path.strip_prefix("file://")).map_or(path, Path::new);
-    let text = read(path).and_then(|text| Document::parse(&text).map(|_| text));
+    let text = read(path)
+        .and_then(|text| Document::parse(&text).map(|_| text).map_err(|flaw| flaw.to_string()));
     text.map_err(|why| {
         let name = path.to_string_lossy();
         // Inline JSON in place of a file's name may hold an external id, and a token is a secret.

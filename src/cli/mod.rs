@@ -7,43 +7,43 @@ mod render;
 use std::io;
 use std::process::ExitCode;
 
-pub use arguments::Arguments;
-use arguments::Command;
-use clap::Parser;
+use arguments::Gate;
+pub use arguments::command;
 
 use crate::process::Signals;
-use crate::readiness::{Connect, Failure, Spelling};
-use crate::resource::{Applied, Options, Provider};
+use crate::readiness::Connect;
+use crate::resource::{Options, Provider, Waited};
+use crate::wording::{Failure, Spelling};
 
 pub async fn run(connect: Connect) -> io::Result<ExitCode> {
     let mut signals = Signals::new()?;
-    let (gate, settle, once) = match Arguments::try_parse().map(|arguments| arguments.command) {
-        Ok(Command::Wait { gate, settle }) => (gate, settle, false),
-        Ok(Command::Check { gate }) => (gate, None, true),
+    let (name, flags) = match command().try_get_matches() {
+        Ok(mut matches) => matches.remove_subcommand().unwrap_or_default(),
         Err(error) => return Ok(render::usage(&error)),
     };
-    let as_json = gate.json;
+    let (gate, once) = (Gate(flags), name == "check");
+    let as_json = gate.as_json();
     let provider = Provider::new(Spelling::Cli, connect);
     provider.configure(gate.settings());
     let progress = render::Progress::new(once);
     let status = |line: &str| progress.show(line);
     let work = async {
-        let read = files::in_time(gate.timeout.clone(), move || gate.inputs(settle));
+        let read = files::in_time(gate.timeout(), move || gate.inputs());
         let (inputs, mut problems) = match read.await {
             Ok(read) => read,
-            Err(failure) => return Applied::failed(vec![failure]),
+            Err(failure) => return Waited::failed(vec![failure]),
         };
         if problems.is_empty() {
             let options = Options { once, limit: None, status: Some(&status) };
             return provider.wait(&inputs, options).await;
         }
         problems.extend(provider.validate(&inputs, None));
-        Applied::failed(problems)
+        Waited::failed(problems)
     };
-    let applied = tokio::select! {
-        applied = work => applied,
-        () = signals.next() => Applied::failed(vec![Failure::interrupted()]),
+    let outcome = tokio::select! {
+        outcome = work => outcome,
+        () = signals.next() => Waited::failed(vec![Failure::interrupted()]),
     };
     progress.clear();
-    Ok(render::end(&applied, as_json, once))
+    Ok(render::end(&outcome, as_json, once))
 }

@@ -9,8 +9,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value as Json, json};
 
 use crate::policy::{escape, quote};
-use crate::readiness::{Check, Failure, FailureKind, Report, Verdict, show_duration};
-use crate::resource::{Applied, Value};
+use crate::readiness::{FailureKind, Verdict, show_duration};
+use crate::resource::{Value, Waited};
+use crate::wording::{Failure, Line, Report};
 
 /// A spinner on a terminal, and one plain line per change elsewhere.
 pub enum Progress {
@@ -61,23 +62,23 @@ pub fn usage(error: &clap::Error) -> ExitCode {
     let text: Vec<String> = error.render().to_string().lines().map(escape).collect();
     if std::env::args_os().any(|argument| argument == "--json") {
         let failure = Failure::new(FailureKind::Invalid, "Invalid arguments", text.join("\n"));
-        return end(&Applied::failed(vec![failure]), true, false);
+        return end(&Waited::failed(vec![failure]), true, false);
     }
     let _ = writeln!(stderr(), "{}", text.join("\n"));
     ExitCode::from(class(FailureKind::Invalid).0)
 }
 
 /// Prints the outcome, and gives the exit code.
-pub fn end(applied: &Applied, as_json: bool, once: bool) -> ExitCode {
-    let failures = applied.outputs.as_ref().err().map_or(&[][..], Vec::as_slice);
-    let result = match &applied.report {
-        _ if as_json => format!("{:#}", to_json(applied, once)).lines().map(json_safe).collect(),
+pub fn end(outcome: &Waited, as_json: bool, once: bool) -> ExitCode {
+    let failures = outcome.outputs.as_ref().err().map_or(&[][..], Vec::as_slice);
+    let result = match &outcome.report {
+        _ if as_json => format!("{:#}", to_json(outcome, once)).lines().map(json_safe).collect(),
         Some(report) if once => looked(report),
         Some(report) => waited(report),
         None => String::new(),
     };
     let code = delivered(write!(stdout(), "{result}"));
-    for warning in applied.warnings() {
+    for warning in outcome.warnings() {
         let _ = writeln!(stderr(), "warning: {warning}");
     }
     for failure in failures {
@@ -145,26 +146,25 @@ fn looked(report: &Report) -> String {
     text
 }
 
-fn check_line(check: &Check) -> String {
-    let (verdict, text) = describe(check);
-    format!("  {verdict:<12}  {text}\n")
+fn check_line(check: &Line) -> String {
+    format!("  {:<12}  {}\n", verdict(check), check.words)
 }
 
-fn describe(check: &Check) -> (&'static str, &str) {
-    match &check.verdict {
-        Verdict::Satisfied(sentence) => ("satisfied", sentence),
-        Verdict::Unverifiable(sentence) => ("unverifiable", sentence),
-        Verdict::Pending(problem) => ("pending", &problem.headline),
-        Verdict::Contradicted(problem) => ("contradicted", &problem.headline),
+fn verdict(check: &Line) -> &'static str {
+    match check.verdict {
+        Verdict::Satisfied => "satisfied",
+        Verdict::Unverifiable => "unverifiable",
+        Verdict::Pending => "pending",
+        Verdict::Contradicted => "contradicted",
     }
 }
 
-fn to_json(applied: &Applied, once: bool) -> Json {
-    let mut object = match &applied.outputs {
+fn to_json(outcome: &Waited, once: bool) -> Json {
+    let mut object = match &outcome.outputs {
         Ok(outputs) => {
             let mut object = Json::from(&Value::Map(outputs.clone()));
             object["role_arn"] =
-                applied.report.as_ref().map(|report| report.role_arn.as_str()).into();
+                outcome.report.as_ref().map(|report| report.role_arn.as_str()).into();
             object
         }
         Err(failures) => {
@@ -173,8 +173,8 @@ fn to_json(applied: &Applied, once: bool) -> Json {
             json!({"error": {"kind": kind, "exit_code": exit_code, "message": message}})
         }
     };
-    if let Some(report) = applied.report.as_ref().filter(|_| once) {
-        let check = |check: &Check| json!({"attribute": check.attribute, "verdict": describe(check).0, "text": describe(check).1});
+    if let Some(report) = outcome.report.as_ref().filter(|_| once) {
+        let check = |check: &Line| json!({"attribute": check.input.name(), "verdict": verdict(check), "text": check.words.to_string()});
         object["checks"] = report.checks.iter().map(check).collect();
         object["caller"] = report.caller.as_ref().map(|caller| caller.arn.as_str()).into();
         object["credentials"] = report.credentials.as_str().into();

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::quote;
+use super::Flaw;
 
 const MAX_ARN_BYTES: usize = 2048;
 
@@ -43,35 +43,37 @@ pub struct IamArn {
 
 impl IamArn {
     /// `kind` is the word before the path, such as `role`. The error says what is wrong with it.
-    pub fn parse(text: &str, kind: &'static str) -> Result<Self, String> {
+    pub fn parse(text: &str, kind: &'static str) -> Result<Self, Flaw> {
         let shape = || format!("it must look like `arn:aws:iam::123456789012:{kind}/NAME`");
         if text.trim() != text {
-            return Err("it has white space around it".to_owned());
+            return Err("it has white space around it".into());
         }
         let arn = Arn::parse(text).ok_or_else(shape)?;
         if arn.service == "sts" && arn.resource.starts_with("assumed-role/") {
-            return Err(format!("it names a session; {}", shape()));
+            return Err(format!("it names a session; {}", shape()).into());
         }
         let rest = arn.resource.strip_prefix(kind).filter(|rest| rest.starts_with('/'));
         let (Some((path, name)), "iam", "") =
             (rest.and_then(|rest| rest.rsplit_once('/')), arn.service, arn.region)
         else {
-            return Err(shape());
+            return Err(shape().into());
         };
         let mut words = arn.partition.split('-');
         let is_word = |word: &str| !word.is_empty() && word.bytes().all(|b| b.is_ascii_lowercase());
         if words.next() != Some("aws") || !words.all(is_word) {
-            return Err(format!("{} is not a partition", quote(arn.partition)));
+            return Err(Flaw::about(arn.partition, "is not a partition"));
         }
         if !(is_account_id(arn.account) || kind == "policy" && arn.account == "aws") {
-            return Err("its account must be 12 digits".to_owned());
+            return Err("its account must be 12 digits".into());
         }
         if path.len() >= 512 || !path.bytes().all(|b| b.is_ascii_graphic()) {
-            return Err("its path must be at most 512 printable ASCII characters".to_owned());
+            return Err("its path must be at most 512 printable ASCII characters".into());
         }
         let longest = if matches!(kind, "role" | "user") { 64 } else { 128 };
         if !is_iam_name(name, longest) {
-            return Err(format!("its name must be 1 to {longest} letters, digits or `_+=,.@-`"));
+            return Err(
+                format!("its name must be 1 to {longest} letters, digits or `_+=,.@-`").into()
+            );
         }
         Ok(Self {
             partition: arn.partition.to_owned(),

@@ -3,6 +3,7 @@
 mod arn;
 mod condition;
 mod document;
+mod flaw;
 mod partition;
 mod pattern;
 mod principal;
@@ -13,6 +14,7 @@ mod truth;
 pub use arn::{Arn, IamArn, is_account_id, is_iam_name, is_unique_id};
 pub use condition::Context;
 pub use document::{Document, Effect, MAX_DOCUMENT_BYTES, Statement};
+pub use flaw::Flaw;
 pub use partition::{Partition, is_region};
 pub use principal::{Principal, service_name};
 pub use text::{escape, list, quote, shorten};

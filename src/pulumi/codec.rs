@@ -3,8 +3,8 @@
 use prost_types::value::Kind as Wire;
 use prost_types::{ListValue, Struct};
 
-use crate::readiness::Spelling;
 use crate::resource::{Attribute, Inputs, Kind, Object, Value};
+use crate::wording::Spelling;
 
 const SIGNATURE_KEY: &str = "4dabf18193072939515e22adb298388d";
 const SECRET_SIGNATURE: &str = "1b47061264138c4ac30d75fd1eb44270";

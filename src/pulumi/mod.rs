@@ -10,8 +10,9 @@ use std::net::{Ipv4Addr, SocketAddr};
 use tonic::transport::server::TcpIncoming;
 
 use crate::process::{self, MAX_MESSAGE_BYTES, Signals};
-use crate::readiness::{Connect, Spelling};
+use crate::readiness::Connect;
 use crate::resource::Provider;
+use crate::wording::Spelling;
 
 pub const RESOURCE_TOKEN: &str = "iamready:index:RoleReadiness";
 

@@ -10,11 +10,11 @@ use super::engine::{Engine, inert};
 use super::proto::diff_reply::Changes;
 use super::proto::{self, CheckReply, DiffReply, Nothing};
 use crate::policy::quote;
-use crate::readiness::{Failure, Spelling};
 use crate::resource::{
-    self, Attribute, GATE, Inputs, Object, Options, Provider, SCHEMA_VERSION, SETTINGS, Usage,
-    Value, guarded,
+    self, Applied, Attribute, Change, GATE, INPUTS, Inputs, Kind, OUTPUTS, Provider,
+    SCHEMA_VERSION, SETTINGS, Value, guarded,
 };
+use crate::wording::{Failure, Spelling};
 
 const VERSION_KEY: &str = "__schemaVersion";
 
@@ -26,7 +26,7 @@ pub struct Service {
 type Reply<T> = Result<Response<T>, Status>;
 
 /// A create or an update.
-struct Change {
+struct Call {
     urn: String,
     olds: Option<Struct>,
     news: Struct,
@@ -106,7 +106,6 @@ impl proto::resource_provider_server::ResourceProvider for Service {
         let call = call.into_inner();
         reply(async {
             let changed = resource::changed(
-                GATE,
                 &saved(&call.olds.unwrap_or_default())?,
                 &gate(&call.news.unwrap_or_default()),
             );
@@ -123,7 +122,7 @@ impl proto::resource_provider_server::ResourceProvider for Service {
         let proto::CreateCall { urn, properties, timeout, preview } = call.into_inner();
         reply(async {
             let state = self
-                .apply(Change {
+                .apply(Call {
                     urn,
                     olds: None,
                     news: properties.unwrap_or_default(),
@@ -151,7 +150,7 @@ impl proto::resource_provider_server::ResourceProvider for Service {
         let proto::UpdateCall { urn, olds, news, timeout, preview } = call.into_inner();
         reply(async {
             let state = self
-                .apply(Change { urn, olds, news: news.unwrap_or_default(), timeout, preview })
+                .apply(Call { urn, olds, news: news.unwrap_or_default(), timeout, preview })
                 .await?;
             Ok(proto::UpdateReply { properties: Some(state) })
         })
@@ -171,61 +170,53 @@ impl proto::resource_provider_server::ResourceProvider for Service {
 
 impl Service {
     /// The new state: the inputs as they came, secret marks and all, and the outputs.
-    async fn apply(&self, change: Change) -> Result<Struct, Status> {
-        let inputs = gate(&change.news);
-        let prior = change.olds.as_ref().map(saved).transpose()?;
-        let plan = resource::plan(prior.as_ref().map(|prior| &prior.values), &inputs.values);
-        let limit =
-            Duration::try_from_secs_f64(change.timeout).ok().filter(|limit| !limit.is_zero());
-        let outputs = match (plan.waits, change.preview) {
-            (true, false) => self.wait(&change.urn, &inputs, limit).await?,
-            // Only now has the engine told its limit.
-            (true, true) => match self.provider.validate(&inputs, limit) {
-                problems if problems.is_empty() => plan.outputs,
-                problems => return Err(error(problems)),
-            },
-            (false, _) => plan.outputs,
-        };
-        let mut state = change.news;
-        state.fields.retain(|key, _| !key.starts_with("__"));
-        state.fields.extend(
-            outputs.into_iter().map(|(name, value)| (codec::name(&name), codec::encode(value))),
-        );
-        state
-            .fields
-            .insert(VERSION_KEY.to_owned(), codec::encode(Value::Number(SCHEMA_VERSION as f64)));
-        for output in resource::secret_outputs(&inputs, prior.as_ref().filter(|_| !plan.waits)) {
-            codec::conceal(&mut state, output);
+    /// A failure is a plain error, after which the engine keeps the state that it had.
+    async fn apply(&self, call: Call) -> Result<Struct, Status> {
+        let applied = self.apply_with_status(&call).await?;
+        for warning in &applied.warnings {
+            self.engine.warn(&call.urn, &warning.to_string()).await;
         }
+        // The last status would otherwise stay beside the finished resource.
+        if applied.waited {
+            let last = if applied.failures.is_empty() { "ready" } else { "not ready" };
+            self.engine.status(&call.urn, last).await;
+        }
+        if !applied.failures.is_empty() {
+            return Err(error(applied.failures));
+        }
+        let (mut state, values) = (call.news, applied.state.unwrap_or_default());
+        state.fields.retain(|key, _| !key.starts_with("__"));
+        let version = codec::encode(Value::Number(SCHEMA_VERSION as f64));
+        state.fields.insert(VERSION_KEY.to_owned(), version);
+        for output in OUTPUTS {
+            let value = Value::field(&values, output.name).clone();
+            state.fields.insert(codec::name(output.name), codec::encode(value));
+        }
+        applied.secret_outputs.iter().for_each(|output| codec::conceal(&mut state, output));
         Ok(state)
     }
 
-    /// A failure is a plain error. Partial state would make the next run an update that passes.
-    async fn wait(
-        &self,
-        urn: &str,
-        inputs: &Inputs,
-        limit: Option<Duration>,
-    ) -> Result<Object, Status> {
+    async fn apply_with_status(&self, call: &Call) -> Result<Applied, Status> {
         let (latest, mut lines) = tokio::sync::watch::channel(String::new());
         let status = |line: &str| drop(latest.send_replace(line.to_owned()));
         let relay = async {
             while lines.changed().await.is_ok() {
                 let line = lines.borrow_and_update().clone();
-                self.engine.status(urn, &line).await;
+                self.engine.status(&call.urn, &line).await;
             }
             std::future::pending().await
         };
-        let applied = tokio::select! {
-            applied = self.provider.wait(inputs, Options { limit, status: Some(&status), once: false }) => applied,
-            never = relay => never,
+        let change = Change {
+            prior: call.olds.as_ref().map(saved).transpose()?,
+            inputs: gate(&call.news),
+            preview: call.preview,
+            limit: Duration::try_from_secs_f64(call.timeout).ok().filter(|limit| !limit.is_zero()),
+            status: Some(&status),
         };
-        for warning in applied.warnings() {
-            self.engine.warn(urn, warning).await;
+        tokio::select! {
+            applied = resource::apply(&self.provider, change) => Ok(applied),
+            never = relay => never,
         }
-        // The last status would otherwise stay beside the finished resource.
-        self.engine.status(urn, if applied.outputs.is_ok() { "ready" } else { "not ready" }).await;
-        applied.outputs.map_err(error)
     }
 }
 
@@ -241,9 +232,7 @@ fn error(failures: Vec<Failure>) -> Status {
 
 /// A gate's inputs. An output among them is a stray.
 fn gate(news: &Struct) -> Inputs {
-    let inputs: Vec<Attribute> =
-        GATE.iter().filter(|attribute| attribute.usage != Usage::Output).copied().collect();
-    codec::decode(&inputs, news)
+    codec::decode(INPUTS, news)
 }
 
 /// The settings, and the keys that are ignored. Engines add keys of their own, so only a slip for
@@ -281,11 +270,12 @@ fn checked(
     problems: Vec<Failure>,
 ) -> CheckReply {
     // The engine would print a whole document, and any external id in it.
-    let is_document = |name: &&str| ["trust_policy", "policy_documents"].contains(name);
+    let is_document =
+        |attribute: &Attribute| matches!(attribute.kind, Kind::Document | Kind::Documents);
     let refusal = |problem: Failure| proto::Refusal {
         property: resource::pointable(&problem)
-            .filter(|name| !is_document(name))
-            .map(codec::name)
+            .filter(|attribute| !is_document(attribute))
+            .map(|attribute| codec::name(attribute.name))
             .unwrap_or_default(),
         reason: inert(&format!("{}: {}", problem.summary, problem.detail)),
     };

@@ -34,7 +34,7 @@ pub enum Outcome {
     ControlHeld,
     Distrusted(Distrust),
     /// This probe gave its authorised answer to a session that allows nothing.
-    ControlBroken(String),
+    ControlBroken(Box<Probe>),
     /// No answer about the role came from this action.
     Failed(&'static str, Fault),
     /// It was stopped, as what IAM now shows calls for no attempt.
@@ -95,12 +95,12 @@ impl Attempt {
         for probe in probes.iter().filter(|probe| !self.control || probe.recipe.needs_control) {
             match (self.read(link, &session, probe).await, self.control) {
                 (Reading::Authorised, false) | (Reading::Denied(_), true) => {}
-                (Reading::Authorised, true) => return Outcome::ControlBroken(probe.to_string()),
+                (Reading::Authorised, true) => return Outcome::ControlBroken(probe.clone().into()),
                 (Reading::Denied(seen), false) => {
-                    return Outcome::SetBack(Setback::ProbeDenied(format!("{probe}: {seen}")));
+                    return Outcome::SetBack(Setback::ProbeDenied(probe.clone().into(), seen));
                 }
                 (Reading::Inconclusive(seen), _) => {
-                    return Outcome::SetBack(Setback::Inconclusive(format!("{probe}: {seen}")));
+                    return Outcome::SetBack(Setback::Inconclusive(probe.clone().into(), seen));
                 }
                 (Reading::Failed(fault), _) => return session_failed(probe.recipe.action, fault),
             }

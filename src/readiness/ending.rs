@@ -1,11 +1,10 @@
 //! Where a wait stands and how it ended, as data. `wording` turns these into sentences.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 use std::time::Duration;
 
 use super::probe::Probe;
-use super::{Caller, Check, Evidence, FailureKind, Fault, Home, Judgement};
+use super::{Caller, Check, Evidence, Home, Judgement, Run, RunState, Trouble};
 
 #[derive(Clone, Debug)]
 pub struct Ending {
@@ -54,13 +53,23 @@ pub enum Cause {
         url: String,
     },
     /// This probe gave its authorised answer to a session that allows nothing.
-    ProbeProvesNothing(String),
+    ProbeProvesNothing(Box<Probe>),
     /// A check is contradicted.
     Contradicted,
     /// A check or a run is still pending.
     Unmet,
     /// Nothing is missing, but the last change or denial was only this long ago.
     Unsettled(Duration),
+}
+
+/// Each has its own exit code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FailureKind {
+    Contradicted,
+    Invalid,
+    TimedOut,
+    CannotCheck,
+    Interrupted,
 }
 
 /// Why IAM is not used.
@@ -81,79 +90,6 @@ pub enum NoKms {
     OldRole,
     /// Endpoints are configured, and none of them covers KMS.
     NoEndpoint,
-}
-
-/// Why a region's KMS is not believed about roles.
-#[derive(Clone, Debug)]
-pub enum Distrust {
-    Denied(Fault),
-    AcceptsMadeUpRole,
-    RefusesCaller,
-    /// It refused in a way that AWS was not recorded to.
-    Strange(Fault),
-}
-
-/// An unbroken run of faults.
-#[derive(Clone, Debug)]
-pub struct Trouble {
-    pub action: &'static str,
-    /// The latest.
-    pub fault: Fault,
-    /// When the first call that failed in this way began.
-    pub since: Duration,
-    pub count: u32,
-}
-
-/// How far one run of successes has come.
-#[derive(Clone, Debug)]
-pub struct Run {
-    pub region: Arc<str>,
-    pub question: Question,
-    pub duty: Duty,
-    pub needed: u32,
-    pub state: RunState,
-}
-
-/// What the attempts of a run ask.
-#[derive(Clone, Debug)]
-pub enum Question {
-    /// Can the role be assumed, and then make these calls?
-    Trial(Arc<[Probe]>),
-    /// Does KMS know the role's name?
-    Arrival,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Duty {
-    /// The gate does not open without it.
-    Required,
-    /// It can delay the gate until `timeout`, and never fails it.
-    Advisory,
-}
-
-#[derive(Clone, Debug)]
-pub enum RunState {
-    Confirmed,
-    /// It has this many successes, and nothing stands in its way.
-    Short(u32),
-    SetBack(Setback),
-    Failed(Trouble),
-    Distrusted(Distrust),
-}
-
-/// What broke or stalled a run.
-#[derive(Clone, Debug)]
-pub enum Setback {
-    NotAssumed(Fault),
-    /// STS issued credentials that the next host did not accept.
-    SessionRefused(Fault),
-    /// STS issued credentials for this other id, which were not used.
-    AnotherRole(String),
-    ProbeDenied(String),
-    /// A probe got an answer that shows nothing either way.
-    Inconclusive(String),
-    /// KMS does not know the role.
-    NotArrived,
 }
 
 /// What a gate is doing while it waits.
@@ -180,23 +116,6 @@ impl Ending {
             runs.any(|run| !matches!(run.state, RunState::Confirmed))
         };
         self.runs.iter().map(|run| &*run.region).filter(|region| !is_short(region)).collect()
-    }
-}
-
-impl Question {
-    /// The service that is asked first.
-    pub fn service(&self) -> &'static str {
-        match self {
-            Self::Trial(_) => "sts",
-            Self::Arrival => "kms",
-        }
-    }
-
-    pub fn probes(&self) -> &[Probe] {
-        match self {
-            Self::Trial(probes) => probes,
-            Self::Arrival => &[],
-        }
     }
 }
 

@@ -1,6 +1,5 @@
 //! How a call to AWS can fail, and what each failure means for a wait.
 
-use super::Spelling;
 use crate::policy::{escape, quote, shorten};
 
 /// A call that brought no result. It holds no credential and no response body.
@@ -87,32 +86,6 @@ impl Fault {
 
     pub fn is_expiry(&self) -> bool {
         matches!(self, Self::Refused { code, .. } if code.starts_with("ExpiredToken"))
-    }
-
-    /// What to do about it.
-    pub fn advice(&self, spelling: Spelling) -> String {
-        let [endpoints, proxy, no_proxy, bundle] =
-            ["endpoints", "https_proxy", "no_proxy", "custom_ca_bundle"]
-                .map(|name| spelling.of(name));
-        match self {
-            Self::Network { kind, .. } => match kind {
-                Network::Dns => format!("Check the host name, which comes from the region and {endpoints}, and this machine's DNS."),
-                Network::Connection | Network::Timeout => format!("Check the route to that address. A private network needs a VPC endpoint ({endpoints}) or a proxy ({proxy})."),
-                Network::Proxy => format!("Check the proxy's address and rules ({proxy}), or exempt the host with {no_proxy}."),
-                Network::Tls => format!("If a private CA signs that host's certificate, name its bundle in {bundle}."),
-                Network::Malformed => "Something other than AWS may be answering at that address, such as a proxy or a captive portal.".to_owned(),
-            },
-            Self::Credentials { cause, .. } if matches!(**cause, Self::Network { .. }) => cause.advice(spelling),
-            Self::Credentials { .. } | Self::Local(_) | Self::Renewal(_) => "Mend that source of credentials. No other source is tried in its place.".to_owned(),
-            Self::Refused { code, message, .. } => match self.meaning() {
-                Meaning::Busy => format!("AWS was throttling or failing. Run again, or raise {}.", spelling.of("timeout")),
-                Meaning::BadKey => "Renew or correct the credentials, and check that the region is enabled for the account.".to_owned(),
-                _ if ["Signature expired", "Signature not yet current"].iter().any(|text| message.contains(text)) => "This machine's clock is wrong: set it.".to_owned(),
-                _ if code == "SignatureDoesNotMatch" => "Check the secret key, and this machine's clock.".to_owned(),
-                _ if code == "RegionDisabledException" => format!("Activate STS in that region, or leave it out of {}.", spelling.of("regions")),
-                _ => "AWS refused the request, and waiting cannot change that.".to_owned(),
-            },
-        }
     }
 }
 

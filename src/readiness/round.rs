@@ -3,61 +3,16 @@
 use std::collections::BTreeSet;
 
 use futures_util::future::{join, try_join_all};
-use jiff::Timestamp;
 
-use super::{
-    Decision, Fault, InstanceProfile, Link, Meaning, Page, Permission, Ruling, Simulation, Spec,
-};
+use super::reads::{Reads, Unread};
+use super::snapshot::{Policy, REGION_KEY, Snapshot};
+use super::{Decision, Meaning, Permission, Ruling, Simulation, Spec};
 use crate::policy::{Arn, Document};
 
-/// Far above what IAM's quotas allow, and low enough to end a list that never does.
-const MAX_PAGES: usize = 128;
-const MAX_ITEMS: usize = 5000;
-
-/// What a round saw of a role that exists. Two are equal when nothing changed between them.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Snapshot {
-    pub arn: String,
-    pub id: String,
-    pub created: Option<Timestamp>,
-    pub trust: Result<Document, String>,
-    pub boundary: Option<String>,
-    /// Read only when the boundary denies something.
-    pub boundary_document: Option<Document>,
-    /// `None` when the caller may not list them and nothing named depends on it.
-    pub attached: Option<BTreeSet<String>>,
-    pub inline: Option<BTreeSet<String>>,
-    /// The policies read, which are only as many as the spec called for.
-    pub policies: Vec<Policy>,
-    /// Whether `policies` is every policy that the role has.
-    pub read_all: bool,
-    /// One for each of the spec's action and resource pairs, in order.
-    pub rulings: Vec<Ruling>,
-    pub profile: Option<InstanceProfile>,
-}
-
-/// A policy in force.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Policy {
-    /// An inline policy's name, or a managed policy's ARN.
-    pub name: String,
-    pub document: Document,
-}
-
-/// Why a round brought no snapshot.
-#[derive(Clone, Debug)]
-pub struct Unread {
-    pub action: &'static str,
-    pub fault: Fault,
-}
-
 pub const GET_ROLE: &str = "iam:GetRole";
-/// The one condition key that is supplied to the simulator unasked.
-pub const REGION_KEY: &str = "aws:RequestedRegion";
-
 /// `None` when IAM has no such role.
-pub async fn round(link: &Link, spec: &Spec) -> Result<Option<Snapshot>, Unread> {
-    match (Reader { link, spec, role: spec.role.name() }).snapshot().await {
+pub async fn round(reads: &Reads<'_>, spec: &Spec) -> Result<Option<Snapshot>, Unread> {
+    match (Reader { reads, spec, role: spec.role.name() }).snapshot().await {
         // The role can also go missing between two calls.
         Err(unread) if unread.fault.meaning() == Meaning::Missing => Ok(None),
         result => result.map(Some),
@@ -65,20 +20,21 @@ pub async fn round(link: &Link, spec: &Spec) -> Result<Option<Snapshot>, Unread>
 }
 
 struct Reader<'a> {
-    link: &'a Link,
+    reads: &'a Reads<'a>,
     spec: &'a Spec,
     role: &'a str,
 }
 
 impl Reader<'_> {
     async fn snapshot(&self) -> Result<Snapshot, Unread> {
-        let (cloud, spec) = (&self.link.cloud, self.spec);
-        let role = self.call(GET_ROLE, cloud.role(self.role)).await?;
+        let (cloud, spec) = (self.reads.cloud(), self.spec);
+        let role = self.reads.call(GET_ROLE, || cloud.role(self.role)).await?;
         let (attached, inline) = join(
-            self.pages("iam:ListAttachedRolePolicies", |marker| {
+            self.reads.pages("iam:ListAttachedRolePolicies", |marker| {
                 cloud.attached_policies(self.role, marker)
             }),
-            self.pages("iam:ListRolePolicies", |marker| cloud.inline_policies(self.role, marker)),
+            self.reads
+                .pages("iam:ListRolePolicies", |marker| cloud.inline_policies(self.role, marker)),
         )
         .await;
         let names_documents = !spec.policy_documents.is_empty();
@@ -105,11 +61,13 @@ impl Reader<'_> {
         if let Some(arn) = &snapshot.boundary
             && snapshot.rulings.iter().any(|ruling| ruling.outside_boundary)
         {
-            let text = unless(Meaning::Denied, self.document(arn).await)?;
+            let text = unless(Meaning::Denied, self.reads.document(self.role, arn).await)?;
             snapshot.boundary_document = text.and_then(|text| Document::parse_stored(&text).ok());
         }
         if let Some(profile) = &spec.instance_profile {
-            let read = self.call("iam:GetInstanceProfile", cloud.instance_profile(profile.name()));
+            let read = self
+                .reads
+                .call("iam:GetInstanceProfile", || cloud.instance_profile(profile.name()));
             snapshot.profile = unless(Meaning::Missing, read.await)?;
         }
         Ok(snapshot)
@@ -131,7 +89,12 @@ impl Reader<'_> {
             if wanted.is_empty() && !explain {
                 return Ok(());
             }
-            match self.document(name).await.map(|text| Document::parse_stored(&text)) {
+            match self
+                .reads
+                .document(self.role, name)
+                .await
+                .map(|text| Document::parse_stored(&text))
+            {
                 Ok(Ok(document)) => {
                     wanted.remove(&document);
                     snapshot.policies.push(Policy { name: name.clone(), document });
@@ -150,15 +113,6 @@ impl Reader<'_> {
         denied.filter(|_| !wanted.is_empty()).map_or(Ok(()), Err)
     }
 
-    async fn document(&self, name: &str) -> Result<String, Unread> {
-        let cloud = &self.link.cloud;
-        if Arn::parse(name).is_none() {
-            return self.call("iam:GetRolePolicy", cloud.inline_document(self.role, name)).await;
-        }
-        let version = self.call("iam:GetPolicy", cloud.default_version(name)).await?;
-        self.call("iam:GetPolicyVersion", cloud.version_document(name, &version)).await
-    }
-
     /// One ruling for each of the permission's resources, in their order.
     async fn rulings(
         &self,
@@ -169,15 +123,19 @@ impl Reader<'_> {
         let Permission { action, resources, .. } = permission;
         let simulation =
             Simulation { role_arn, action, resources, context: self.context(permission) };
-        let rulings =
-            self.pages(ACTION, |marker| self.link.cloud.simulate(&simulation, marker)).await?;
+        let rulings = self
+            .reads
+            .pages(ACTION, |marker| self.reads.cloud().simulate(&simulation, marker))
+            .await?;
         let ruling_on = |resource: &String| match rulings.as_slice() {
             [only] if resources.len() == 1 => Some(only),
             several => several.iter().find(|ruling| ruling.resource.as_ref() == Some(resource)),
         };
         let found: Option<Vec<Ruling>> =
             resources.iter().map(|resource| ruling_on(resource).cloned()).collect();
-        found.ok_or_else(|| self.malformed(ACTION, "it leaves out a resource that was asked about"))
+        found.ok_or_else(|| {
+            self.reads.malformed(ACTION, "it leaves out a resource that was asked about")
+        })
     }
 
     /// The simulator assumes no region, which a policy that restricts regions would deny.
@@ -193,49 +151,10 @@ impl Reader<'_> {
             let region = regions.find(|region| crate::policy::is_region(region));
             context.push((
                 REGION_KEY.to_owned(),
-                vec![region.unwrap_or(&self.link.cloud.home().region).to_owned()],
+                vec![region.unwrap_or(&self.reads.cloud().home().region).to_owned()],
             ));
         }
         context
-    }
-
-    async fn pages<T, F>(
-        &self,
-        action: &'static str,
-        page: impl Fn(Option<String>) -> F,
-    ) -> Result<Vec<T>, Unread>
-    where
-        F: Future<Output = Result<Page<T>, Fault>>,
-    {
-        let (mut items, mut marker) = (Vec::new(), None);
-        for _ in 0..MAX_PAGES {
-            let next = self.call(action, page(marker)).await?;
-            items.extend(next.items);
-            marker = next.marker;
-            if items.len() > MAX_ITEMS {
-                break;
-            }
-            if marker.is_none() {
-                return Ok(items);
-            }
-        }
-        Err(self.malformed(action, "its pages never end"))
-    }
-
-    async fn call<T>(
-        &self,
-        action: &'static str,
-        call: impl Future<Output = Result<T, Fault>>,
-    ) -> Result<T, Unread> {
-        self.link.iam(call).await.map_err(|fault| Unread { action, fault })
-    }
-
-    fn malformed(&self, action: &'static str, detail: &str) -> Unread {
-        let cloud = &self.link.cloud;
-        Unread {
-            action,
-            fault: Fault::malformed(cloud.endpoint("iam", &cloud.home().region), detail),
-        }
     }
 }
 

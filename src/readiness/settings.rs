@@ -6,12 +6,40 @@ use std::time::Duration;
 
 use url::Url;
 
-use super::Spelling;
+use super::names::names;
+
+names! {
+    /// One of the provider's settings.
+    Setting {
+        Region: "region", Some("--region");
+        Profile: "profile", Some("--profile");
+        SharedConfigFiles: "shared_config_files", Some("AWS_CONFIG_FILE");
+        SharedCredentialsFiles: "shared_credentials_files", Some("AWS_SHARED_CREDENTIALS_FILE");
+        AccessKey: "access_key", Some("AWS_ACCESS_KEY_ID");
+        SecretKey: "secret_key", Some("AWS_SECRET_ACCESS_KEY");
+        Token: "token", Some("AWS_SESSION_TOKEN");
+        AssumeRole: "assume_role", None;
+        WebIdentity: "assume_role_with_web_identity", None;
+        Endpoints: "endpoints", Some("AWS_ENDPOINT_URL_<SERVICE>");
+        HttpProxy: "http_proxy", Some("HTTP_PROXY");
+        HttpsProxy: "https_proxy", Some("HTTPS_PROXY");
+        NoProxy: "no_proxy", Some("NO_PROXY");
+        CustomCaBundle: "custom_ca_bundle", Some("AWS_CA_BUNDLE");
+        UseFipsEndpoint: "use_fips_endpoint", Some("AWS_USE_FIPS_ENDPOINT");
+        UseDualstackEndpoint: "use_dualstack_endpoint", Some("AWS_USE_DUALSTACK_ENDPOINT");
+        AllowedAccountIds: "allowed_account_ids", None;
+        DefaultMode: "default_mode", None;
+        DefaultArrivalCheck: "default_arrival_check", None;
+        DefaultSettle: "default_settle", None;
+        DefaultTimeout: "default_timeout", None;
+    }
+}
 
 /// Only what the user wrote. Nothing from the environment is ever put here.
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
-    pub spelling: Spelling,
+    /// What the user calls each setting, in backticks, for saying where credentials came from.
+    pub names: BTreeMap<Setting, String>,
     pub region: Option<String>,
     pub profile: Option<String>,
     pub shared_config_files: Vec<String>,
@@ -63,6 +91,12 @@ pub enum Token {
 /// Text that cannot be printed by accident.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Secret(String);
+
+impl Settings {
+    pub fn name_of(&self, setting: Setting) -> String {
+        self.names.get(&setting).cloned().unwrap_or_else(|| format!("`{}`", setting.name()))
+    }
+}
 
 impl Secret {
     pub fn new(text: impl Into<String>) -> Self {

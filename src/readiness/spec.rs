@@ -3,9 +3,35 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use super::Secret;
+use super::names::names;
 use super::probe::Probe;
-use super::{Secret, Spelling};
 use crate::policy::{Document, IamArn, Principal};
+
+names! {
+    /// One of a gate's inputs.
+    Input {
+        RoleArn: "role_arn", Some("ROLE");
+        RoleUniqueId: "role_unique_id", Some("--role-unique-id");
+        TrustedServices: "trusted_services", Some("--trusted-service");
+        TrustedPrincipals: "trusted_principals", Some("--trusted-principal");
+        TrustPolicy: "trust_policy", Some("--trust-policy");
+        PolicyArns: "policy_arns", Some("--policy-arn");
+        InlinePolicyNames: "inline_policy_names", Some("--inline-policy-name");
+        PolicyDocuments: "policy_documents", Some("--policy-document");
+        Permissions: "permissions", Some("--permission");
+        InstanceProfile: "instance_profile", Some("--instance-profile");
+        Regions: "regions", Some("--region");
+        ExternalId: "external_id", Some("--external-id");
+        SessionName: "session_name", Some("--session-name");
+        Mode: "mode", Some("--mode");
+        ArrivalCheck: "arrival_check", Some("--arrival-check");
+        MinEvidence: "min_evidence", Some("--min-evidence");
+        Settle: "settle", Some("--settle");
+        Timeout: "timeout", Some("--timeout");
+        Triggers: "triggers", None;
+    }
+}
 
 /// One gate's inputs, checked and with the defaults filled in.
 #[derive(Clone, Debug)]
@@ -30,9 +56,6 @@ pub struct Spec {
     pub timeout: Duration,
     /// Look once and report, as `iamready check` does, rather than wait.
     pub once: bool,
-    /// A named document is secret, so no message may show a statement.
-    pub secret_documents: bool,
-    pub spelling: Spelling,
 }
 
 /// A role or an instance profile.
@@ -102,8 +125,6 @@ impl Spec {
             settle: Self::DEFAULT_SETTLE,
             timeout: Self::DEFAULT_TIMEOUT,
             once: false,
-            secret_documents: false,
-            spelling: Spelling::default(),
         }
     }
 
@@ -126,20 +147,55 @@ impl Spec {
     }
 
     /// The inputs that are set and that only IAM can verify.
-    pub fn needing_iam(&self) -> Vec<&'static str> {
-        let unprobed =
-            self.pairs().any(|(permission, resource)| self.probe(permission, resource).is_none());
-        let named = [
-            ("trusted_services", !self.trusted_services.is_empty()),
-            ("trusted_principals", !self.trusted_principals.is_empty()),
-            ("trust_policy", self.trust_policy.is_some()),
-            ("policy_arns", !self.policy_arns.is_empty()),
-            ("inline_policy_names", !self.inline_policy_names.is_empty()),
-            ("policy_documents", !self.policy_documents.is_empty()),
-            ("permissions", unprobed),
-            ("instance_profile", self.instance_profile.is_some()),
-        ];
-        named.into_iter().filter_map(|(name, is_set)| is_set.then_some(name)).collect()
+    pub fn needing_iam(&self) -> Vec<Input> {
+        // Every field and every input is named, so that a new one cannot be passed over here. The
+        // gate would then open on STS alone, with that input skipped.
+        let Self {
+            role: _,
+            role_unique_id: _,
+            trusted_services,
+            trusted_principals,
+            trust_policy,
+            policy_arns,
+            inline_policy_names,
+            policy_documents,
+            permissions: _,
+            instance_profile,
+            regions: _,
+            external_id: _,
+            session_name: _,
+            mode: _,
+            arrival_check: _,
+            min_evidence: _,
+            settle: _,
+            timeout: _,
+            once: _,
+        } = self;
+        let needs_iam = |input: &Input| match input {
+            Input::TrustedServices => !trusted_services.is_empty(),
+            Input::TrustedPrincipals => !trusted_principals.is_empty(),
+            Input::TrustPolicy => trust_policy.is_some(),
+            Input::PolicyArns => !policy_arns.is_empty(),
+            Input::InlinePolicyNames => !inline_policy_names.is_empty(),
+            Input::PolicyDocuments => !policy_documents.is_empty(),
+            Input::Permissions => {
+                self.pairs().any(|(p, resource)| self.probe(p, resource).is_none())
+            }
+            Input::InstanceProfile => instance_profile.is_some(),
+            // STS can verify these two.
+            Input::RoleArn | Input::RoleUniqueId => false,
+            // These say how to wait, and not what for.
+            Input::Regions
+            | Input::ExternalId
+            | Input::SessionName
+            | Input::Mode
+            | Input::ArrivalCheck
+            | Input::MinEvidence
+            | Input::Settle
+            | Input::Timeout
+            | Input::Triggers => false,
+        };
+        Input::ALL.iter().copied().filter(needs_iam).collect()
     }
 }
 

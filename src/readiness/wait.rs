@@ -6,6 +6,7 @@ use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use super::attempt::Outcome;
+use super::reads::Reads;
 use super::round::round;
 use super::tracker::{Observation, Step, Task, Tracker};
 use super::{Activity, Ending, Link, Spec};
@@ -51,7 +52,7 @@ pub async fn wait(
 async fn run(task: Task, link: &Link, spec: &Spec, withdrawal: CancellationToken) -> Observation {
     match task {
         Task::Identify => Observation::Caller(link.caller().await),
-        Task::Round => Observation::Round(Box::new(round(link, spec).await)),
+        Task::Round => Observation::Round(Box::new(round(&Reads::new(link), spec).await)),
         Task::Attempt(ticket, attempt) => {
             let outcome = tokio::select! {
                 biased;

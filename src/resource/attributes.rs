@@ -1,15 +1,139 @@
-//! The attributes of `RoleReadiness`. Defaults appear only in descriptions, so that they never
-//! reach state or an SDK and can be tuned.
+//! Declares the attributes of `RoleReadiness`: for each input its row, and how it is read. Defaults
+//! appear only in descriptions, so that they never reach state or an SDK and can be tuned.
 
-use super::Usage::{Output, Required, Timing};
-use super::{Attribute as A, Kind};
-use crate::readiness::{ArrivalCheck, Evidence, Mode};
+use super::OnChange::{Keeps, Replaces, Waits};
+use super::Secrecy::{Quoted, Sensitive, Unquoted};
+use super::Usage::{Output, Required};
+use super::permissions::permissions;
+use super::reader::Reader;
+use super::table::{ARRIVAL_CHECK, EVIDENCE, MODE};
+use super::{Attribute as A, Defaults, Kind, Row, parse};
+use crate::readiness::{ArrivalCheck, Evidence, Input, Mode, Spec};
 
 pub const DESCRIPTION: &str = "Waits until an IAM role and its policies are usable, and says why when the role is wrong rather than late. Give downstream resources the role through this gate. It only reads from AWS, and only while it waits.";
 
-pub(super) const MODE: Kind = Kind::Choice("Mode", &Mode::NAMES);
-pub(super) const ARRIVAL_CHECK: Kind = Kind::Choice("ArrivalCheck", &ArrivalCheck::NAMES);
-const EVIDENCE: Kind = Kind::Choice("Evidence", &Evidence::NAMES);
+/// The inputs, and then the outputs.
+pub const GATE: &[A] = &{
+    let inputs = Input::ALL.len();
+    let mut table = [OUTPUTS[0]; Input::ALL.len() + OUTPUTS.len()];
+    let mut at = 0;
+    while at < table.len() {
+        table[at] = if at < inputs { row(Input::ALL[at]).attribute } else { OUTPUTS[at - inputs] };
+        at += 1;
+    }
+    table
+};
+
+pub const INPUTS: &[A] = GATE.split_at(Input::ALL.len()).0;
+
+#[rustfmt::skip]
+pub const fn row(input: Input) -> Row {
+    let (kind, on_change, secrecy, description, placeholder, help) = match input {
+        Input::RoleArn => (Kind::Text, Replaces, Quoted,
+            "The role, with its path. Read it back from the gate, so that a consumer depends on the wait. Changing it waits again.",
+            "ROLE", "The role's ARN, or its name in the caller's account"),
+        Input::RoleUniqueId => (Kind::Text, Waits, Quoted,
+            "The role's `AROA…` id. Set it always: nothing else reliably reveals a role that was created again under its old name. Changing it waits again.",
+            "ID", "The role's AROA… id, which reveals a role created again under its old name"),
+        Input::TrustedServices => (Kind::Set, Waits, Quoted,
+            "Services that the trust policy must admit. `ecs-tasks` is short for `ecs-tasks.amazonaws.com`. Changing it waits again.",
+            "SERVICE", "A service that the trust policy must admit, such as ecs-tasks"),
+        Input::TrustedPrincipals => (Kind::Set, Waits, Quoted,
+            "Account ids, IAM ARNs and identity providers that the trust policy must admit. Changing it waits again.",
+            "PRINCIPAL", "An account, IAM ARN or identity provider that the trust policy must admit"),
+        Input::TrustPolicy => (Kind::Document, Waits, Quoted,
+            "The trust policy that must be in force, as JSON. It is compared by meaning. Changing it waits again.",
+            "FILE", "The trust policy that must be in force"),
+        Input::PolicyArns => (Kind::Set, Waits, Quoted,
+            "Managed policies that must be attached. Take each from its attachment, so that the attachment is made first. Changing it waits again.",
+            "ARN", "A managed policy that must be attached"),
+        Input::InlinePolicyNames => (Kind::Set, Waits, Quoted,
+            "Inline policies that must exist. Changing it waits again.",
+            "NAME", "An inline policy that must exist"),
+        Input::PolicyDocuments => (Kind::Documents, Waits, Quoted,
+            "Policies, as JSON, that must each be in force: inline, or as an attached policy's default version. They are compared by meaning. Changing it waits again.",
+            "FILE", "A policy that must be in force, inline or attached"),
+        Input::Permissions => (Kind::Objects("Permission", PERMISSION), Waits, Quoted,
+            "What the role's own policies must allow; bucket and key policies do not count. Changing it waits again.",
+            "ACTION[=RESOURCE]", "What the role's own policies must allow"),
+        Input::InstanceProfile => (Kind::Text, Waits, Quoted,
+            "The name or ARN of an instance profile that must hold the role. Changing it waits again.",
+            "PROFILE", "The name or ARN of an instance profile that must hold the role"),
+        Input::Regions => (Kind::Set, Waits, Quoted,
+            "Where live checks run. Defaults to the provider's region. With an STS endpoint configured, any other is refused. Changing it waits again.",
+            "REGION", "Where live checks run; the first is also where the caller is looked up"),
+        Input::ExternalId => (Kind::Text, Waits, Sensitive,
+            "The external id for the trial `AssumeRole`. Changing it waits again.",
+            "ID", "The external id for the trial AssumeRole"),
+        Input::SessionName => (Kind::Text, Waits, Quoted,
+            "The session name for the trial `AssumeRole`. Defaults to `iamready`. Changing it waits again.",
+            "NAME", "The session name for the trial AssumeRole [default: iamready]"),
+        Input::Mode => (MODE, Waits, Quoted,
+            "Which of IAM and STS may be asked about the role: `auto`, `iam_only` or `sts_only`. Defaults to the provider's `default_mode`, or `auto`. Changing it waits again.",
+            "MODE", "Which of IAM and STS may be asked: auto, iam_only or sts_only [default: auto]"),
+        Input::ArrivalCheck => (ARRIVAL_CHECK, Waits, Quoted,
+            "Whether to ask KMS in each region if it knows a role that is not assumed: `auto`, which can only lengthen the wait, `required` or `off`. This shows that the role's name has arrived, but not a policy, a trust edit or which of two roles of one name, and it has not been seen to work on AWS. Defaults to `off` under the `mode` `iam_only`, and otherwise to the provider's `default_arrival_check`, or `auto`. Changing it waits again.",
+            "WHEN", "Whether to ask KMS if a role that is not assumed has arrived: auto, required or off [default: auto, or off under --mode iam_only]"),
+        Input::MinEvidence => (EVIDENCE, Waits, Quoted,
+            "Fail rather than open on less than this: `configured` (the default), `assumed` or `exercised`. Probes run only for `exercised`. Changing it waits again.",
+            "EVIDENCE", "Fail rather than open on less: configured, assumed or exercised [default: configured]"),
+        Input::Settle => (Kind::Text, Keeps, Quoted,
+            "Time allowed for what cannot be observed, such as `30s` or `2m`; `0s` skips it. It must be less than `timeout`. Defaults to the provider's `default_settle`, or `15s`. Changing it does not wait again.",
+            "DURATION", "Time allowed for what cannot be observed; 0s skips it [default: 15s]"),
+        Input::Timeout => (Kind::Text, Keeps, Quoted,
+            "Bounds the whole wait, up to `24h`. Defaults to the provider's `default_timeout`, or `5m`. Changing it does not wait again.",
+            "DURATION", "Bounds everything, loading credentials included [default: 5m]"),
+        Input::Triggers => (Kind::Map, Waits, Unquoted,
+            "Arbitrary values. Changing any waits again.",
+            "", ""),
+    };
+    let mut attribute = A::new(input.name(), kind, description);
+    attribute.sensitive = matches!(secrecy, Sensitive);
+    if matches!(input, Input::RoleArn) {
+        attribute.usage = Required;
+    }
+    Row { attribute, on_change, secrecy, placeholder, help }
+}
+
+/// Reads each input by itself. What is unknown or refused is left at its default.
+pub(super) fn read(reader: &Reader<'_>, defaults: Defaults) -> Spec {
+    let field = |input: Input| reader.field(input);
+    let mode = field(Input::Mode).or(defaults.mode, parse::mode).unwrap_or(Mode::Auto);
+    // `iam_only` promises that no live call is made, so only the gate itself overrides that.
+    let arrival_default = match mode {
+        Mode::IamOnly => Some(ArrivalCheck::Off),
+        Mode::Auto | Mode::StsOnly => defaults.arrival_check,
+    };
+    let spec = Spec {
+        role: parse::role(&field(Input::RoleArn).required()),
+        role_unique_id: parse::unique_id(&field(Input::RoleUniqueId)),
+        trusted_services: field(Input::TrustedServices).each(parse::service),
+        trusted_principals: field(Input::TrustedPrincipals).each(parse::principal),
+        trust_policy: parse::trust_policy(&field(Input::TrustPolicy)),
+        policy_arns: field(Input::PolicyArns).each(parse::policy_arn),
+        inline_policy_names: field(Input::InlinePolicyNames).each(parse::policy_name),
+        policy_documents: field(Input::PolicyDocuments).each(parse::policy_document),
+        permissions: permissions(&field(Input::Permissions)),
+        instance_profile: parse::instance_profile(&field(Input::InstanceProfile)),
+        regions: parse::regions(&field(Input::Regions)),
+        external_id: parse::external_id(field(Input::ExternalId)),
+        session_name: parse::session_name(&field(Input::SessionName))
+            .unwrap_or_else(|| Spec::DEFAULT_SESSION_NAME.to_owned()),
+        mode,
+        arrival_check: field(Input::ArrivalCheck)
+            .or(arrival_default, parse::arrival_check)
+            .unwrap_or(ArrivalCheck::Auto),
+        min_evidence: parse::evidence(&field(Input::MinEvidence)).unwrap_or(Evidence::Configured),
+        // These two are read together, with the engine's own limit.
+        settle: Spec::DEFAULT_SETTLE,
+        timeout: Spec::DEFAULT_TIMEOUT,
+        once: false,
+    };
+    for (_, value) in field(Input::Triggers).entries() {
+        value.text();
+    }
+    spec
+}
 
 #[rustfmt::skip]
 const PERMISSION: &[A] = &[
@@ -22,46 +146,7 @@ const PERMISSION: &[A] = &[
 ];
 
 #[rustfmt::skip]
-pub const GATE: &[A] = &[
-    A::new("role_arn", Kind::Text,
-        "The role, with its path. Read it back from the gate, so that a consumer depends on the wait. Changing it waits again.").used(Required),
-    A::new("role_unique_id", Kind::Text,
-        "The role's `AROA…` id. Set it always: nothing else reliably reveals a role that was created again under its old name. Changing it waits again."),
-    A::new("trusted_services", Kind::Set,
-        "Services that the trust policy must admit. `ecs-tasks` is short for `ecs-tasks.amazonaws.com`. Changing it waits again."),
-    A::new("trusted_principals", Kind::Set,
-        "Account ids, IAM ARNs and identity providers that the trust policy must admit. Changing it waits again."),
-    A::new("trust_policy", Kind::Document,
-        "The trust policy that must be in force, as JSON. It is compared by meaning. Changing it waits again."),
-    A::new("policy_arns", Kind::Set,
-        "Managed policies that must be attached. Take each from its attachment, so that the attachment is made first. Changing it waits again."),
-    A::new("inline_policy_names", Kind::Set,
-        "Inline policies that must exist. Changing it waits again."),
-    A::new("policy_documents", Kind::Documents,
-        "Policies, as JSON, that must each be in force: inline, or as an attached policy's default version. They are compared by meaning. Changing it waits again."),
-    A::new("permissions", Kind::Objects("Permission", PERMISSION),
-        "What the role's own policies must allow; bucket and key policies do not count. Changing it waits again."),
-    A::new("instance_profile", Kind::Text,
-        "The name or ARN of an instance profile that must hold the role. Changing it waits again."),
-    A::new("regions", Kind::Set,
-        "Where live checks run. Defaults to the provider's region. With an STS endpoint configured, any other is refused. Changing it waits again."),
-    A::new("external_id", Kind::Text,
-        "The external id for the trial `AssumeRole`. Changing it waits again.").sensitive(),
-    A::new("session_name", Kind::Text,
-        "The session name for the trial `AssumeRole`. Defaults to `iamready`. Changing it waits again."),
-    A::new("mode", MODE,
-        "Which of IAM and STS may be asked about the role: `auto`, `iam_only` or `sts_only`. Defaults to the provider's `default_mode`, or `auto`. Changing it waits again."),
-    A::new("arrival_check", ARRIVAL_CHECK,
-        "Whether to ask KMS in each region if it knows a role that is not assumed: `auto`, which can only lengthen the wait, `required` or `off`. This shows that the role's name has arrived, but not a policy, a trust edit or which of two roles of one name, and it has not been seen to work on AWS. Defaults to `off` under the `mode` `iam_only`, and otherwise to the provider's `default_arrival_check`, or `auto`. Changing it waits again."),
-    A::new("min_evidence", EVIDENCE,
-        "Fail rather than open on less than this: `configured` (the default), `assumed` or `exercised`. Probes run only for `exercised`. Changing it waits again."),
-    A::new("settle", Kind::Text,
-        "Time allowed for what cannot be observed, such as `30s` or `2m`; `0s` skips it. It must be less than `timeout`. Defaults to the provider's `default_settle`, or `15s`. Changing it does not wait again.").used(Timing),
-    A::new("timeout", Kind::Text,
-        "Bounds the whole wait, up to `24h`. Defaults to the provider's `default_timeout`, or `5m`. Changing it does not wait again.").used(Timing),
-    A::new("triggers", Kind::Map,
-        "Arbitrary values. Changing any waits again."),
-
+pub const OUTPUTS: &[A] = &[
     A::new("role_name", Kind::Text,
         "The role's name, without its path. It is known whenever `role_arn` is.").used(Output),
     A::new("evidence", EVIDENCE,

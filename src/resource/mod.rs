@@ -1,24 +1,34 @@
 //! The resource, apart from any protocol: its attributes, and how it is validated, planned and
 //! applied. A front end decodes, calls this, and encodes.
 
+mod apply;
 mod attributes;
 mod configuration;
+mod defaults;
+mod describe;
+mod parse;
+mod permissions;
 mod plan;
 mod provider;
 mod reader;
-mod redact;
+mod secrets;
+mod settings;
 mod spec;
 mod state;
 mod table;
 mod value;
 
-pub use attributes::{DESCRIPTION, GATE};
-pub use configuration::{SETTINGS, validate_settings};
+pub use apply::{Applied, Change, apply};
+pub use attributes::{DESCRIPTION, GATE, INPUTS, OUTPUTS, row};
+pub use configuration::validate_settings;
+pub use defaults::Defaults;
+pub use describe::describe;
 pub use plan::{Plan, changed, plan};
-pub use provider::{Applied, Options, Provider, guarded};
+pub use provider::{Options, Provider, Waited, guarded};
 pub use reader::MAX_ENTRIES;
-pub use redact::{pointable, secret_outputs};
-pub use spec::{Defaults, Surroundings, read_spec};
+pub use secrets::pointable;
+pub use settings::SETTINGS;
+pub use spec::{Surroundings, read_spec};
 pub use state::{IMPORT_REFUSAL, SCHEMA_VERSION, upgrade};
-pub use table::{Attribute, Kind, Usage};
+pub use table::{Attribute, Kind, OnChange, Row, Secrecy, Usage};
 pub use value::{Inputs, Object, Value};

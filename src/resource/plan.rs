@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::state::conform;
-use super::{Attribute, GATE, Inputs, Kind, Object, Usage, Value};
+use super::{Attribute, INPUTS, Inputs, Kind, OUTPUTS, Object, OnChange, Row, Value, row};
 use crate::policy::{Document, IamArn};
+use crate::readiness::Input;
 
 #[derive(Debug)]
 pub struct Plan {
@@ -17,47 +18,46 @@ pub struct Plan {
 
 /// `prior` is the saved state, if there is any.
 pub fn plan(prior: Option<&Object>, inputs: &Object) -> Plan {
-    let waiting = GATE
-        .iter()
-        .filter(|attribute| matches!(attribute.usage, Usage::Required | Usage::Optional));
+    let rows = Input::ALL.iter().map(|input| row(*input));
+    let waiting = rows.filter(|row| row.on_change != OnChange::Keeps);
     let (mut waits, mut replaces) = (prior.is_none(), Vec::new());
-    for (attribute, prior) in waiting.filter_map(|attribute| Some((attribute, prior?))) {
+    for (Row { ref attribute, on_change, .. }, prior) in
+        waiting.filter_map(|row| Some((row, prior?)))
+    {
         let (old, new) =
             (Value::field(prior, attribute.name), Value::field(inputs, attribute.name));
         let differs =
             new.has_unknown() || old != new && meaning(attribute, old) != meaning(attribute, new);
         waits |= differs;
-        if new.has_unknown() || differs && attribute.name == "role_arn" {
+        if new.has_unknown() || differs && on_change == OnChange::Replaces {
             replaces.push(attribute.name);
         }
     }
     let output = |name| {
         prior.filter(|_| !waits).map_or(Value::Unknown, |prior| Value::field(prior, name).clone())
     };
-    let outputs = GATE.iter().filter(|attribute| attribute.usage == Usage::Output);
-    let mut outputs: Object =
-        outputs.map(|attribute| (attribute.name.to_owned(), output(attribute.name))).collect();
+    let mut outputs: Object = OUTPUTS
+        .iter()
+        .map(|attribute| (attribute.name.to_owned(), output(attribute.name)))
+        .collect();
     // An unknown here would make the engine replace whatever uses the role.
-    let arn =
-        Value::field(inputs, "role_arn").text().and_then(|text| IamArn::parse(&text, "role").ok());
+    let arn = Value::field(inputs, Input::RoleArn.name())
+        .text()
+        .and_then(|text| IamArn::parse(&text, "role").ok());
     outputs.insert("role_name".to_owned(), arn.map_or(Value::Unknown, |arn| Value::Text(arn.name)));
     Plan { waits, replaces, outputs }
 }
 
-/// The inputs of `table` that differ at all, so that state has to be written again.
-pub fn changed(table: &[Attribute], old: &Inputs, new: &Inputs) -> Vec<&'static str> {
-    let (old_values, new_values) = (conform(table, &old.values), conform(table, &new.values));
-    let inputs = table
-        .iter()
-        .filter(|attribute| attribute.usage != Usage::Output)
-        .map(|attribute| attribute.name);
+/// The inputs that differ at all, so that state has to be written again.
+pub fn changed(old: &Inputs, new: &Inputs) -> Vec<&'static str> {
+    let (old_values, new_values) = (conform(INPUTS, &old.values), conform(INPUTS, &new.values));
     let differs = |name: &&str| {
         let value = Value::field(&new_values, name);
         value.has_unknown()
             || Value::field(&old_values, name) != value
             || new.secrets.contains(*name) && !old.secrets.contains(*name)
     };
-    inputs.filter(differs).collect()
+    INPUTS.iter().map(|attribute| attribute.name).filter(differs).collect()
 }
 
 /// A value without its order, its repeats, or the difference between empty and unset.

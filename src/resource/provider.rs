@@ -12,14 +12,11 @@ use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
 
 use super::configuration::{self, Configuration};
-use super::redact::Redactor;
-use super::{Defaults, GATE, Inputs, Object, SETTINGS, Surroundings, Value, read_spec};
+use super::{Defaults, Inputs, Object, Surroundings, Value, read_spec, secrets};
 use crate::policy::Partition;
 use crate::readiness::FailureKind::{CannotCheck, Invalid};
-use crate::readiness::{
-    self, Activity, Connect, Failure, Link, Report, Settings, Spec, Spelling, show_duration,
-};
-use crate::wording;
+use crate::readiness::{self, Activity, Connect, Input, Link, Settings, Spec, show_duration};
+use crate::wording::{self, Failure, Note, Redactor, Report, Spelling, Voice};
 
 /// Told what the gate is waiting for, each time that changes.
 pub type Status<'a> = &'a (dyn Fn(&str) + Send + Sync);
@@ -50,7 +47,7 @@ pub struct Options<'a> {
 }
 
 /// The end of a wait, with every secret redacted.
-pub struct Applied {
+pub struct Waited {
     pub outputs: Result<Object, Vec<Failure>>,
     /// `None` if AWS was never reached for, or the wait was cut short.
     pub report: Option<Report>,
@@ -84,7 +81,7 @@ impl Provider {
             .failures(read_spec(inputs, around, self.spelling).err().unwrap_or_default())
     }
 
-    pub async fn wait(&self, inputs: &Inputs, options: Options<'_>) -> Applied {
+    pub async fn wait(&self, inputs: &Inputs, options: Options<'_>) -> Waited {
         let current = self.current();
         let redactor = current.redactor(inputs);
         let status = |line: &str| {
@@ -101,12 +98,12 @@ impl Provider {
             Ok(mut report) => {
                 redactor.report(&mut report);
                 // Secret `regions` make this output secret, but a provider's secret `region` cannot.
-                if !inputs.secrets.contains("regions") {
+                if !inputs.secrets.contains(Input::Regions.name()) {
                     redactor.all(&mut report.arrived_in);
                 }
-                Applied { outputs: outputs(&report), report: Some(report) }
+                Waited { outputs: outputs(&report), report: Some(report) }
             }
-            Err(failures) => Applied::failed(redactor.failures(failures)),
+            Err(failures) => Waited::failed(redactor.failures(failures)),
         }
     }
 
@@ -126,9 +123,11 @@ impl Provider {
         let link = link.map_err(|detail| {
             vec![Failure::new(CannotCheck, "The AWS configuration cannot be used", detail)]
         })?;
+        let audience = secrets::audience(inputs, self.spelling);
+        let voice = Voice { spec: &spec, audience: &audience };
         let mut shown = String::new();
         let mut watcher = |activity: Activity<'_>| {
-            let line = wording::status_line(&spec, &activity);
+            let line = wording::status_line(voice, &activity);
             if line != shown {
                 options.status.inspect(|show| show(&line));
                 shown = line;
@@ -136,7 +135,7 @@ impl Provider {
         };
         let ending =
             readiness::wait(&link, &spec, started, fastrand::u64(..), Some(&mut watcher)).await;
-        let mut report = wording::report(&spec, &ending);
+        let mut report = wording::report(voice, &ending);
         if let (Err(failure), Some(limit)) = (&mut report.result, limit) {
             failure.detail +=
                 &format!(" `customTimeouts` cut `timeout` to {}.", show_duration(limit));
@@ -164,7 +163,10 @@ impl Provider {
             defaults.settle = Some(Duration::ZERO);
         }
         match read_spec(inputs, Surroundings { defaults, limit: options.limit }, self.spelling) {
-            Ok(spec) if problems.is_empty() => Ok((settings, Spec { once: options.once, ..spec })),
+            Ok(mut spec) if problems.is_empty() => {
+                spec.once = options.once;
+                Ok((settings, spec))
+            }
             spec => {
                 // A setting is not an attribute of the gate, so no engine can point at it.
                 problems.iter_mut().for_each(|problem| problem.attribute = None);
@@ -202,19 +204,16 @@ impl Provider {
 
 impl Current {
     fn redactor(&self, gate: &Inputs) -> Redactor {
-        Redactor::new(&[
-            (gate, GATE),
-            (self.inputs.as_ref().unwrap_or(&Inputs::default()), SETTINGS),
-        ])
+        secrets::redactor(gate, self.inputs.as_ref().unwrap_or(&Inputs::default()))
     }
 }
 
-impl Applied {
+impl Waited {
     pub fn failed(failures: Vec<Failure>) -> Self {
         Self { outputs: Err(failures), report: None }
     }
 
-    pub fn warnings(&self) -> &[String] {
+    pub fn warnings(&self) -> &[Note] {
         self.report.as_ref().map_or(&[], |report| &report.warnings)
     }
 }

@@ -1,16 +1,13 @@
 //! Reads typed values out of inputs, collecting every problem and passing over unknowns.
 
 use std::cell::RefCell;
-use std::time::Duration;
 
 use super::{Inputs, Object, Value};
-use crate::policy::{IamArn, is_iam_name, is_region, quote};
-use crate::readiness::{
-    ArrivalCheck, Failure, FailureKind, Mode, Secret, Spelling, parse_duration,
-};
+use crate::policy::{Flaw, quote};
+use crate::readiness::{FailureKind, Input, Secret};
+use crate::wording::{Failure, Name, Spelling};
 
 pub const MAX_ENTRIES: usize = 100;
-const MAX_DURATION: Duration = Duration::from_secs(24 * 3600);
 
 /// Collects the problems of one set of inputs.
 pub struct Reader<'a> {
@@ -23,7 +20,7 @@ pub struct Reader<'a> {
 #[derive(Clone)]
 pub struct Field<'a> {
     reader: &'a Reader<'a>,
-    attribute: &'static str,
+    attribute: Name,
     /// What follows the attribute's name in a path, such as `[0].actions`.
     path: String,
     value: &'a Value,
@@ -42,14 +39,15 @@ impl<'a> Reader<'a> {
         Self { inputs, spelling, problems: RefCell::new(inputs.strays.iter().map(stray).collect()) }
     }
 
-    pub fn field(&'a self, attribute: &'static str) -> Field<'a> {
-        let value = Value::field(&self.inputs.values, attribute);
+    pub fn field(&'a self, attribute: impl Into<Name>) -> Field<'a> {
+        let attribute = attribute.into();
+        let value = Value::field(&self.inputs.values, attribute.key());
         Field {
             reader: self,
             attribute,
             path: String::new(),
             value,
-            hidden: self.inputs.secrets.contains(attribute),
+            hidden: self.inputs.secrets.contains(attribute.key()),
         }
     }
 
@@ -57,10 +55,14 @@ impl<'a> Reader<'a> {
         self.problems.borrow_mut().push(failure);
     }
 
-    /// Whether the attribute is known and nothing was wrong with it.
-    pub fn is_sound(&self, attribute: &str) -> bool {
-        !Value::field(&self.inputs.values, attribute).has_unknown()
-            && self.problems.borrow().iter().all(|problem| problem.attribute != Some(attribute))
+    pub fn is_known(&self, attribute: impl Into<Name>) -> bool {
+        !Value::field(&self.inputs.values, attribute.into().key()).has_unknown()
+    }
+
+    /// Whether the input is known and nothing was wrong with it.
+    pub fn is_sound(&self, input: Input) -> bool {
+        self.is_known(input)
+            && self.problems.borrow().iter().all(|problem| problem.attribute != Some(input.into()))
     }
 
     pub fn problems(&self) -> Vec<Failure> {
@@ -70,9 +72,12 @@ impl<'a> Reader<'a> {
 
 impl<'a> Field<'a> {
     pub fn refuse(&self, detail: impl Into<String>) {
-        let summary =
-            format!("Invalid `{}{}`", self.reader.spelling.bare(self.attribute), self.path);
+        let summary = format!("Invalid `{}{}`", self.spelling().plain(self.attribute), self.path);
         self.reader.refuse(Failure::new(FailureKind::Invalid, summary, detail).on(self.attribute));
+    }
+
+    pub fn spelling(&self) -> Spelling {
+        self.reader.spelling
     }
 
     pub fn is_set(&self) -> bool {
@@ -116,18 +121,14 @@ impl<'a> Field<'a> {
     }
 
     /// `parse` says why a text is not `what`.
-    pub fn parse<T>(&self, what: &str, parse: impl FnOnce(&str) -> Result<T, String>) -> Option<T> {
+    pub fn parse<T, E: Into<Flaw>>(
+        &self,
+        what: &str,
+        parse: impl FnOnce(&str) -> Result<T, E>,
+    ) -> Option<T> {
         let text = self.text()?;
-        let refuse = |why: String| {
-            // A reason may quote part of the value.
-            let is_leak = |index: usize, part: &str| {
-                self.hidden && index % 2 == 1 && text.contains(part.trim_end_matches('…'))
-            };
-            let parts = why
-                .split('`')
-                .enumerate()
-                .map(|(index, part)| if is_leak(index, part) { "[redacted]" } else { part });
-            let why = parts.collect::<Vec<_>>().join("`");
+        let refuse = |why: E| {
+            let why = if self.hidden { why.into().withheld() } else { why.into() };
             // A policy document may hold an external id.
             let subject = if self.hidden || text.contains('{') {
                 "The value".to_owned()
@@ -166,47 +167,9 @@ impl<'a> Field<'a> {
         if self.is_set() { read(self) } else { default }
     }
 
-    pub fn mode(&self) -> Option<Mode> {
-        self.choice(&Mode::NAMES, &Mode::ALL)
-    }
-
-    pub fn arrival_check(&self) -> Option<ArrivalCheck> {
-        self.choice(&ArrivalCheck::NAMES, &ArrivalCheck::ALL)
-    }
-
-    pub fn flag(&self) -> Option<bool> {
-        self.choice(&["true", "false"], &[true, false])
-    }
-
-    pub fn duration(&self) -> Option<Duration> {
-        self.parse("a usable duration", |text| match parse_duration(text) {
-            Some(duration) if duration > MAX_DURATION => Err("the limit is 24 h".to_owned()),
-            duration => duration.ok_or_else(|| "write it like 30s, 2m or 1h30m".to_owned()),
-        })
-    }
-
-    pub fn role_arn(&self) -> Option<IamArn> {
-        self.parse("a role ARN", |text| IamArn::parse(text, "role"))
-    }
-
-    pub fn region(&self) -> Option<String> {
-        self.check("a region", "write it like eu-west-1", is_region)
-    }
-
-    pub fn session_name(&self) -> Option<String> {
-        self.check(
-            "a name that STS accepts",
-            "it must be 2 to 64 letters, digits or _+=,.@-",
-            |text| text.len() >= 2 && is_iam_name(text, 64),
-        )
-    }
-
-    pub fn external_id(self) -> Option<Secret> {
-        let is_valid =
-            |text: &str| text.len() >= 2 && is_iam_name(&text.replace([':', '/'], "-"), 1224);
-        self.hidden()
-            .check("an external id", "it must be 2 to 1224 letters, digits or _+=,.@:/-", is_valid)
-            .map(Secret::new)
+    /// What `read` makes of each item of a list or a set.
+    pub fn each<T, C: FromIterator<T>>(&self, read: impl Fn(&Self) -> Option<T>) -> C {
+        self.items().iter().filter_map(read).collect()
     }
 
     pub fn items(&self) -> Vec<Self> {
@@ -221,7 +184,8 @@ impl<'a> Field<'a> {
         // Flags are not numbered, and a Terraform set has no order.
         let is_numbered = |item: &Value| {
             self.reader.spelling != Spelling::Cli
-                && (matches!(item, Value::Map(_)) || self.attribute == "policy_documents")
+                && (matches!(item, Value::Map(_))
+                    || self.attribute == Input::PolicyDocuments.into())
         };
         items
             .map(|(index, item)| {

@@ -1,7 +1,8 @@
 //! Saved state: its version, and how any released version is opened.
 
 use super::{Attribute, GATE, Object, Value};
-use crate::readiness::{Failure, FailureKind};
+use crate::readiness::FailureKind;
+use crate::wording::Failure;
 
 /// Raise it when an attribute changes its type or meaning, and migrate in [`upgrade`].
 /// Adding an attribute needs neither.

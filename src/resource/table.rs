@@ -1,7 +1,41 @@
 //! What a row of an attribute table holds. The tables give the Terraform schema, `schema.json`
 //! and the reference pages.
 
-use crate::readiness::Spelling;
+use crate::readiness::{ArrivalCheck, Evidence, Mode};
+
+pub(super) const MODE: Kind = Kind::Choice("Mode", &Mode::NAMES);
+pub(super) const ARRIVAL_CHECK: Kind = Kind::Choice("ArrivalCheck", &ArrivalCheck::NAMES);
+pub(super) const EVIDENCE: Kind = Kind::Choice("Evidence", &Evidence::NAMES);
+
+/// All that the front ends need to know of one of a gate's inputs.
+#[derive(Clone, Copy, Debug)]
+pub struct Row {
+    pub attribute: Attribute,
+    pub on_change: OnChange,
+    pub secrecy: Secrecy,
+    /// What stands for its flag's value in `--help`.
+    pub placeholder: &'static str,
+    pub help: &'static str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OnChange {
+    /// Waits again, and Terraform replaces the gate.
+    Replaces,
+    Waits,
+    /// Keeps the outputs of the last wait.
+    Keeps,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Secrecy {
+    /// Secret if the user marks it so. Sentences speak of it, so they are then secret too.
+    Quoted,
+    /// Secret if the user marks it so. No sentence speaks of it.
+    Unquoted,
+    /// Always secret, and no sentence shows it.
+    Sensitive,
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Attribute {
@@ -40,8 +74,6 @@ pub enum Kind {
 pub enum Usage {
     Required,
     Optional,
-    /// Optional, and changing it does not wait again.
-    Timing,
     Output,
 }
 
@@ -66,14 +98,5 @@ impl Attribute {
             Kind::Objects(_, fields) | Kind::Blocks(_, fields) | Kind::Block(_, fields) => fields,
             _ => &[],
         }
-    }
-
-    /// The description, with the attributes that it mentions in the reader's spelling.
-    pub fn describe(&self, spelling: Spelling) -> String {
-        let tables = super::GATE.iter().chain(super::SETTINGS);
-        let all = tables.flat_map(|attribute| attribute.fields().iter().chain([attribute]));
-        all.fold(self.description.to_owned(), |text, other| {
-            text.replace(&format!("`{}`", other.name), &spelling.of(other.name))
-        })
     }
 }

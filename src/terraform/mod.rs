@@ -10,16 +10,16 @@ use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::stream;
-use tokio::io::DuplexStream;
+use futures_util::{Stream, StreamExt, stream};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::mpsc;
 use tokio_rustls::TlsAcceptor;
+use tokio_rustls::server::TlsStream;
 use tokio_util::sync::CancellationToken;
 
 use crate::process::{self, MAX_MESSAGE_BYTES, Signals};
-use crate::readiness::{Connect, Spelling};
+use crate::readiness::Connect;
 use crate::resource::Provider;
+use crate::wording::Spelling;
 
 pub const RESOURCE_TYPE: &str = "iamready_role_readiness";
 
@@ -62,19 +62,23 @@ pub async fn serve(connect: Connect) -> io::Result<()> {
 
     let provider = Arc::new(Provider::new(Spelling::Terraform, connect));
     let shutdown = CancellationToken::new();
-    let (accepted, mut incoming) = mpsc::channel(1);
-    let server = tonic::transport::Server::builder()
+    let router = tonic::transport::Server::builder()
         .add_service(
             proto::provider_server::ProviderServer::new(service::Service(provider.clone()))
                 .max_decoding_message_size(MAX_MESSAGE_BYTES),
         )
         .add_service(proto::controller::grpc_controller_server::GrpcControllerServer::new(
             service::Controller(shutdown.clone()),
-        ))
-        .serve_with_incoming_shutdown(
-            stream::poll_fn(move |cx| incoming.poll_recv(cx)),
-            shutdown.cancelled(),
-        );
+        ));
+    let (sockets, stop) = (sockets(listener), shutdown.cancelled());
+    let server = async {
+        match acceptor {
+            Some(acceptor) => {
+                router.serve_with_incoming_shutdown(proved(sockets, acceptor), stop).await
+            }
+            None => router.serve_with_incoming_shutdown(sockets.map(io::Result::Ok), stop).await,
+        }
+    };
     // The engine gets the same signal, and needs the provider alive to end the run cleanly.
     let stop_on_signal = async {
         loop {
@@ -89,59 +93,39 @@ pub async fn serve(connect: Connect) -> io::Result<()> {
     };
     tokio::select! {
         result = server => result.map_err(io::Error::other),
-        result = accept(listener, acceptor, accepted) => result,
         () = stop_on_signal => Ok(()),
         () = overdue => Ok(()),
         () = orphaned => Ok(()),
     }
 }
 
-type Accepted = mpsc::Sender<io::Result<DuplexStream>>;
-
-async fn accept(
-    listener: TcpListener,
-    acceptor: Option<TlsAcceptor>,
-    accepted: Accepted,
-) -> io::Result<()> {
-    loop {
-        let Ok((socket, _)) = listener.accept().await else {
-            // Such as a client that has already gone, or a lack of file handles: both pass.
-            tokio::time::sleep(Duration::from_millis(50)).await;
-            continue;
-        };
-        let relay = relay(socket, acceptor.clone(), accepted.clone());
-        tokio::spawn(async {
-            // The engine reports a TLS failure only as a schema that would not load.
-            if let Err(error) = relay.await {
-                tracing::warn!("refused a connection: {error}");
+fn sockets(listener: TcpListener) -> impl Stream<Item = TcpStream> {
+    stream::unfold(listener, async |listener| {
+        loop {
+            match listener
+                .accept()
+                .await
+                .and_then(|(socket, _)| socket.set_nodelay(true).map(|()| socket))
+            {
+                Ok(socket) => return Some((socket, listener)),
+                // Such as a client that has already gone, or a lack of file handles: both pass.
+                Err(_) => tokio::time::sleep(Duration::from_millis(50)).await,
             }
-        });
-    }
+        }
+    })
 }
 
-/// Hands a connection to the gRPC server, once its client has proved to be the engine.
-async fn relay(
-    mut socket: TcpStream,
-    acceptor: Option<TlsAcceptor>,
-    accepted: Accepted,
-) -> io::Result<()> {
-    socket.set_nodelay(true)?;
-    let (mut near, far) = tokio::io::duplex(64 * 1024);
-    let hand_over = async {
-        accepted.send(Ok(far)).await.map_err(|_| io::Error::other("the server has stopped"))
-    };
-    // However the connection then ends, the engine knows.
-    let _ = match acceptor {
-        Some(acceptor) => {
-            let mut stream =
-                tokio::time::timeout(TLS_HANDSHAKE_TIMEOUT, acceptor.accept(socket)).await??;
-            hand_over.await?;
-            tokio::io::copy_bidirectional(&mut stream, &mut near).await
-        }
-        None => {
-            hand_over.await?;
-            tokio::io::copy_bidirectional(&mut socket, &mut near).await
-        }
-    };
-    Ok(())
+/// The connections whose client has proved to be the engine. Handshakes run side by side, so that
+/// a client which says nothing holds up no other.
+fn proved(
+    sockets: impl Stream<Item = TcpStream>,
+    acceptor: TlsAcceptor,
+) -> impl Stream<Item = io::Result<TlsStream<TcpStream>>> {
+    let handshakes = sockets
+        .map(move |socket| tokio::time::timeout(TLS_HANDSHAKE_TIMEOUT, acceptor.accept(socket)));
+    handshakes.buffer_unordered(usize::MAX).filter_map(async |handshake| {
+        let stream = handshake.unwrap_or_else(|elapsed| Err(elapsed.into()));
+        // The engine reports a TLS failure only as a schema that would not load.
+        stream.inspect_err(|error| tracing::warn!("refused a connection: {error}")).ok().map(Ok)
+    })
 }

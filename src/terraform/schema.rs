@@ -53,7 +53,7 @@ fn attribute(row: &Attribute) -> proto::Attribute {
         description: row.description.to_owned(),
         description_kind: Markup::Markdown.into(),
         required: row.usage == Usage::Required,
-        optional: matches!(row.usage, Usage::Optional | Usage::Timing),
+        optional: row.usage == Usage::Optional,
         computed: row.usage == Usage::Output,
         sensitive: row.sensitive,
     }

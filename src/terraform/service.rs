@@ -8,8 +8,9 @@ use tonic::{Request, Response, Status};
 use super::proto::diagnostic::Severity;
 use super::proto::{self, Diagnostic, DiagnosticsReply, Encoded, Nothing, controller};
 use super::{codec, schema};
-use crate::readiness::{Failure, FailureKind, Spelling};
-use crate::resource::{self, GATE, Inputs, Object, Options, Provider, Usage, Value, guarded};
+use crate::readiness::FailureKind;
+use crate::resource::{self, Applied, Change, Inputs, Object, Provider, guarded};
+use crate::wording::{Failure, Note, Spelling};
 
 pub struct Service(pub Arc<Provider>);
 
@@ -89,18 +90,15 @@ impl proto::provider_server::Provider for Service {
         &self,
         call: Request<proto::PlanCall>,
     ) -> Reply<proto::PlanReply> {
+        let call = call.into_inner();
         reply(async {
-            let Some(config) = decode(&call.get_ref().config)? else {
+            let Some(applied) = self.apply(&call.prior_state, &call.config, true).await? else {
                 return Ok(proto::PlanReply { planned_state: encode(None), ..Default::default() });
             };
-            let plan = resource::plan(decode(&call.get_ref().prior_state)?.as_ref(), &config);
-            let mut config = Inputs::from(config);
-            let diagnostics = errors(self.0.validate(&config, None));
-            config.values.extend(plan.outputs);
             Ok(proto::PlanReply {
-                planned_state: encode(Some(config.values)),
-                requires_replace: plan.replaces.into_iter().map(path).collect(),
-                diagnostics,
+                planned_state: encode(applied.state),
+                requires_replace: applied.replaces.into_iter().map(path).collect(),
+                diagnostics: errors(applied.failures),
             })
         })
         .await
@@ -112,32 +110,15 @@ impl proto::provider_server::Provider for Service {
     ) -> Reply<proto::ApplyReply> {
         let call = call.into_inner();
         reply(async {
-            // A plan that does not wait, or that destroys, has left nothing unknown.
-            let Some(mut state) = decode(&call.planned_state)?
-                .filter(|planned| planned.values().any(Value::has_unknown))
+            let Some(applied) = self.apply(&call.prior_state, &call.planned_state, false).await?
             else {
-                return Ok(proto::ApplyReply {
-                    new_state: call.planned_state,
-                    diagnostics: Vec::new(),
-                });
+                return Ok(proto::ApplyReply { new_state: encode(None), diagnostics: Vec::new() });
             };
-            state.retain(|name, _| {
-                GATE.iter()
-                    .any(|attribute| attribute.name == name && attribute.usage != Usage::Output)
-            });
-            let gate = Inputs::from(state);
-            let applied = self.0.wait(&gate, Options::default()).await;
-            let mut diagnostics: Vec<_> =
-                applied.warnings().iter().map(|text| warning(text)).collect();
-            let new_state = match applied.outputs {
-                Ok(outputs) => encode(Some(gate.values.into_iter().chain(outputs).collect())),
-                // Null after a create, and the old state after an update: the next run waits again.
-                Err(failures) => {
-                    diagnostics.extend(errors(failures));
-                    call.prior_state
-                }
-            };
-            Ok(proto::ApplyReply { new_state, diagnostics })
+            let warnings = applied.warnings.into_iter().map(warning);
+            Ok(proto::ApplyReply {
+                new_state: encode(applied.state),
+                diagnostics: warnings.chain(errors(applied.failures)).collect(),
+            })
         })
         .await
     }
@@ -151,6 +132,21 @@ impl proto::provider_server::Provider for Service {
     async fn stop_provider(&self, _: Request<Nothing>) -> Reply<Nothing> {
         self.0.stop();
         Ok(Response::new(Nothing {}))
+    }
+}
+
+impl Service {
+    /// `None` for a destroy, which has nothing to do.
+    async fn apply(
+        &self,
+        prior: &Option<Encoded>,
+        wanted: &Option<Encoded>,
+        preview: bool,
+    ) -> Result<Option<Applied>, Status> {
+        let Some(inputs) = decode(wanted)?.map(Inputs::from) else { return Ok(None) };
+        let prior = decode(prior)?.map(Inputs::from);
+        let change = Change { prior, inputs, preview, limit: None, status: None };
+        Ok(Some(resource::apply(&self.0, change).await))
     }
 }
 
@@ -193,7 +189,7 @@ fn path(attribute: &str) -> proto::Path {
 fn errors(failures: Vec<Failure>) -> Vec<Diagnostic> {
     let error = |failure: Failure| Diagnostic {
         severity: Severity::Error.into(),
-        attribute: resource::pointable(&failure).map(path),
+        attribute: resource::pointable(&failure).map(|attribute| path(attribute.name)),
         summary: failure.summary,
         detail: failure.detail,
     };
@@ -201,12 +197,11 @@ fn errors(failures: Vec<Failure>) -> Vec<Diagnostic> {
 }
 
 /// Terraform folds warnings that share a summary, so each has its own first sentence as one.
-fn warning(text: &str) -> Diagnostic {
-    let (summary, detail) = text.split_once(". ").unwrap_or((text, ""));
+fn warning(note: Note) -> Diagnostic {
     Diagnostic {
         severity: Severity::Warning.into(),
-        summary: summary.trim_end_matches('.').to_owned(),
-        detail: detail.to_owned(),
+        summary: note.sentence.trim_end_matches('.').to_owned(),
+        detail: note.more,
         attribute: None,
     }
 }

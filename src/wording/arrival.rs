@@ -1,36 +1,40 @@
 //! Words the arrival check, and what stands in for a trial where none is made.
 
+use super::checks::admission::reason;
 use super::fault::no_usable_answer;
-use crate::policy::{list, quote};
+use super::{Line, Note, Problem, Voice, Words};
 use crate::readiness::probe::LIST_RETIRABLE_GRANTS;
 use crate::readiness::{
-    Admission, Check, Distrust, Duty, Ending, Evidence, NoKms, Problem, Question, Run, RunState,
-    Spec, Verdict,
+    Admission, Distrust, Duty, Ending, Evidence, Input, NoKms, Question, Run, RunState, Verdict,
 };
 
 /// Every report that mentions the check says this.
 const LIMITS: &str = "The arrival check shows only that the role's name has reached a region's KMS: not a policy, a trust edit, or which of two roles of one name has arrived. The gate's use of it has not been seen on AWS.";
 
 /// What one region's KMS showed. `times` completes "accepted …".
-pub fn check(spec: &Spec, run: &Run, times: &str) -> Check {
-    let region = quote(&run.region);
-    let verdict = match (problem(spec, run), run.duty) {
-        (None, _) => {
-            Verdict::Satisfied(format!("KMS in {region} accepted the role's name {times}."))
-        }
+pub fn check(voice: Voice<'_>, run: &Run, times: &str) -> Line {
+    let region = voice.quote(Input::Regions, &run.region);
+    let (verdict, words): (_, Words) = match (problem(voice, run), run.duty) {
+        (None, _) => (
+            Verdict::Satisfied,
+            format!("KMS in {region} accepted the role's name {times}.").into(),
+        ),
         (Some(problem), Duty::Required) => {
-            Verdict::Pending(Problem { advice: format!("{} {LIMITS}", problem.advice), ..problem })
+            let advice = format!("{} {LIMITS}", problem.advice);
+            (Verdict::Pending, Problem { advice, ..problem }.into())
         }
         (Some(Problem { headline, seen, advice, .. }), Duty::Advisory) => {
-            Verdict::Unverifiable(format!("{headline}: {}. {advice}", seen.trim_end_matches('.')))
+            let sentence = format!("{headline}: {}.", seen.trim_end_matches('.'));
+            (Verdict::Unverifiable, Note { sentence, more: advice }.into())
         }
     };
-    Check { attribute: "arrival_check", verdict }
+    Line::new(Input::ArrivalCheck, verdict, words)
 }
 
-fn problem(spec: &Spec, run: &Run) -> Option<Problem> {
-    let region = quote(&run.region);
-    let [arrival_check, timeout] = ["arrival_check", "timeout"].map(|name| spec.spelling.of(name));
+fn problem(voice: Voice<'_>, run: &Run) -> Option<Problem> {
+    let region = voice.quote(Input::Regions, &run.region);
+    let [arrival_check, timeout] =
+        [Input::ArrivalCheck, Input::Timeout].map(|name| voice.name(name));
     let or_off = format!("To go without the arrival check, set {arrival_check} to `off`.");
     let unbelievable = |seen: String| {
         let advice = format!("If that endpoint is an emulator, it may not look roles up. {or_off}");
@@ -46,13 +50,13 @@ fn problem(spec: &Spec, run: &Run) -> Option<Problem> {
         RunState::SetBack(_) => (
             format!("The role has not reached KMS in {region}"),
             "KMS does not know the role that IAM shows".to_owned(),
-            match spec.once {
+            match voice.spec.once {
                 true => "A new role takes a while to arrive, so look again soon.".to_owned(),
                 false => format!("IAM is slow today, so raise {timeout}."),
             },
         ),
         RunState::Failed(trouble) => {
-            let Problem { headline, seen, advice, .. } = no_usable_answer(spec, trouble);
+            let Problem { headline, seen, advice, .. } = no_usable_answer(voice, trouble);
             (format!("{headline} in {region}"), seen, format!("{advice} {or_off}"))
         }
         RunState::Distrusted(Distrust::Denied(fault)) => (
@@ -75,19 +79,20 @@ fn problem(spec: &Spec, run: &Run) -> Option<Problem> {
 }
 
 /// What stays unverified of a role that is not assumed.
-pub fn caveats(spec: &Spec, ending: &Ending) -> Vec<Check> {
+pub fn caveats(voice: Voice<'_>, ending: &Ending) -> Vec<Line> {
     let admission = ending.judgement.as_ref().and_then(|judgement| judgement.admission);
-    let (Some(Admission::No(why)), Evidence::Configured) = (admission, spec.min_evidence) else {
+    let (Some(Admission::No(why)), Evidence::Configured) = (admission, voice.spec.min_evidence)
+    else {
         return Vec::new();
     };
     let was_asked = lookups(ending).next().is_some();
     let unused = [
-        ("regions", !spec.regions.is_empty() && !was_asked),
-        ("external_id", spec.external_id.is_some()),
+        (Input::Regions, !voice.spec.regions.is_empty() && !was_asked),
+        (Input::ExternalId, voice.spec.external_id.is_some()),
     ];
     let unused = unused.into_iter().filter(|(_, is_unused)| *is_unused);
     let unused: String =
-        unused.map(|(name, _)| format!(" {} was not used.", spec.spelling.of(name))).collect();
+        unused.map(|(name, _)| format!(" {} was not used.", voice.name(name))).collect();
     let lead = match ending.arrived_in().is_empty() {
         true => "No live check showed that the role has propagated",
         false => "The role was not assumed",
@@ -97,30 +102,31 @@ pub fn caveats(spec: &Spec, ending: &Ending) -> Vec<Check> {
         Some(NoKms::OldRole) => Some("the role is over an hour old".to_owned()),
         Some(NoKms::NoEndpoint) => Some(format!(
             "an endpoint is configured for STS or IAM and none for KMS. To allow it, set {}",
-            spec.spelling.of("endpoints.kms")
+            voice.spelling().endpoint("kms")
         )),
     };
     let unasked =
         unasked.map(|why| format!("KMS was not asked whether the role has arrived, as {why}."));
     let limits = (was_asked || unasked.is_some()).then(|| LIMITS.to_owned());
-    let no_trial = ("min_evidence", format!("{lead}, as {}.{unused}", why.reason()));
-    let of_kms = unasked.into_iter().chain(limits).map(|sentence| ("arrival_check", sentence));
+    let no_trial = (Input::MinEvidence, format!("{lead}, as {}.{unused}", reason(why)));
+    let of_kms = unasked.into_iter().chain(limits).map(|sentence| (Input::ArrivalCheck, sentence));
     let caveats = [no_trial].into_iter().chain(of_kms);
-    caveats
-        .map(|(attribute, text)| Check { attribute, verdict: Verdict::Unverifiable(text) })
-        .collect()
+    caveats.map(|(input, text)| Line::new(input, Verdict::Unverifiable, text)).collect()
 }
 
 /// For a gate that opened although KMS still refuses the role.
-pub fn warning(spec: &Spec, ending: &Ending) -> Option<String> {
+pub fn warning(voice: Voice<'_>, ending: &Ending) -> Option<Note> {
     let refusing = lookups(ending).filter(|run| matches!(run.state, RunState::SetBack(_)));
     let regions: Vec<&str> = refusing.map(|run| &*run.region).collect();
-    (ending.result.is_ok() && !regions.is_empty()).then(|| {
-        format!(
-            "The role has not reached KMS in {}, so its consumer may not have it yet either. To fail in this case, set {} to `required`. {LIMITS}",
-            list(regions),
-            spec.spelling.of("arrival_check")
-        )
+    (ending.result.is_ok() && !regions.is_empty()).then(|| Note {
+        sentence: format!(
+            "The role has not reached KMS in {}, so its consumer may not have it yet either.",
+            voice.list(Input::Regions, regions)
+        ),
+        more: format!(
+            "To fail in this case, set {} to `required`. {LIMITS}",
+            voice.name(Input::ArrivalCheck)
+        ),
     })
 }
 

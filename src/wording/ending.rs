@@ -1,29 +1,31 @@
 //! The report on a wait that has ended.
 
 use super::failure::failure;
-use super::{arrival, runs};
+use super::{Line, Report, Voice};
+use super::{Note, arrival, checks, runs};
 use crate::policy::quote;
-use crate::readiness::{Check, Ending, NoIam, Report, Spec, Verdict, show_duration};
+use crate::readiness::{Ending, Input, NoIam, Setting, Verdict, show_duration};
 
-pub fn report(spec: &Spec, ending: &Ending) -> Report {
+pub fn report(voice: Voice<'_>, ending: &Ending) -> Report {
     let judgement = ending.judgement.as_ref();
-    let mut checks = judgement.map(|judgement| judgement.checks.clone()).unwrap_or_default();
+    let of_iam = judgement.iter().flat_map(|judgement| &judgement.checks);
+    let mut checks: Vec<Line> = of_iam.map(|check| checks::line(voice, check)).collect();
     if let Some(why) = ending.no_iam.as_ref().map(why_no_iam) {
         let sentence = format!("The role's trust and policies were not read from IAM, as {why}.");
-        checks.push(Check { attribute: "mode", verdict: Verdict::Unverifiable(sentence) });
+        checks.push(Line::new(Input::Mode, Verdict::Unverifiable, sentence));
     }
-    checks.extend(runs::checks(spec, ending));
-    checks.extend(arrival::caveats(spec, ending));
+    checks.extend(runs::checks(voice, ending));
+    checks.extend(arrival::caveats(voice, ending));
     if ending.result.is_ok() {
-        checks.extend(settle_check(spec, ending));
+        checks.extend(settle_check(voice, ending));
     }
     let endpoints = ending.endpoints.iter();
     Report {
-        result: ending.result.clone().map_err(|cause| failure(spec, ending, &cause)),
+        result: ending.result.clone().map_err(|cause| failure(voice, ending, &cause)),
         role_arn: ending.role_arn.clone(),
         checks,
         arrived_in: ending.arrived_in().into_iter().map(str::to_owned).collect(),
-        warnings: warnings(spec, ending),
+        warnings: warnings(voice, ending),
         caller: ending.caller.clone(),
         credentials: ending.home.credentials.clone(),
         endpoints: endpoints.map(|(service, url)| (service.to_string(), url.clone())).collect(),
@@ -31,42 +33,42 @@ pub fn report(spec: &Spec, ending: &Ending) -> Report {
     }
 }
 
-fn warnings(spec: &Spec, ending: &Ending) -> Vec<String> {
-    let (spelling, judgement) = (spec.spelling, ending.judgement.as_ref());
-    let mut warnings = judgement.map(|judgement| judgement.warnings.clone()).unwrap_or_default();
+fn warnings(voice: Voice<'_>, ending: &Ending) -> Vec<Note> {
+    let found = ending.judgement.iter().flat_map(|judgement| &judgement.warnings);
+    let mut warnings: Vec<Note> =
+        found.map(|finding| checks::words(voice, finding).into_note()).collect();
     if ending.home.region_is_fallback {
-        warnings.push(format!(
-            "No region is set, so {} is used. Set {} to where the role is used.{}",
-            quote(&ending.home.region),
-            spelling.of("region"),
-            spelling.nothing_inherited()
-        ));
+        let (region, inherited) =
+            (voice.name(Setting::Region), voice.spelling().nothing_inherited());
+        warnings.push(Note {
+            sentence: format!("No region is set, so {} is used.", quote(&ending.home.region)),
+            more: format!("Set {region} to where the role is used.{inherited}"),
+        });
     }
     if let Some(no_iam) = ending.no_iam.as_ref().filter(|_| ending.fell_back) {
-        warnings.push(format!(
-            "The gate went on with STS alone, as {}. Set {} to `sts_only` if that is expected.",
-            why_no_iam(no_iam),
-            spelling.of("mode")
-        ));
+        warnings.push(Note {
+            sentence: format!("The gate went on with STS alone, as {}.", why_no_iam(no_iam)),
+            more: format!("Set {} to `sts_only` if that is expected.", voice.name(Input::Mode)),
+        });
     }
-    warnings.extend(arrival::warning(spec, ending));
+    warnings.extend(arrival::warning(voice, ending));
     warnings
 }
 
-fn settle_check(spec: &Spec, ending: &Ending) -> Option<Check> {
-    let settle = show_duration(spec.settle);
-    let verdict = match () {
-        () if spec.once => Verdict::Unverifiable(
-            "One look, with no settling, does not show that the role has reached every host."
-                .to_owned(),
+fn settle_check(voice: Voice<'_>, ending: &Ending) -> Option<Line> {
+    const ONE_LOOK: &str =
+        "One look, with no settling, does not show that the role has reached every host.";
+    let settle = show_duration(voice.spec.settle);
+    let (verdict, sentence) = match () {
+        () if voice.spec.once => (Verdict::Unverifiable, ONE_LOOK.to_owned()),
+        () if voice.spec.settle.is_zero() => return None,
+        () if ending.no_iam.is_some() => (
+            Verdict::Satisfied,
+            format!("The role could still be assumed {settle} after it first was."),
         ),
-        () if spec.settle.is_zero() => return None,
-        () if ending.no_iam.is_some() => Verdict::Satisfied(format!(
-            "The role could still be assumed {settle} after it first was."
-        )),
-        () => Verdict::Satisfied(format!("IAM still showed all of it {settle} later.")),
+        () => (Verdict::Satisfied, format!("IAM still showed all of it {settle} later.")),
     };
-    Some(Check { attribute: "settle", verdict })
+    Some(Line::new(Input::Settle, verdict, sentence))
 }
 
 fn why_no_iam(no_iam: &NoIam) -> String {

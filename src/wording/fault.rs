@@ -1,16 +1,17 @@
 //! Words a call that brought no answer.
 
-use crate::readiness::{Fault, Meaning, Problem, Spec, Trouble};
+use super::{Problem, Spelling, Voice};
+use crate::readiness::{Fault, Input, Meaning, Network, Setting, Trouble};
 
-pub fn no_usable_answer(spec: &Spec, trouble: &Trouble) -> Problem {
+pub fn no_usable_answer(voice: Voice<'_>, trouble: &Trouble) -> Problem {
     let Trouble { action, fault, .. } = trouble;
     let is_iam = action.starts_with("iam:");
-    let need = if is_iam { need_for_iam(spec) } else { String::new() };
+    let need = if is_iam { need_for_iam(voice) } else { String::new() };
     let mut problem = Problem {
         headline: format!("No usable answer to `{action}`"),
         expected: format!("an answer to `{action}`{need}"),
         seen: fault.to_string(),
-        advice: fault.advice(spec.spelling),
+        advice: advice(voice.spelling(), fault),
     };
     if matches!(fault, Fault::Credentials { .. }) {
         problem.headline = "The caller's credentials cannot be loaded".to_owned();
@@ -25,12 +26,38 @@ pub fn no_usable_answer(spec: &Spec, trouble: &Trouble) -> Problem {
 }
 
 /// Completes a sentence about reading IAM with who needs that.
-pub fn need_for_iam(spec: &Spec) -> String {
+pub fn need_for_iam(voice: Voice<'_>) -> String {
     let names: Vec<String> =
-        spec.needing_iam().into_iter().map(|name| spec.spelling.of(name)).collect();
+        voice.spec.needing_iam().into_iter().map(|name| voice.name(name)).collect();
     if names.is_empty() {
         String::new()
     } else {
         format!(", since only IAM can verify {}", names.join(", "))
     }
+}
+
+/// What to do about it.
+fn advice(spelling: Spelling, fault: &Fault) -> String {
+    let [endpoints, proxy, no_proxy, bundle] =
+        [Setting::Endpoints, Setting::HttpsProxy, Setting::NoProxy, Setting::CustomCaBundle]
+            .map(|name| spelling.of(name));
+    match fault {
+            Fault::Network { kind, .. } => match kind {
+                Network::Dns => format!("Line the host name, which comes from the region and {endpoints}, and this machine's DNS."),
+                Network::Connection | Network::Timeout => format!("Line the route to that address. A private network needs a VPC endpoint ({endpoints}) or a proxy ({proxy})."),
+                Network::Proxy => format!("Line the proxy's address and rules ({proxy}), or exempt the host with {no_proxy}."),
+                Network::Tls => format!("If a private CA signs that host's certificate, name its bundle in {bundle}."),
+                Network::Malformed => "Something other than AWS may be answering at that address, such as a proxy or a captive portal.".to_owned(),
+            },
+            Fault::Credentials { cause, .. } if matches!(**cause, Fault::Network { .. }) => advice(spelling, cause),
+            Fault::Credentials { .. } | Fault::Local(_) | Fault::Renewal(_) => "Mend that source of credentials. No other source is tried in its place.".to_owned(),
+            Fault::Refused { code, message, .. } => match fault.meaning() {
+                Meaning::Busy => format!("AWS was throttling or failing. Run again, or raise {}.", spelling.of(Input::Timeout)),
+                Meaning::BadKey => "Renew or correct the credentials, and check that the region is enabled for the account.".to_owned(),
+                _ if ["Signature expired", "Signature not yet current"].iter().any(|text| message.contains(text)) => "This machine's clock is wrong: set it.".to_owned(),
+                _ if code == "SignatureDoesNotMatch" => "Line the secret key, and this machine's clock.".to_owned(),
+                _ if code == "RegionDisabledException" => format!("Activate STS in that region, or leave it out of {}.", spelling.of(Input::Regions)),
+                _ => "AWS refused the request, and waiting cannot change that.".to_owned(),
+            },
+        }
 }

@@ -1,11 +1,21 @@
-//! Turns what `readiness` decided into sentences. Nothing here changes an outcome.
+//! Turns what `readiness` decided into sentences, in each front end's spelling. Nothing here
+//! changes an outcome, and a secret input is withheld at the place where it would be quoted.
 
 mod arrival;
+mod checks;
 mod ending;
 mod failure;
 mod fault;
+mod redact;
+mod report;
 mod runs;
+mod spelling;
 mod status;
+mod voice;
 
 pub use ending::report;
+pub use redact::Redactor;
+pub use report::{Failure, Line, Note, Problem, Report, Words};
+pub use spelling::{Name, Spelling};
 pub use status::status_line;
+pub use voice::{Audience, Voice};

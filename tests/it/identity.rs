@@ -381,7 +381,7 @@ fn a_saved_role_is_never_used_again(engine: Engine) {
 #[test]
 fn an_assume_role_that_is_unknown_as_the_wait_starts_is_an_error() {
     use iamready::resource::{Options, Provider, Value};
-    let provider = Provider::new(iamready::readiness::Spelling::Terraform, |_, _| {
+    let provider = Provider::new(iamready::wording::Spelling::Terraform, |_, _| {
         unreachable!("it must not connect")
     });
     let block = Value::Map([("role_arn".to_owned(), Value::Unknown)].into());

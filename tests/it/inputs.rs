@@ -1,8 +1,10 @@
 //! Which inputs are taken, and what is said of the rest.
 
-use clap::CommandFactory;
-use iamready::readiness::{FailureKind, Spelling};
-use iamready::resource::{self, GATE, SETTINGS, Usage, validate_settings};
+use std::collections::BTreeSet;
+
+use iamready::readiness::{FailureKind, Input, Setting};
+use iamready::resource::{self, SETTINGS, validate_settings};
+use iamready::wording::Spelling;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -12,7 +14,7 @@ fn check(inputs: Value, attribute: &str, reason: &str) -> FailureKind {
     let problems = spec_in(Spelling::Terraform, inputs).unwrap_err();
     assert!(
         problems.len() == 1
-            && problems[0].attribute == Some(attribute)
+            && problems[0].attribute.map(|name| name.key()) == Some(attribute)
             && problems[0].detail.contains(reason),
         "{problems:#?}"
     );
@@ -108,24 +110,23 @@ fn malformed_settings_are_refused_without_showing_secrets() {
 
 #[test]
 fn messages_name_flags_that_exist() {
-    let command = iamready::cli::Arguments::command();
+    let command = iamready::cli::command();
     let flags: Vec<String> = command
         .find_subcommand("wait")
         .unwrap()
         .get_arguments()
         .filter_map(|flag| Some(format!("--{}", flag.get_long()?)))
         .collect();
-    let inputs = GATE.iter().filter(|attribute| {
-        attribute.usage != Usage::Output && !["role_arn", "triggers"].contains(&attribute.name)
-    });
-    for name in inputs.map(|attribute| attribute.name).chain([
-        "region",
-        "profile",
-        "endpoints.sts",
-        "endpoints.iam",
-    ]) {
-        assert!(flags.contains(&Spelling::Cli.bare(name)), "{name}");
-    }
+    let inputs = Input::ALL.iter().map(|input| Spelling::Cli.of(*input));
+    let settings = Setting::ALL.iter().map(|setting| Spelling::Cli.of(*setting));
+    let endpoints = ["sts", "iam"].map(|service| Spelling::Cli.endpoint(service));
+    let named: Vec<String> = inputs.chain(settings).chain(endpoints).collect();
+    let named =
+        named.iter().map(|name| name.trim_matches('`')).filter(|name| name.starts_with("--"));
+    assert_eq!(
+        named.collect::<BTreeSet<_>>(),
+        flags.iter().map(String::as_str).filter(|flag| *flag != "--json").collect()
+    );
 }
 
 #[test]

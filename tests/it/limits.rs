@@ -75,7 +75,7 @@ fn two_hundred_pairs_pass_and_more_are_refused() {
         (json!(vec![entry(100, 100); 100]), "1000000"),
     ] {
         let refused =
-            spec_in(iamready::readiness::Spelling::Terraform, json!({"permissions": permissions}))
+            spec_in(iamready::wording::Spelling::Terraform, json!({"permissions": permissions}))
                 .unwrap_err();
         assert_eq!(
             refused[0].detail,

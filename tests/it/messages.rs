@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use iamready::readiness::FailureKind::{self, CannotCheck, Contradicted, TimedOut};
-use iamready::readiness::{Report, Spec, Spelling};
+use iamready::readiness::{Input, Spec};
+use iamready::wording::{Report, Spelling};
 use iamready_sim::{ACCOUNT, DEPLOYER_ARN, Lag, World};
 use rig::seeded::Scene;
 use serde_json::{Value, json};
@@ -146,23 +147,26 @@ fn the_role_never_came() {
     check(Scene::new(World::new(1, Lag::None)), json!({}), TimedOut);
 }
 
-fn never_attached(spelling: Spelling) -> Spec {
-    spec_in(spelling, json!({"policy_arns": ["arn:aws:iam::111122223333:policy/logs"], "inline_policy_names": ["app"]})).unwrap()
+#[track_caller]
+fn never_attached(mut scene: Scene, spelling: Spelling) {
+    scene.audience.spelling = spelling;
+    let inputs = json!({"policy_arns": ["arn:aws:iam::111122223333:policy/logs"], "inline_policy_names": ["app"]});
+    check(scene, inputs, TimedOut);
 }
 
 #[test]
 fn a_policy_never_came_in_terraform() {
-    check_spec(service_role(), &never_attached(Spelling::Terraform), TimedOut);
+    never_attached(service_role(), Spelling::Terraform);
 }
 
 #[test]
 fn a_policy_never_came_in_pulumi() {
-    check_spec(with_policy(&allowing("s3:*", "*")), &never_attached(Spelling::Pulumi), TimedOut);
+    never_attached(with_policy(&allowing("s3:*", "*")), Spelling::Pulumi);
 }
 
 #[test]
 fn a_policy_never_came_on_the_command_line() {
-    check_spec(with_policy(&allowing("s3:*", "*")), &never_attached(Spelling::Cli), TimedOut);
+    never_attached(with_policy(&allowing("s3:*", "*")), Spelling::Cli);
 }
 
 fn older_content() -> (Scene, Spec) {
@@ -183,8 +187,9 @@ fn a_policy_has_older_content() {
 
 #[test]
 fn a_secret_policy_has_older_content() {
-    let (scene, spec) = older_content();
-    check_spec(scene, &Spec { secret_documents: true, ..spec }, TimedOut);
+    let (mut scene, spec) = older_content();
+    scene.audience.secrets.insert(Input::PolicyDocuments);
+    check_spec(scene, &spec, TimedOut);
 }
 
 fn with_external_id(id: &str) -> String {
@@ -308,9 +313,11 @@ fn the_role_keeps_changing() {
 #[test]
 fn a_role_with_no_policy_passes_with_a_warning() {
     assert!(
-        opens(service_role(), json!({})).warnings[0].starts_with("The role has no policy at all")
+        opens(service_role(), json!({})).warnings[0]
+            .to_string()
+            .starts_with("The role has no policy at all")
     );
-    assert_eq!(opens(with_policy(&allowing("s3:*", "*")), json!({})).warnings, [""; 0]);
+    assert_eq!(opens(with_policy(&allowing("s3:*", "*")), json!({})).warnings, []);
 }
 
 #[test]
@@ -323,7 +330,7 @@ fn a_condition_that_cannot_be_decided_is_unverified() {
         scene(0, &trust),
         json!({"trusted_services": ["states"], "regions": ["us-east-2"], "arrival_check": "off"}),
     );
-    let unverified: Vec<&str> = report.unverified().collect();
+    let unverified: Vec<String> = report.unverified().collect();
     assert!(
         unverified[0].contains("aws:sourceaccount")
             && unverified[1].contains("`regions` was not used"),
@@ -348,7 +355,7 @@ fn a_denial_that_rests_only_on_context_or_the_organisation_passes_with_a_warning
     ] {
         let report = opens(scene, reading());
         assert!(
-            report.warnings[0].contains(reason)
+            report.warnings[0].to_string().contains(reason)
                 && report.unverified().any(|text| text.contains(reason)),
             "{report:#?}"
         );
@@ -420,7 +427,7 @@ fn missing_context_excuses_only_a_denial_that_rests_on_it() {
         (bounded(in_vpc), "aws:sourcevpc"),
         (granting("arn:aws:s3:::${aws:username}/*"), "aws:username"),
     ] {
-        assert!(opens(scene, reading()).warnings[0].contains(key));
+        assert!(opens(scene, reading()).warnings[0].to_string().contains(key));
     }
 }
 

@@ -3,7 +3,7 @@
 
 use std::process::Command;
 
-use iamready::readiness::Spelling;
+use iamready::wording::Spelling;
 use iamready_sim::Server;
 use rig::engine::{Changes, Flavour, Output, Pulumi, PulumiVersion, Sandbox, Terraform};
 use serde_json::{Value, json};

@@ -10,9 +10,9 @@ const PARTS: [(&str, &[&str], &[&str]); 8] = [
     ("wording",   &["policy", "readiness"],                        &[]),
     ("resource",  &["policy", "readiness", "wording"],             &[]),
     ("aws",       &["policy", "readiness"],                        &["aws_config::", "aws_sdk_", "aws_smithy_", "aws_sigv4::", "aws_types::", "reqwest::"]),
-    ("terraform", &["readiness", "resource", "process"],           &["tonic::", "prost"]),
-    ("pulumi",    &["policy", "readiness", "resource", "process", "VERSION"], &["tonic::", "prost"]),
-    ("cli",       &["policy", "readiness", "resource", "process"], &["clap::", "indicatif::"]),
+    ("terraform", &["readiness", "wording", "resource", "process"],           &["tonic::", "prost"]),
+    ("pulumi",    &["policy", "readiness", "wording", "resource", "process", "VERSION"], &["tonic::", "prost"]),
+    ("cli",       &["policy", "readiness", "wording", "resource", "process"], &["clap::", "indicatif::"]),
 ];
 
 fn sources(folder: &str) -> Vec<(String, String)> {

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use iamready::readiness::{Failure, Spec, Spelling};
+use iamready::readiness::Spec;
 use iamready::resource::{self, read_spec};
+use iamready::wording::{Failure, Spelling};
 use iamready_sim::{Call, DEPLOYER_ARN, Lag, RoleInfo, Server, World};
 use rig::engine::{Output, Sandbox};
 use rig::seeded::Scene;

@@ -21,7 +21,8 @@ use std::sync::LazyLock;
 
 use policy::{Context, Document, IamArn, Principal, evaluate_trust};
 use prost::Message;
-use readiness::{Spelling, parse_duration, probe, show_duration};
+use wording::Spelling;
+use readiness::{parse_duration, probe, show_duration};
 use resource::{GATE, Inputs, SETTINGS};
 
 static TARGET: LazyLock<String> =
@@ -40,7 +41,7 @@ fn arn(text: &str) {
     for kind in ["role", "policy", "instance-profile"] {
         match IamArn::parse(text, kind) {
             Ok(arn) => assert_eq!(arn.to_string(), text),
-            Err(why) => assert_printable(&why),
+            Err(why) => assert_printable(&why.to_string()),
         }
     }
     if let Some(principal) = Principal::parse(text) {
@@ -66,7 +67,7 @@ fn duration(text: &str) {
 fn document(text: &str) {
     let document = match Document::parse(text) {
         Ok(document) => document,
-        Err(why) => return assert_printable(&why),
+        Err(why) => return assert_printable(&why.to_string()),
     };
     document.statements().for_each(|statement| assert_printable(&statement.to_string()));
     let context = Context::default()

@@ -3,8 +3,8 @@
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use iamready::readiness::Spelling;
 use iamready::resource::Value;
+use iamready::wording::Spelling;
 use serde_json::json;
 
 use xtask::tools::cache;

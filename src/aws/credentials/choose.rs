@@ -5,7 +5,7 @@ use super::source::{Origin, Source};
 use super::variables::{container, environment_keys, instance, web_identity};
 use crate::aws::environment::Environment;
 use crate::policy::quote;
-use crate::readiness::Secret;
+use crate::readiness::{Secret, Setting};
 
 pub fn origin(environment: &Environment) -> Result<Origin, String> {
     first(environment)
@@ -14,16 +14,17 @@ pub fn origin(environment: &Environment) -> Result<Origin, String> {
 
 fn first(environment: &Environment) -> Result<Origin, String> {
     let Environment { settings, profile: name, .. } = environment;
-    let setting = |name| settings.spelling.of(name);
     if let Some(role) = &settings.web_identity {
         return Ok(
-            Source::WebIdentity(role.clone()).described(setting("assume_role_with_web_identity"))
+            Source::WebIdentity(role.clone()).described(settings.name_of(Setting::WebIdentity))
         );
     }
     if let (Some(id), Some(secret)) = (&settings.access_key, &settings.secret_key) {
         let keys =
             Source::keys(id.expose(), secret.expose(), settings.token.as_ref().map(Secret::expose));
-        return Ok(keys.described(format!("the provider's {}", setting("access_key"))));
+        return Ok(
+            keys.described(format!("the provider's {}", settings.name_of(Setting::AccessKey)))
+        );
     }
     let no_credentials = || format!("The profile {} holds no credentials", quote(name));
     if settings.profile.is_some() {

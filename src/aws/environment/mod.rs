@@ -14,7 +14,7 @@ pub use self::profiles::{Kind, Profiles};
 pub use self::shown::{shown, shown_path};
 pub use self::variables::{given_or, variable};
 use crate::policy::{Partition, is_region, list, quote};
-use crate::readiness::{Settings, parse_endpoint};
+use crate::readiness::{Setting, Settings, parse_endpoint};
 
 pub struct Environment {
     pub settings: Arc<Settings>,
@@ -41,7 +41,7 @@ impl Environment {
             && (profile != "default" || settings.profile.is_some())
         {
             let named_by = if settings.profile.is_some() {
-                settings.spelling.of("profile")
+                settings.name_of(Setting::Profile)
             } else {
                 "the environment".to_owned()
             };

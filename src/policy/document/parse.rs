@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use serde_json::{Map, Value};
 
 use super::{Document, Effect, Element, MAX_DOCUMENT_BYTES, Statement, Wording};
+use crate::policy::Flaw;
 use crate::policy::condition::Condition;
 use crate::policy::principal::{Kind, account_of};
-use crate::policy::quote;
 
 const MAX_DEPTH: usize = 64;
 
@@ -15,15 +15,15 @@ type Object = Map<String, Value>;
 
 impl Document {
     /// Reads a user's document.
-    pub fn parse(text: &str) -> Result<Self, String> {
+    pub fn parse(text: &str) -> Result<Self, Flaw> {
         if text.len() > MAX_DOCUMENT_BYTES {
-            return Err("it is larger than 128 KiB".to_owned());
+            return Err("it is larger than 128 KiB".into());
         }
         Self::parse_stored(text)
     }
 
     /// Reads a document from IAM, where some of AWS's own are larger than a user's may be.
-    pub fn parse_stored(text: &str) -> Result<Self, String> {
+    pub fn parse_stored(text: &str) -> Result<Self, Flaw> {
         let too_deep = || format!("it is nested more than {MAX_DEPTH} levels deep");
         let json: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(
             |error| match error.to_string().starts_with("recursion limit") {
@@ -32,13 +32,13 @@ impl Document {
             },
         )?;
         if depth(&json) > MAX_DEPTH {
-            return Err(too_deep());
+            return Err(too_deep().into());
         }
         let top = json.as_object().ok_or("it must be a JSON object with a `Statement`")?;
         only_keys(top, &["Version", "Id", "Statement"])?;
         let statements = one_or_many(top.get("Statement").ok_or("it has no `Statement`")?);
         let statements = statements.iter().enumerate().map(|(index, json)| {
-            statement(json).map_err(|why| format!("in statement {}, {why}", index + 1))
+            statement(json).map_err(|why| why.at(&format!("in statement {}", index + 1)))
         });
         Ok(Self {
             statements: statements.collect::<Result<_, _>>()?,
@@ -56,7 +56,7 @@ fn depth(json: &Value) -> usize {
     }
 }
 
-fn statement(json: &Value) -> Result<Statement, String> {
+fn statement(json: &Value) -> Result<Statement, Flaw> {
     let fields = json.as_object().ok_or("a JSON object is expected")?;
     only_keys(
         fields,
@@ -75,7 +75,7 @@ fn statement(json: &Value) -> Result<Statement, String> {
     let effect = match json["Effect"].as_str() {
         Some("Allow") => Effect::Allow,
         Some("Deny") => Effect::Deny,
-        _ => return Err("`Effect` must be `Allow` or `Deny`".to_owned()),
+        _ => return Err("`Effect` must be `Allow` or `Deny`".into()),
     };
     let actions = |json: &Value| {
         Some(strings(json)?.iter().map(|action| action.to_ascii_lowercase()).collect())
@@ -95,12 +95,11 @@ fn statement(json: &Value) -> Result<Statement, String> {
     })
 }
 
-fn only_keys(fields: &Object, known: &[&str]) -> Result<(), String> {
+fn only_keys(fields: &Object, known: &[&str]) -> Result<(), Flaw> {
     match fields.keys().find(|key| !known.contains(&key.as_str())) {
-        Some(key) => Err(format!(
-            "{} is not a policy element; expected one of {}",
-            quote(key),
-            known.join(", ")
+        Some(key) => Err(Flaw::about(
+            key,
+            format!("is not a policy element; expected one of {}", known.join(", ")),
         )),
         None => Ok(()),
     }

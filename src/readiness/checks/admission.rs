@@ -1,10 +1,10 @@
 //! May the caller assume the role? A denied `AssumeRole` sets off alarms, so none is sent on a No.
 
-use super::trust::known_of;
-use super::{Judgement, Problem, Verdict};
-use crate::policy::{Context, Principal, Trust, evaluate_trust, list, quote};
-use crate::readiness::round::Snapshot;
-use crate::readiness::{Caller, Evidence, Mode, Secret, Spec};
+use super::trust::{known_of, named_in};
+use super::verdict::{Found, Verdict};
+use crate::policy::{Context, Principal, Trust, evaluate_trust};
+use crate::readiness::snapshot::Snapshot;
+use crate::readiness::{Caller, Evidence, Input, Mode, Secret, Spec};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Admission {
@@ -23,17 +23,13 @@ pub enum NoTrial {
     MeantForAnother,
 }
 
-impl NoTrial {
-    pub fn reason(self) -> &'static str {
-        match self {
-            Self::Mode => "the mode is `iam_only`",
-            Self::CallerCannotAssume => "a root or federated user cannot assume roles",
-            Self::NotTrusted => "the trust policy does not admit the caller",
-            Self::MeantForAnother => {
-                "the role is meant for another consumer and may not admit the caller"
-            }
-        }
-    }
+/// `min_evidence` needs a trial, and none can be made.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OutOfReach {
+    pub caller: String,
+    pub why: NoTrial,
+    /// Whom the trust policy names, if it can be read.
+    pub trusted: Option<Vec<String>>,
 }
 
 /// The root user and federated users can assume no role, whatever it trusts.
@@ -46,32 +42,23 @@ fn as_principal(caller: &Caller) -> Option<Principal> {
         .filter(|p| matches!(p, Principal::Identity(_) | Principal::Session { .. }))
 }
 
-pub fn check(spec: &Spec, caller: &Caller, snapshot: &Snapshot, judgement: &mut Judgement) {
-    let admission = *judgement.admission.insert(admission(spec, caller, snapshot));
-    let Admission::No(why_not) = admission else { return };
-    if spec.min_evidence == Evidence::Configured {
-        return;
-    }
-    let trusted = snapshot
-        .trust
-        .as_ref()
-        .ok()
-        .filter(|_| !spec.secret_documents)
-        .map(|policy| format!("; it names {}", list(policy.allowed_principals())));
-    let [min_evidence, external_id, session_name] =
-        ["min_evidence", "external_id", "session_name"].map(|name| spec.spelling.of(name));
-    let problem = Problem {
-        headline: format!("The evidence `{}` is out of reach", spec.min_evidence.name()),
-        expected: format!("a trust policy that lets {} assume the role", quote(&caller.arn)),
-        seen: why_not.reason().to_owned() + &trusted.unwrap_or_default(),
-        advice: format!(
-            "Trust the caller, check {external_id} and {session_name} against the policy's conditions, or lower {min_evidence} to `configured`."
-        ),
-    };
-    judgement.add("min_evidence", Verdict::Contradicted(problem));
+pub fn check(
+    spec: &Spec,
+    caller: &Caller,
+    snapshot: &Snapshot,
+    admission: Admission,
+) -> Option<Found<OutOfReach>> {
+    let Admission::No(why) = admission else { return None };
+    let trusted = snapshot.trust.as_ref().ok().map(named_in);
+    let finding = OutOfReach { caller: caller.arn.clone(), why, trusted };
+    (spec.min_evidence > Evidence::Configured).then_some((
+        Input::MinEvidence,
+        Verdict::Contradicted,
+        finding,
+    ))
 }
 
-fn admission(spec: &Spec, caller: &Caller, snapshot: &Snapshot) -> Admission {
+pub fn admission(spec: &Spec, caller: &Caller, snapshot: &Snapshot) -> Admission {
     if spec.mode == Mode::IamOnly {
         return Admission::No(NoTrial::Mode);
     }
@@ -111,4 +98,43 @@ fn request(spec: &Spec, caller: &Caller, principal: &Principal) -> Context {
         .with("sts:ExternalId", spec.external_id.as_ref().map(Secret::expose))
         .with("sts:RoleSessionName", [&spec.session_name])
         .with("aws:userid", [&caller.user_id])
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::super::fixture::*;
+    use super::*;
+
+    #[test]
+    fn when_it_cannot_tell_the_gate_tries_the_role_unless_another_consumer_is_named() {
+        let role = role_trusting(json!({"AWS": "111122223333", "Service": "lambda.amazonaws.com"}));
+        let for_lambda =
+            Spec { trusted_services: Vec::from_iter(Principal::service("lambda")), ..spec() };
+        let account = Vec::from_iter(Principal::parse("111122223333"));
+        let cases = [
+            (spec(), Admission::Presumed),
+            (for_lambda.clone(), Admission::No(NoTrial::MeantForAnother)),
+            (Spec { min_evidence: Evidence::Assumed, ..for_lambda }, Admission::Presumed),
+            (Spec { trusted_principals: account, ..spec() }, Admission::Presumed),
+            (Spec { mode: Mode::IamOnly, ..spec() }, Admission::No(NoTrial::Mode)),
+        ];
+        for (spec, expected) in cases {
+            assert_eq!(admission(&spec, &caller(CALLER_ARN), &role), expected, "{spec:?}");
+        }
+    }
+
+    #[test]
+    fn the_trust_policy_decides_unless_the_caller_can_assume_nothing() {
+        let cases = [
+            (CALLER_ARN, CALLER_ARN, Admission::Yes),
+            ("444455556666", CALLER_ARN, Admission::No(NoTrial::NotTrusted)),
+            ("*", "arn:aws:iam::111122223333:root", Admission::No(NoTrial::CallerCannotAssume)),
+        ];
+        for (trusted, arn, expected) in cases {
+            let role = role_trusting(json!({"AWS": trusted}));
+            assert_eq!(admission(&spec(), &caller(arn), &role), expected, "{trusted}");
+        }
+    }
 }

@@ -3,117 +3,157 @@
 
 use std::collections::BTreeSet;
 
-use super::{Judgement, Problem, Verdict, differences, order_first, show};
-use crate::policy::{Document, list, quote};
-use crate::readiness::round::Snapshot;
-use crate::readiness::{Evidence, Spec};
+use super::verdict::{Difference, Excerpt, Found, Verdict};
+use crate::policy::Document;
+use crate::readiness::snapshot::Snapshot;
+use crate::readiness::{Evidence, Input, Spec};
 
-pub fn check(spec: &Spec, snapshot: &Snapshot, judgement: &mut Judgement) {
+/// Documents are numbered from 1. `is_bare` says that the role has no policy at all.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Finding {
+    Attached(String),
+    NotAttached {
+        arn: String,
+        attached: BTreeSet<String>,
+        is_bare: bool,
+    },
+    InlineExists(String),
+    InlineMissing {
+        name: String,
+        inline: BTreeSet<String>,
+        is_bare: bool,
+    },
+    InForce {
+        number: usize,
+        policy: String,
+    },
+    Differs {
+        number: usize,
+        closest: String,
+        difference: Difference,
+    },
+    NothingLikeIt {
+        number: usize,
+        wanted: Excerpt,
+        is_bare: bool,
+    },
+    /// The caller may not list the role's policies.
+    Unlisted,
+    NoPolicyAtAll,
+}
+
+pub fn check(spec: &Spec, snapshot: &Snapshot) -> Vec<Found<Finding>> {
     let none = BTreeSet::new();
     let [attached, inline] =
         [&snapshot.attached, &snapshot.inline].map(|names| names.as_ref().unwrap_or(&none));
-    let has_none = snapshot.attached.is_some()
-        && snapshot.inline.is_some()
-        && attached.is_empty()
-        && inline.is_empty();
-    let lost = if has_none {
-        ". A role that is created again under its old name loses all its policies, and needs them written again"
-    } else {
-        ""
-    };
-    for arn in &spec.policy_arns {
-        let verdict = match attached.contains(arn) {
-            true => Verdict::Satisfied(format!("The policy {} is attached.", quote(arn))),
-            false => Verdict::Pending(Problem {
-                headline: format!(
-                    "The policy {} is not attached",
-                    quote(arn.rsplit('/').next().unwrap_or(arn))
-                ),
-                expected: format!("{} among the attached policies", quote(arn)),
-                seen: format!("attached: {}{lost}", list(attached)),
-                advice: order_first(
-                    spec.spelling,
-                    "policy_arns",
-                    "`aws_iam_role_policy_attachment.NAME.policy_arn`, not from the policy itself",
-                    "the `policyArn` of its `aws.iam.RolePolicyAttachment`, not from the policy itself",
-                ),
-            }),
+    let (is_bare, mut found) = (is_bare(snapshot), Vec::new());
+    for arn in spec.policy_arns.iter().cloned() {
+        let (verdict, finding) = match attached.contains(&arn) {
+            true => (Verdict::Satisfied, Finding::Attached(arn)),
+            false => (
+                Verdict::Pending,
+                Finding::NotAttached { arn, attached: attached.clone(), is_bare },
+            ),
         };
-        judgement.add("policy_arns", verdict);
+        found.push((Input::PolicyArns, verdict, finding));
     }
-    for name in &spec.inline_policy_names {
+    for name in spec.inline_policy_names.iter().cloned() {
         // IAM keeps names unique without regard to case.
-        let verdict = match inline.iter().any(|seen| seen.eq_ignore_ascii_case(name)) {
-            true => Verdict::Satisfied(format!("The inline policy {} exists.", quote(name))),
-            false => Verdict::Pending(Problem {
-                headline: format!("The inline policy {} does not exist", quote(name)),
-                expected: format!("{} among the inline policies", quote(name)),
-                seen: format!("inline: {}{lost}", list(inline)),
-                advice: order_first(
-                    spec.spelling,
-                    "inline_policy_names",
-                    "`aws_iam_role_policy.NAME.name`",
-                    "the `name` of its `aws.iam.RolePolicy`",
-                ),
-            }),
+        let (verdict, finding) = match inline.iter().any(|seen| seen.eq_ignore_ascii_case(&name)) {
+            true => (Verdict::Satisfied, Finding::InlineExists(name)),
+            false => {
+                (Verdict::Pending, Finding::InlineMissing { name, inline: inline.clone(), is_bare })
+            }
         };
-        judgement.add("inline_policy_names", verdict);
+        found.push((Input::InlinePolicyNames, verdict, finding));
     }
-    for (index, wanted) in spec.policy_documents.iter().enumerate() {
-        judgement.add("policy_documents", document(spec, snapshot, index + 1, wanted, lost));
-    }
+    let documents = spec.policy_documents.iter().zip(1..);
+    found.extend(documents.map(|(wanted, number)| document(spec, snapshot, number, wanted)));
     if snapshot.attached.is_none() || snapshot.inline.is_none() {
-        let sentence = "Changes to the role's policies went unseen: the caller lacks `iam:ListAttachedRolePolicies` or `iam:ListRolePolicies`.";
-        judgement.add("role_arn", Verdict::Unverifiable(sentence.to_owned()));
+        found.push((Input::RoleArn, Verdict::Unverifiable, Finding::Unlisted));
     }
-    // A witness exists only to be assumed, and has no use for a policy.
-    let is_witness = spec.external_id.is_some() && spec.min_evidence == Evidence::Assumed;
-    if has_none && !is_witness {
-        let [arns, documents] =
-            ["policy_arns", "policy_documents"].map(|name| spec.spelling.of(name));
-        judgement.warnings.push(format!("The role has no policy at all. If one is still to come, name it in {arns} or {documents}: the gate cannot wait for what is not named."));
-    }
+    found
 }
 
-fn document(
-    spec: &Spec,
-    snapshot: &Snapshot,
-    number: usize,
-    wanted: &Document,
-    lost: &str,
-) -> Verdict {
+pub fn warning(spec: &Spec, snapshot: &Snapshot) -> Option<Finding> {
+    // A witness exists only to be assumed, and has no use for a policy.
+    let is_witness = spec.external_id.is_some() && spec.min_evidence == Evidence::Assumed;
+    (is_bare(snapshot) && !is_witness).then_some(Finding::NoPolicyAtAll)
+}
+
+fn is_bare(snapshot: &Snapshot) -> bool {
+    [&snapshot.attached, &snapshot.inline]
+        .iter()
+        .all(|names| names.as_ref().is_some_and(BTreeSet::is_empty))
+}
+
+fn document(spec: &Spec, snapshot: &Snapshot, number: usize, wanted: &Document) -> Found<Finding> {
     if let Some(policy) = snapshot.policies.iter().find(|policy| policy.document == *wanted) {
-        return Verdict::Satisfied(format!(
-            "Policy document {number} is in force as {}.",
-            quote(&policy.name)
-        ));
+        let finding = Finding::InForce { number, policy: policy.name.clone() };
+        return (Input::PolicyDocuments, Verdict::Satisfied, finding);
     }
     let others =
         snapshot.policies.iter().filter(|policy| !spec.policy_documents.contains(&policy.document));
     let closest = others.min_by_key(|policy| {
         (wanted.without(&policy.document).count(), policy.document.without(wanted).count())
     });
-    let (expected, seen) = match closest {
-        Some(policy) => differences(
-            spec,
-            &format!("the closest policy, {},", quote(&policy.name)),
-            wanted,
-            &policy.document,
-        ),
-        None => (
-            format!("a policy with these statements:{}", show(spec, wanted.statements())),
-            format!("no policy that could be it{lost}"),
-        ),
+    let finding = match closest {
+        Some(policy) => Finding::Differs {
+            number,
+            closest: policy.name.clone(),
+            difference: Difference::between(wanted, &policy.document),
+        },
+        None => Finding::NothingLikeIt {
+            number,
+            wanted: Excerpt::of(wanted.statements()),
+            is_bare: is_bare(snapshot),
+        },
     };
-    Verdict::Pending(Problem {
-        headline: format!("Policy document {number} is not in force"),
-        expected,
-        seen,
-        advice: order_first(
-            spec.spelling,
-            "policy_documents",
-            "`aws_iam_role_policy.NAME.policy`, or from `aws_iam_policy.NAME.policy` with its attachment in `policy_arns`",
-            "the `policy` of its `aws.iam.RolePolicy`, or of its `aws.iam.Policy` with the attachment in `policyArns`",
-        ),
-    })
+    (Input::PolicyDocuments, Verdict::Pending, finding)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::super::fixture::{self, *};
+    use super::*;
+    use crate::readiness::snapshot::Policy;
+
+    fn names(names: &[&str]) -> BTreeSet<String> {
+        names.iter().map(|name| name.to_string()).collect()
+    }
+
+    #[test]
+    fn a_set_is_satisfied_by_any_set_that_contains_it() {
+        let spec =
+            Spec { policy_arns: names(&["a"]), inline_policy_names: names(&["b"]), ..spec() };
+        let (yes, not_yet) = (Verdict::Satisfied, Verdict::Pending);
+        let cases: [(&[&str], &[&str], _); 3] = [
+            (&["a", "old"], &["B", "old"], [yes, yes]),
+            (&["A"], &["b"], [not_yet, yes]),
+            (&["a"], &[], [yes, not_yet]),
+        ];
+        for (attached, inline, expected) in cases {
+            let (attached, inline) = (Some(names(attached)), Some(names(inline)));
+            let found = check(&spec, &Snapshot { attached, inline, ..role() });
+            assert_eq!(found.iter().map(|found| found.1).collect::<Vec<_>>(), expected);
+        }
+    }
+
+    #[test]
+    fn a_missing_document_is_compared_with_the_closest_that_is_not_named() {
+        let allowing = |actions: &[&str]| {
+            let statement = |action| json!({"Effect": "Allow", "Action": action, "Resource": "*"});
+            fixture::document(actions.iter().map(statement).collect())
+        };
+        let in_force = [("named", &["a:A", "b:B"][..]), ("far", &["d:D"]), ("near", &["a:A"])];
+        let policies = in_force
+            .map(|(name, actions)| Policy { name: name.to_owned(), document: allowing(actions) });
+        let policy_documents = vec![allowing(&["a:A", "b:B", "c:C"]), allowing(&["a:A", "b:B"])];
+        let snapshot = Snapshot { policies: policies.into(), ..role() };
+        let found = check(&Spec { policy_documents, ..spec() }, &snapshot);
+        assert!(matches!(&found[0].2, Finding::Differs { closest, .. } if closest == "near"));
+        assert_eq!(found[1].2, Finding::InForce { number: 2, policy: "named".to_owned() });
+    }
 }

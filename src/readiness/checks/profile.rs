@@ -1,63 +1,69 @@
 //! Does the named instance profile hold the role?
 
-use super::{Judgement, Problem, Verdict, order_first};
-use crate::policy::quote;
-use crate::readiness::Spec;
-use crate::readiness::round::Snapshot;
+use super::verdict::{Found, Verdict};
+use crate::readiness::snapshot::Snapshot;
+use crate::readiness::{Input, Spec};
 
-pub fn check(spec: &Spec, snapshot: &Snapshot, judgement: &mut Judgement) {
-    let Some(wanted) = &spec.instance_profile else { return };
-    let name = quote(wanted.name());
-    let problem = |state: &str, seen: String, advice: String| Problem {
-        headline: format!("The instance profile {name} {state}"),
-        expected: format!("an instance profile {name} that holds {}", quote(&snapshot.arn)),
-        seen,
-        advice,
-    };
-    let order = || {
-        order_first(
-            spec.spelling,
-            "instance_profile",
-            "`aws_iam_instance_profile.NAME.name`",
-            "the `name` of its `aws.iam.InstanceProfile`",
-        )
-    };
-    let verdict = match &snapshot.profile {
-        None => Verdict::Pending(problem(
-            "does not exist",
-            "no such instance profile".to_owned(),
-            order(),
-        )),
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    pub name: String,
+    pub role_arn: String,
+    pub state: State,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum State {
+    HoldsTheRole,
+    Missing,
+    HasAnotherArn(String),
+    Empty,
+    /// It holds a deleted role of the same name.
+    HoldsAnEarlierRole,
+    HoldsAnotherRole(String),
+}
+
+pub fn check(spec: &Spec, snapshot: &Snapshot) -> Option<Found<Finding>> {
+    let wanted = spec.instance_profile.as_ref()?;
+    let (verdict, state) = match &snapshot.profile {
+        None => (Verdict::Pending, State::Missing),
         Some(profile) if wanted.arn().is_some_and(|arn| arn.to_string() != profile.arn) => {
-            let advice = format!(
-                "Use that ARN, or the bare name, in {}.",
-                spec.spelling.of("instance_profile")
-            );
-            Verdict::Contradicted(problem("has another ARN", quote(&profile.arn), advice))
+            (Verdict::Contradicted, State::HasAnotherArn(profile.arn.clone()))
         }
         Some(profile) => match &profile.role {
-            None => Verdict::Pending(problem(
-                "is empty",
-                "it holds no role".to_owned(),
-                format!("Add the role to the profile. {}", order()),
-            )),
-            Some((_, id)) if *id == snapshot.id => {
-                Verdict::Satisfied(format!("The instance profile {name} holds the role."))
-            }
-            Some((arn, _)) if *arn == snapshot.arn => Verdict::Pending(problem(
-                "holds an earlier role",
-                "a deleted role of the same name".to_owned(),
-                "Add the new role to the profile.".to_owned(),
-            )),
-            Some((arn, _)) => {
-                let advice = "A profile holds one role. Put this role in it, or name the profile that has this role.".to_owned();
-                Verdict::Contradicted(problem(
-                    "holds another role",
-                    format!("it holds {}", quote(arn)),
-                    advice,
-                ))
-            }
+            None => (Verdict::Pending, State::Empty),
+            Some((_, id)) if *id == snapshot.id => (Verdict::Satisfied, State::HoldsTheRole),
+            Some((arn, _)) if *arn == snapshot.arn => (Verdict::Pending, State::HoldsAnEarlierRole),
+            Some((arn, _)) => (Verdict::Contradicted, State::HoldsAnotherRole(arn.clone())),
         },
     };
-    judgement.add("instance_profile", verdict);
+    let finding = Finding { name: wanted.name().to_owned(), role_arn: snapshot.arn.clone(), state };
+    Some((Input::InstanceProfile, verdict, finding))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::fixture::*;
+    use super::*;
+    use crate::policy::IamArn;
+    use crate::readiness::{InstanceProfile, Target};
+
+    #[test]
+    fn a_profile_is_satisfied_only_by_the_very_role() {
+        const ARN: &str = "arn:aws:iam::111122223333:instance-profile/web";
+        let wanted = Target::Arn(IamArn::parse(ARN, "instance-profile").unwrap());
+        let spec = Spec { instance_profile: Some(wanted), ..spec() };
+        let cases = [
+            (ARN, Some((ROLE_ARN, ROLE_ID)), Verdict::Satisfied),
+            (ARN, None, Verdict::Pending),
+            (ARN, Some((ROLE_ARN, "AROAOLD")), Verdict::Pending),
+            (ARN, Some(("another", "AROAOTHER")), Verdict::Contradicted),
+            ("another", Some((ROLE_ARN, ROLE_ID)), Verdict::Contradicted),
+        ];
+        for (arn, held, expected) in cases {
+            let held = held.map(|(arn, id)| (arn.to_owned(), id.to_owned()));
+            let profile = Some(InstanceProfile { arn: arn.to_owned(), role: held });
+            let snapshot = Snapshot { profile, ..role() };
+            assert_eq!(check(&spec, &snapshot).unwrap().1, expected, "{:?}", snapshot.profile);
+        }
+    }
 }

@@ -1,73 +1,74 @@
 //! Is this the very role that was named?
 
-use super::{Check, Problem, Verdict, order_first};
-use crate::policy::{IamArn, quote};
-use crate::readiness::round::Snapshot;
-use crate::readiness::{Caller, Spec};
+use super::verdict::{Found, Verdict};
+use crate::policy::IamArn;
+use crate::readiness::snapshot::Snapshot;
+use crate::readiness::{Caller, Input, Spec};
 
-pub fn check(spec: &Spec, caller: &Caller, snapshot: Option<&Snapshot>) -> Check {
-    let name = quote(spec.role.name());
-    let on_arn = |verdict| Check { attribute: "role_arn", verdict };
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Finding {
+    Shown { arn: String, id: String },
+    Missing { account: String },
+    AnotherId { wanted: String, seen: String },
+    AnotherArn { wanted: String, seen: String, part: Part },
+}
+
+/// Where two ARNs differ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    Account,
+    LetterCase,
+    Path,
+}
+
+pub fn check(spec: &Spec, caller: &Caller, snapshot: Option<&Snapshot>) -> Found<Finding> {
     // Just after its creation, a role's ARN can come back as a bare id.
     let Some((snapshot, real)) =
         snapshot.and_then(|s| Some((s, IamArn::parse(&s.arn, "role").ok()?)))
     else {
-        return on_arn(Verdict::Pending(Problem {
-            headline: format!("The role {name} does not exist"),
-            expected: format!("a role named {name} in account {}", quote(&caller.account)),
-            seen: "no such role".to_owned(),
-            advice: order_first(
-                spec.spelling,
-                "role_arn",
-                "`aws_iam_role.NAME.arn`",
-                "the `arn` of its `aws.iam.Role`",
-            ),
-        }));
+        let finding = Finding::Missing { account: caller.account.clone() };
+        return (Input::RoleArn, Verdict::Pending, finding);
     };
-    if let Some(wanted) = &spec.role_unique_id
-        && *wanted != snapshot.id
-    {
-        let source = spec.spelling.pick(
-            "`aws_iam_role.NAME.unique_id`",
-            "the `uniqueId` of its `aws.iam.Role`",
-            "the `RoleId` that `aws iam get-role` prints",
-        );
-        let verdict = Verdict::Pending(Problem {
-            headline: format!("The role {name} has another id"),
-            expected: format!("the id {}", quote(wanted)),
-            seen: format!("the id {}", quote(&snapshot.id)),
-            advice: format!(
-                "A role that is deleted and created again keeps its ARN and gets a new id, so one of the two is a deleted role's. Set {} from {source}.",
-                spec.spelling.of("role_unique_id")
-            ),
-        });
-        return Check { attribute: "role_unique_id", verdict };
+    let (arn, id) = (snapshot.arn.clone(), snapshot.id.clone());
+    if let Some(wanted) = spec.role_unique_id.clone().filter(|wanted| *wanted != id) {
+        return (Input::RoleUniqueId, Verdict::Pending, Finding::AnotherId { wanted, seen: id });
     }
-    match spec.role.arn() {
-        Some(wanted) if *wanted != real => {
-            let part = match () {
-                () if wanted.account != real.account || wanted.partition != real.partition => {
-                    "is in another account"
-                }
-                () if wanted.path.eq_ignore_ascii_case(&real.path) => {
-                    "is spelled with other letter case"
-                }
-                () => "has another path",
-            };
-            on_arn(Verdict::Contradicted(Problem {
-                headline: format!("The role {name} {part}"),
-                expected: quote(&wanted.to_string()),
-                seen: quote(&snapshot.arn),
-                advice: format!(
-                    "Services and STS need the ARN exactly as IAM has it. Use that ARN in {}, and wherever the role is used.",
-                    spec.spelling.of("role_arn")
-                ),
-            }))
+    let Some(wanted) = spec.role.arn().filter(|wanted| **wanted != real) else {
+        return (Input::RoleArn, Verdict::Satisfied, Finding::Shown { arn, id });
+    };
+    let part = match () {
+        () if wanted.account != real.account || wanted.partition != real.partition => Part::Account,
+        () if wanted.path.eq_ignore_ascii_case(&real.path) => Part::LetterCase,
+        () => Part::Path,
+    };
+    let finding = Finding::AnotherArn { wanted: wanted.to_string(), seen: arn, part };
+    (Input::RoleArn, Verdict::Contradicted, finding)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::fixture::*;
+    use super::*;
+
+    #[test]
+    fn only_the_very_role_is_satisfied() {
+        let spec = Spec { role_unique_id: Some(ROLE_ID.to_owned()), ..spec() };
+        #[rustfmt::skip]
+        let cases = [
+            (ROLE_ARN,                                  ROLE_ID,   Verdict::Satisfied,    None),
+            (ROLE_ARN,                                  "AROAOLD", Verdict::Pending,      None),
+            (ROLE_ID,                                   ROLE_ID,   Verdict::Pending,      None),
+            ("arn:aws:iam::111122223333:role/App",      ROLE_ID,   Verdict::Contradicted, Some(Part::LetterCase)),
+            ("arn:aws:iam::111122223333:role/team/app", ROLE_ID,   Verdict::Contradicted, Some(Part::Path)),
+            ("arn:aws:iam::444455556666:role/app",      ROLE_ID,   Verdict::Contradicted, Some(Part::Account)),
+            ("arn:aws-cn:iam::111122223333:role/app",   ROLE_ID,   Verdict::Contradicted, Some(Part::Account)),
+        ];
+        for (arn, id, expected, expected_part) in cases {
+            let snapshot = Snapshot { arn: arn.to_owned(), id: id.to_owned(), ..role() };
+            let (_, verdict, finding) = check(&spec, &caller(CALLER_ARN), Some(&snapshot));
+            let part =
+                if let Finding::AnotherArn { part, .. } = finding { Some(part) } else { None };
+            assert_eq!((verdict, part), (expected, expected_part), "{arn} {id}");
         }
-        _ => on_arn(Verdict::Satisfied(format!(
-            "IAM shows the role {} with the id {}.",
-            quote(&snapshot.arn),
-            quote(&snapshot.id)
-        ))),
     }
 }

@@ -1,153 +1,124 @@
 //! Is the named trust policy in force, and does it admit whom it must?
 
-use super::{Judgement, Problem, Verdict, differences, order_first, show};
+use super::verdict::{Difference, Excerpt, Found, Verdict};
 use crate::policy::{
-    Context, Document, Principal, Trust, evaluate_trust, is_unique_id, list, quote, service_name,
+    Context, Document, Flaw, Principal, Trust, evaluate_trust, is_unique_id, service_name,
 };
-use crate::readiness::Spec;
-use crate::readiness::round::Snapshot;
+use crate::readiness::snapshot::Snapshot;
+use crate::readiness::{Input, Spec};
 
 /// Services that need a second action in the trust policy.
 const EXTRA_ACTIONS: [(&str, &str); 1] = [("pods.eks", "sts:TagSession")];
 
-pub fn check_document(spec: &Spec, snapshot: &Snapshot, judgement: &mut Judgement) {
-    let Some(wanted) = &spec.trust_policy else { return };
-    let problem = |(expected, seen)| Problem {
-        headline: "Another trust policy is in force".to_owned(),
-        expected,
-        seen,
-        advice: order_first(
-            spec.spelling,
-            "trust_policy",
-            "`aws_iam_role.NAME.assume_role_policy`",
-            "the `assumeRolePolicy` of its `aws.iam.Role`",
-        ),
-    };
-    let verdict = match &snapshot.trust {
-        Ok(seen) if seen == wanted => {
-            Verdict::Satisfied("The named trust policy is in force.".to_owned())
-        }
-        Ok(seen) => Verdict::Pending(problem(differences(spec, "the trust policy", wanted, seen))),
-        Err(why) => Verdict::Pending(problem((
-            "the named trust policy".to_owned(),
-            format!("one that cannot be read: {why}"),
-        ))),
-    };
-    judgement.add("trust_policy", verdict);
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Finding {
+    InForce,
+    /// Another trust policy is in force, which differs so or cannot be read.
+    Another(Result<Difference, Flaw>),
+    About(Principal, Standing),
 }
 
-pub fn check_principals(spec: &Spec, snapshot: &Snapshot, judgement: &mut Judgement) {
-    let named = [
-        ("trusted_services", &spec.trusted_services),
-        ("trusted_principals", &spec.trusted_principals),
-    ];
-    for (attribute, principals) in named {
-        for principal in principals {
-            let verdict = match &snapshot.trust {
-                Ok(policy) => admits(spec, policy, principal),
-                Err(why) => Verdict::Contradicted(Problem {
-                    headline: "The trust policy cannot be read".to_owned(),
-                    expected: format!(
-                        "a trust policy that admits {}",
-                        quote(&principal.to_string())
-                    ),
-                    seen: why.clone(),
-                    advice: format!(
-                        "If IAM accepts this policy, report it as a fault in iamready, and leave out {} until then.",
-                        spec.spelling.of(attribute)
-                    ),
-                }),
-            };
-            judgement.add(attribute, verdict);
-        }
-    }
+/// What the trust policy makes of a named principal.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Standing {
+    Admitted,
+    /// It names only the principal's account, whose own policies then decide.
+    LeftToItsAccount,
+    DependsOn(Vec<String>),
+    Unreadable(Flaw),
+    Denied {
+        action: &'static str,
+        by: Excerpt,
+    },
+    LacksExtraAction(&'static str),
+    /// These statements name it, with another action or a condition that it fails.
+    NamedInVain(Excerpt),
+    NotNamed {
+        trusted: Vec<String>,
+        hint: Option<Hint>,
+    },
 }
 
-fn admits(spec: &Spec, policy: &Document, principal: &Principal) -> Verdict {
-    let who = quote(&principal.to_string());
-    let context = known_of(principal);
-    let extra = EXTRA_ACTIONS.iter().filter(|(service, _)| matches!(principal, Principal::Service(name) if service_name(name) == *service));
-    let mut doubt = None;
-    for action in [principal.action()].into_iter().chain(extra.map(|(_, action)| *action)) {
-        let expected = format!("a trust policy that allows {who} `{action}`");
-        let problem = match evaluate_trust(policy, principal, action, &context) {
-            Trust::Allow => continue,
-            Trust::CannotTell(keys) => {
-                doubt = Some(keys);
-                continue;
-            }
-            Trust::Deny(statement) => Problem {
-                headline: format!("The trust policy denies {who}"),
-                expected,
-                seen: format!("statements that deny it:{}", show(spec, [statement])),
-                advice: "A Deny beats any Allow. Remove that statement, or narrow it.".to_owned(),
-            },
-            Trust::NoAllow if action != principal.action() => Problem {
-                headline: format!("{who} also needs `{action}` in the trust policy"),
-                expected,
-                seen: format!("it allows `{}` only", principal.action()),
-                advice: format!(
-                    "Add `{action}` to the `Action` of the statement that names {who}."
-                ),
-            },
-            Trust::NoAllow => untrusted(spec, policy, principal, expected),
+/// An entry of the trust policy that was probably meant for the principal.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Hint {
+    DeletedPrincipal(String),
+    NearMiss(String),
+}
+
+pub fn check_document(spec: &Spec, snapshot: &Snapshot) -> Option<Found<Finding>> {
+    let wanted = spec.trust_policy.as_ref()?;
+    let (verdict, finding) = match &snapshot.trust {
+        Ok(seen) if seen == wanted => (Verdict::Satisfied, Finding::InForce),
+        Ok(seen) => (Verdict::Pending, Finding::Another(Ok(Difference::between(wanted, seen)))),
+        Err(flaw) => (Verdict::Pending, Finding::Another(Err(flaw.clone()))),
+    };
+    Some((Input::TrustPolicy, verdict, finding))
+}
+
+pub fn check_principals(spec: &Spec, snapshot: &Snapshot) -> Vec<Found<Finding>> {
+    let services = spec.trusted_services.iter().map(|service| (Input::TrustedServices, service));
+    let others = spec.trusted_principals.iter().map(|other| (Input::TrustedPrincipals, other));
+    let check = |(input, principal): (Input, &Principal)| {
+        let standing = match &snapshot.trust {
+            Ok(policy) => standing(policy, principal),
+            Err(flaw) => Standing::Unreadable(flaw.clone()),
         };
-        return Verdict::Contradicted(problem);
-    }
-    match doubt {
-        None => Verdict::Satisfied(format!("The trust policy admits {who}.")),
-        Some(keys) if keys.is_empty() => Verdict::Unverifiable(format!(
-            "The trust policy leaves it to the policies of its own account whether {who} is admitted."
-        )),
-        Some(keys) => Verdict::Unverifiable(format!(
-            "The trust policy admits {who} depending on {}, which only a real request supplies.",
-            list(keys)
-        )),
-    }
+        let verdict = match standing {
+            Standing::Admitted => Verdict::Satisfied,
+            Standing::LeftToItsAccount | Standing::DependsOn(_) => Verdict::Unverifiable,
+            _ => Verdict::Contradicted,
+        };
+        (input, verdict, Finding::About(principal.clone(), standing))
+    };
+    services.chain(others).map(check).collect()
 }
 
-fn untrusted(spec: &Spec, policy: &Document, principal: &Principal, expected: String) -> Problem {
-    let text = principal.to_string();
-    let (who, action) = (quote(&text), principal.action());
-    let trusted = policy.allowed_principals();
-    let mut problem = Problem {
-        headline: format!("The role does not trust {who}"),
-        expected,
-        seen: format!(
-            "it trusts {}",
-            if spec.secret_documents { "others".to_owned() } else { list(&trusted) }
-        ),
-        advice: format!("Add a statement to the trust policy that allows {who} `{action}`."),
-    };
-    let is_service = matches!(principal, Principal::Service(_));
+fn standing(policy: &Document, principal: &Principal) -> Standing {
+    let context = known_of(principal);
+    let extra = EXTRA_ACTIONS.iter().filter(|(service, _)| {
+        matches!(principal, Principal::Service(name) if service_name(name) == *service)
+    });
+    let mut standing = Standing::Admitted;
+    for action in [principal.action()].into_iter().chain(extra.map(|(_, action)| *action)) {
+        standing = match evaluate_trust(policy, principal, action, &context) {
+            Trust::Allow => continue,
+            Trust::CannotTell(keys) if keys.is_empty() => Standing::LeftToItsAccount,
+            Trust::CannotTell(keys) => {
+                Standing::DependsOn(keys.into_iter().map(Into::into).collect())
+            }
+            Trust::Deny(statement) => {
+                return Standing::Denied { action, by: Excerpt::of([statement]) };
+            }
+            Trust::NoAllow if action != principal.action() => {
+                return Standing::LacksExtraAction(action);
+            }
+            Trust::NoAllow => return untrusted(policy, principal),
+        };
+    }
+    standing
+}
+
+fn untrusted(policy: &Document, principal: &Principal) -> Standing {
+    let naming = Excerpt::of(policy.statements().filter(|s| s.allows_principal(principal)));
+    if naming.count > 0 {
+        return Standing::NamedInVain(naming);
+    }
     let id_prefix = match principal {
         Principal::Identity(arn) if arn.kind == "user" => Some("AIDA"),
         Principal::Identity(_) | Principal::Session { .. } => Some("AROA"),
         _ => None,
     };
-    if policy.statements().any(|statement| statement.allows_principal(principal)) {
-        let naming = policy.statements().filter(|statement| statement.allows_principal(principal));
-        problem.seen = format!(
-            "statements that name it, but with another action or a condition that it fails:{}",
-            show(spec, naming)
-        );
-    } else if let Some(id) =
-        trusted.iter().find(|entry| id_prefix.is_some_and(|prefix| is_unique_id(entry, prefix)))
-    {
-        problem.headline = format!("The trust policy names a deleted principal, not {who}");
-        problem.advice = format!(
-            "IAM shows the bare id {} once the principal behind it is deleted, and a new one with the same name is not trusted. Write the trust policy again with its ARN.",
-            quote(id)
-        );
-    } else if let Some(near) =
-        trusted.iter().find(|entry| !spec.secret_documents && is_near(entry, &text, is_service))
-    {
-        problem.advice = format!(
-            "{} is a near miss: it is not the same principal as {who}. Correct whichever of the two is wrong.",
-            quote(near)
-        );
-    }
-    problem
+    let (trusted, text) = (named_in(policy), principal.to_string());
+    let is_service = matches!(principal, Principal::Service(_));
+    let deleted = trusted.iter().find(|entry| id_prefix.is_some_and(|p| is_unique_id(entry, p)));
+    let near = trusted.iter().find(|entry| is_near(entry, &text, is_service));
+    let hint = deleted.cloned().map(Hint::DeletedPrincipal).or(near.cloned().map(Hint::NearMiss));
+    Standing::NotNamed { trusted, hint }
+}
+
+pub(super) fn named_in(policy: &Document) -> Vec<String> {
+    policy.allowed_principals().into_iter().map(str::to_owned).collect()
 }
 
 /// A slip of the keyboard, another path, or another part of the same service.
@@ -181,6 +152,27 @@ pub fn known_of(principal: &Principal) -> Context {
                 Principal::Identity(arn) => context.with("aws:PrincipalArn", [arn.to_string()]),
                 _ => context,
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_near_miss_is_a_slip_another_path_or_another_part_of_the_service() {
+        #[rustfmt::skip]
+        let cases = [
+            ("ecs.amazonaws.com",                        "ecs-tasks.amazonaws.com",           true,  true),
+            ("lamdba.amazonaws.com",                     "lambda.amazonaws.com",              true,  true),
+            ("ec2.amazonaws.com",                        "lambda.amazonaws.com",              true,  false),
+            ("arn:aws:iam::111122223333:role/team/CI",   "arn:aws:iam::111122223333:role/ci", false, true),
+            ("111122223334",                             "111122223333",                      false, true),
+            ("444455556666",                             "111122223333",                      false, false),
+        ];
+        for (entry, wanted, is_service, expected) in cases {
+            assert_eq!(is_near(entry, wanted, is_service), expected, "{entry} for {wanted}");
         }
     }
 }

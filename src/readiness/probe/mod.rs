@@ -4,14 +4,13 @@ mod lookup;
 mod table;
 
 use std::collections::BTreeSet;
-use std::fmt;
 
 pub use lookup::{LIST_RETIRABLE_GRANTS, Lookup};
 use serde_json::json;
 pub use table::{RECIPES, SERVICES};
 
 use super::{Fault, Meaning};
-use crate::policy::{Arn, is_region, quote};
+use crate::policy::{Arn, is_region};
 
 /// STS takes a session policy of 2,048 characters, and less once it is packed with the rest
 /// of a token; so a session carries few probes, and no very long resource.
@@ -96,9 +95,17 @@ pub struct Answer {
 #[derive(Debug, PartialEq, Eq)]
 pub enum Reading {
     Authorised,
-    Denied(String),
-    Inconclusive(String),
+    Denied(Reply),
+    Inconclusive(Reply),
     Failed(Fault),
+}
+
+/// An answer that was not the authorised one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reply {
+    Refusal(Fault),
+    /// It carried none of AWS's codes.
+    Status(u16),
 }
 
 impl Answer {
@@ -139,10 +146,8 @@ impl Probe {
             return match (&self.recipe.authorised, status) {
                 (Authorised::Success(mark), 200) if marks.contains(*mark) => Reading::Authorised,
                 // An answer to HEAD has no body to hold a code.
-                (_, 403) if self.request.method == "HEAD" => Reading::Denied("HTTP 403".to_owned()),
-                _ => Reading::Inconclusive(format!(
-                    "HTTP {status}, which is not the expected answer"
-                )),
+                (_, 403) if self.request.method == "HEAD" => Reading::Denied(Reply::Status(403)),
+                _ => Reading::Inconclusive(Reply::Status(*status)),
             };
         };
         let fault =
@@ -154,9 +159,9 @@ impl Probe {
             {
                 Reading::Authorised
             }
-            (_, Meaning::Denied) => Reading::Denied(fault.to_string()),
+            (_, Meaning::Denied) => Reading::Denied(Reply::Refusal(fault)),
             (_, Meaning::Busy | Meaning::BadKey) => Reading::Failed(fault),
-            _ => Reading::Inconclusive(fault.to_string()),
+            _ => Reading::Inconclusive(Reply::Refusal(fault)),
         }
     }
 
@@ -176,12 +181,6 @@ impl Probe {
             _ => format!("\\u{unit:04x}"),
         });
         escaped.collect()
-    }
-}
-
-impl fmt::Display for Probe {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}` on {}", self.recipe.action, quote(&self.resource))
     }
 }
 

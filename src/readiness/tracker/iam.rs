@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use super::retry::{Retry, jittered};
 use crate::readiness::checks::{Judgement, judge};
-use crate::readiness::round::{GET_ROLE, Snapshot, Unread};
+use crate::readiness::reads::Unread;
+use crate::readiness::round::GET_ROLE;
+use crate::readiness::snapshot::Snapshot;
 use crate::readiness::{Caller, Meaning, Mode, NoIam, Spec, Trouble};
 
 /// How long a contradiction must stand unchanged, in case it is a stale read or a write to come.

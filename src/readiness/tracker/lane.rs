@@ -188,7 +188,7 @@ impl Lane {
             hold = hold.max(self.lag(now).mul_f64(KMS_HOLD));
             self.needed = LONG_RUN;
         }
-        if !matches!(setback, Setback::Inconclusive(_)) {
+        if !matches!(setback, Setback::Inconclusive(..)) {
             self.last_refusal = Some(Refusal { at: now, hold });
             self.restart();
         }

@@ -22,7 +22,8 @@ use phase::{Asked, Phase};
 use retry::Retry;
 
 use super::attempt::{Attempt, GET_CALLER_IDENTITY, Outcome, Subject};
-use super::round::{Snapshot, Unread};
+use super::reads::Unread;
+use super::snapshot::Snapshot;
 use super::{Caller, Cause, Duty, Ending, Evidence, Fault, Home, Meaning, NoKms, Spec};
 use crate::policy::Arn;
 

@@ -1,6 +1,7 @@
 //! The arrival check: KMS is asked about a role that the caller cannot assume.
 
-use iamready::readiness::{ArrivalCheck, Evidence, FailureKind, Network, Report, Spec};
+use iamready::readiness::{ArrivalCheck, Evidence, FailureKind, Network, Spec};
+use iamready::wording::Report;
 use iamready_sim::{ACCOUNT, Kms, Lag, World};
 use rig::engine::REGION;
 use rig::seeded::{CONTROL, LOOKUP, Mishap, Scene, Seen, gate, trust};
@@ -116,7 +117,7 @@ fn a_denial_after_the_controls_is_not_repeated_either() {
 fn a_role_that_kms_still_refuses_opens_with_a_warning_unless_the_check_is_required() {
     let (report, _) = wait(service_only(600), json!({"timeout": "1m"}));
     assert_ends(&report, OPEN, 60.0..60.01);
-    assert!(report.warnings[1].starts_with("The role has not reached KMS in `eu-west-1`"));
+    assert!(report.warnings[1].sentence.starts_with("The role has not reached KMS in `eu-west-1`"));
     assert_unverified(&report, "The role has not reached KMS");
     let (report, _) = wait(service_only(600), required(json!({"timeout": "1m"})));
     assert_ends(&report, Err(FailureKind::TimedOut), 60.0..60.01);
@@ -220,7 +221,7 @@ fn a_single_look_waits_for_every_region_and_blames_only_those_at_fault() {
         assert!(!failure.detail.contains("Also"), "{failure}");
     }
     let (report, _) = look(false, ArrivalCheck::Auto);
-    assert!(report.result.is_ok() && report.warnings[1].contains("KMS in `us-east-2`"));
+    assert!(report.result.is_ok() && report.warnings[1].sentence.contains("KMS in `us-east-2`"));
 }
 
 #[test]

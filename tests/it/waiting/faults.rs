@@ -45,7 +45,7 @@ fn without_iam_an_assumable_role_opens_within_twenty_seconds_plus_settle() {
         let (report, scene) = wait(without_iam(), json!({}));
         assert_ends(&report, Ok(Evidence::Assumed), 24.0..35.0);
         assert!(
-            report.warnings[0].contains("STS alone")
+            report.warnings[0].to_string().contains("STS alone")
                 && report.unverified().any(|text| text.contains("not read from IAM"))
         );
         assert!(

@@ -9,7 +9,8 @@ mod seeded;
 
 use std::time::Duration;
 
-use iamready::readiness::{Evidence, FailureKind, Fault, Network, Report};
+use iamready::readiness::{Evidence, FailureKind, Fault, Network};
+use iamready::wording::Report;
 use rig::seeded::{CALL_TIME, Mishap, Scene};
 use serde_json::Value;
 

@@ -63,26 +63,6 @@ fn a_denial_holds_the_gate_for_settle_or_five_seconds() {
 }
 
 #[test]
-fn when_it_cannot_tell_the_gate_tries_the_role_unless_another_consumer_is_named() {
-    let trust = trusting(json!({"AWS": "111122223333", "Service": "lambda.amazonaws.com"}));
-    let cases = [
-        (json!({}), Evidence::Assumed),
-        (json!({"trusted_services": ["lambda"]}), Evidence::Configured),
-        (json!({"trusted_services": ["lambda"], "min_evidence": "assumed"}), Evidence::Assumed),
-        (json!({"trusted_principals": ["111122223333"]}), Evidence::Assumed),
-        (json!({"mode": "iam_only"}), Evidence::Configured),
-    ];
-    for (inputs, evidence) in cases {
-        let (report, scene) = wait(scene(0, &trust), inputs.clone());
-        assert_eq!(
-            (report.result, scene.count(&["AssumeRole"]) > 0),
-            (Ok(evidence), evidence == Evidence::Assumed),
-            "{inputs}"
-        );
-    }
-}
-
-#[test]
 fn a_contradiction_that_is_mended_within_its_grace_does_not_fail() {
     let mut scene = scene(0, &trusting_service("ecs"));
     scene.world.set_trust(seconds(19), "app", &trusting_service("ecs-tasks"));

@@ -2,8 +2,8 @@
 //! own tables and from examples that the tests run.
 
 use anyhow::{Context, Result, ensure};
-use iamready::readiness::Spelling;
 use iamready::resource::{DESCRIPTION, GATE, SETTINGS};
+use iamready::wording::Spelling;
 
 use super::{Generated, Moves, reference};
 use xtask::names::{REPOSITORY, TERRAFORM_SOURCE, VERSION, plugin_download_url};

@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result};
 use iamready::pulumi::RESOURCE_TOKEN;
-use iamready::readiness::Spelling;
 use iamready::resource::{Attribute, DESCRIPTION, GATE, Kind, SETTINGS, Usage};
+use iamready::wording::Spelling;
 use serde_json::{Map, Value, json};
 
 use xtask::workspace::root;
@@ -78,7 +78,7 @@ fn examples() -> Result<String> {
 fn properties<'a>(table: impl IntoIterator<Item = &'a Attribute>) -> Value {
     let property = |attribute: &Attribute| {
         let mut property = type_of(attribute.kind);
-        property["description"] = attribute.describe(Spelling::Pulumi).into();
+        property["description"] = iamready::resource::describe(attribute, Spelling::Pulumi).into();
         if attribute.sensitive {
             property["secret"] = true.into();
         }
@@ -113,7 +113,7 @@ fn named_type(attribute: &Attribute) -> Result<Option<(String, Value)>> {
         Kind::Objects(name, fields) | Kind::Blocks(name, fields) | Kind::Block(name, fields) => {
             let object = json!({
                 "type": "object",
-                "description": attribute.describe(Spelling::Pulumi),
+                "description": iamready::resource::describe(attribute, Spelling::Pulumi),
                 "properties": properties(fields),
                 "required": required(fields),
             });

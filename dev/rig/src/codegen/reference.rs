@@ -1,14 +1,14 @@
 //! The product's tables as Markdown.
 
-use iamready::readiness::Spelling;
 use iamready::readiness::probe::{Authorised, RECIPES, Recipe};
 use iamready::resource::{Attribute, Kind, Usage};
+use iamready::wording::Spelling;
 
 /// A list for each usage, with an object's fields nested under it.
 pub fn attributes(table: &[Attribute], spelling: Spelling) -> String {
     let sections: [(&str, &[Usage]); 3] = [
         ("Required", &[Usage::Required]),
-        ("Optional", &[Usage::Optional, Usage::Timing]),
+        ("Optional", &[Usage::Optional]),
         (spelling.pick("Read-only", "Outputs", "Outputs"), &[Usage::Output]),
     ];
     let section = |(title, usages): (&str, &[Usage])| {
@@ -25,11 +25,11 @@ fn item(attribute: &Attribute, spelling: Spelling, depth: usize) -> String {
     notes.extend(attribute.sensitive.then_some(spelling.pick("sensitive", "secret", "secret")));
     let fields = attribute.fields().iter().map(|field| item(field, spelling, depth + 1));
     format!(
-        "{}- {} ({}) {}\n{}",
+        "{}- `{}` ({}) {}\n{}",
         "  ".repeat(depth),
-        spelling.of(attribute.name),
+        spelling.bare(attribute.name),
         notes.join(", "),
-        attribute.describe(spelling),
+        iamready::resource::describe(attribute, spelling),
         fields.collect::<String>()
     )
 }

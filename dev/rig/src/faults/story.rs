@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use iamready::policy::{Document, Principal};
-use iamready::readiness::{ArrivalCheck, Evidence, Fault, Mode, Network, Permission, Report, Spec};
+use iamready::readiness::{ArrivalCheck, Evidence, Fault, Mode, Network, Permission, Spec};
+use iamready::wording::Report;
 use iamready_sim::{Kms, Lag, World};
 
 use crate::seeded::{

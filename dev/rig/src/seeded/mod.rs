@@ -8,7 +8,8 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use iamready::policy::IamArn;
-use iamready::readiness::{Fault, Link, Report, Spec, Target, wait};
+use iamready::readiness::{Fault, Link, Spec, Target, wait};
+use iamready::wording::{Audience, Report, Voice, report};
 use iamready_sim::{ACCESS_KEY, ACCOUNT, DEPLOYER_ARN, World};
 use tokio::time::Instant;
 
@@ -27,6 +28,8 @@ pub struct Scene {
     /// The world answers as of a call's start, and the answer takes this long to arrive.
     pub call_time: Duration,
     pub calls: Vec<Call>,
+    /// For whom the reports are worded.
+    pub audience: Audience,
 }
 
 pub type Mishaps = Box<dyn FnMut(&str, Duration) -> Option<Mishap> + Send>;
@@ -72,6 +75,7 @@ impl Scene {
             mishap: Box::new(|_, _| None),
             call_time: CALL_TIME,
             calls: Vec::new(),
+            audience: Audience::default(),
         }
     }
 
@@ -83,6 +87,7 @@ impl Scene {
 
     /// Runs several gates of one provider at once.
     pub fn wait_all(self, specs: &[Spec], seed: u64) -> (Vec<Report>, Self) {
+        let audience = self.audience.clone();
         let shared = Shared(Arc::new(Mutex::new(self)));
         let runtime =
             tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
@@ -90,7 +95,8 @@ impl Scene {
             let started = Instant::now();
             let link = Link::new(Box::new(cloud::Simulated::new(shared.clone(), started)));
             let waits = specs.iter().zip(seed..).map(async |(spec, seed)| {
-                iamready::wording::report(spec, &wait(&link, spec, started, seed, None).await)
+                let ending = wait(&link, spec, started, seed, None).await;
+                report(Voice { spec, audience: &audience }, &ending)
             });
             join_all(waits).await
         });

@@ -1,20 +1,15 @@
 //! Turns the provider's configuration into settings, or into every problem with it.
 
-mod table;
-
 use std::time::Duration;
 
-pub use table::SETTINGS;
-
-use super::Inputs;
 use super::reader::{Field, Reader};
-use super::redact::Redactor;
-use super::spec::Defaults;
+use super::settings::ENDPOINTS;
+use super::{Defaults, Inputs, parse, secrets};
 use crate::policy::is_account_id;
 use crate::readiness::{
-    AssumeRole, Failure, Secret, Settings, Spelling, Token, WebIdentity, parse_endpoint,
-    parse_proxy,
+    AssumeRole, Secret, Setting, Settings, Token, WebIdentity, parse_endpoint, parse_proxy,
 };
+use crate::wording::{Failure, Spelling};
 
 pub struct Configuration {
     pub settings: Settings,
@@ -25,52 +20,49 @@ pub struct Configuration {
 /// What is wrong with the configuration already. An unknown or a missing role ARN is not, as
 /// only a wait needs it, and a plan or a destroy must not fail for it.
 pub fn validate_settings(inputs: &Inputs, spelling: Spelling) -> Vec<Failure> {
-    Redactor::new(&[(inputs, SETTINGS)]).failures(read(inputs, spelling, false).problems)
+    secrets::redactor(&Inputs::default(), inputs).failures(read(inputs, spelling, false).problems)
 }
 
 /// With `for_wait`, whatever would leave the identity or an endpoint open is a problem too.
 pub fn read(inputs: &Inputs, spelling: Spelling, for_wait: bool) -> Configuration {
     let reader = Reader::new(inputs, spelling);
-    let field = |name| reader.field(name).unless_empty();
-    let texts = |name| field(name).items().iter().filter_map(Field::text).collect();
+    let field = |setting: Setting| reader.field(setting).unless_empty();
+    let texts = |name| field(name).each(Field::text);
     let proxy = |name| {
         field(name)
             .hidden()
             .parse("a proxy URL", |text| parse_proxy(text).map(|_| Secret::new(text)))
     };
     let mut settings = Settings {
-        spelling,
-        region: field("region").region(),
-        profile: field("profile").text(),
-        shared_config_files: texts("shared_config_files"),
-        shared_credentials_files: texts("shared_credentials_files"),
-        access_key: field("access_key").secret(),
-        secret_key: field("secret_key").secret(),
-        token: field("token").secret(),
-        assume_roles: field("assume_role")
+        names: Setting::ALL.iter().map(|setting| (*setting, spelling.of(*setting))).collect(),
+        region: parse::region(&field(Setting::Region)),
+        profile: field(Setting::Profile).text(),
+        shared_config_files: texts(Setting::SharedConfigFiles),
+        shared_credentials_files: texts(Setting::SharedCredentialsFiles),
+        access_key: field(Setting::AccessKey).secret(),
+        secret_key: field(Setting::SecretKey).secret(),
+        token: field(Setting::Token).secret(),
+        assume_roles: field(Setting::AssumeRole)
             .objects()
             .iter()
             .map(|block| assume_role(block, for_wait))
             .collect(),
-        web_identity: field("assume_role_with_web_identity")
+        web_identity: field(Setting::WebIdentity)
             .objects()
             .first()
             .and_then(|block| web_identity(block, for_wait)),
-        http_proxy: proxy("http_proxy"),
-        https_proxy: proxy("https_proxy"),
-        no_proxy: reader.field("no_proxy").text(),
-        custom_ca_bundle: field("custom_ca_bundle").text(),
-        use_fips_endpoint: field("use_fips_endpoint").flag(),
-        use_dualstack_endpoint: field("use_dualstack_endpoint").flag(),
-        allowed_account_ids: field("allowed_account_ids")
-            .items()
-            .iter()
-            .filter_map(|item| item.check("an account id", "it must be 12 digits", is_account_id))
-            .collect(),
-        ..Settings::default()
+        http_proxy: proxy(Setting::HttpProxy),
+        https_proxy: proxy(Setting::HttpsProxy),
+        no_proxy: reader.field(Setting::NoProxy).text(),
+        custom_ca_bundle: field(Setting::CustomCaBundle).text(),
+        use_fips_endpoint: parse::flag(&field(Setting::UseFipsEndpoint)),
+        use_dualstack_endpoint: parse::flag(&field(Setting::UseDualstackEndpoint)),
+        allowed_account_ids: field(Setting::AllowedAccountIds)
+            .each(|item| item.check("an account id", "it must be 12 digits", is_account_id)),
+        endpoints: Default::default(),
     };
-    for block in field("endpoints").objects() {
-        for service in table::ENDPOINTS {
+    for block in field(Setting::Endpoints).objects() {
+        for service in ENDPOINTS {
             let url = block.get(service.name).unless_empty();
             let url =
                 if url.text().is_some_and(|text| text.contains('@')) { url.hidden() } else { url };
@@ -80,9 +72,10 @@ pub fn read(inputs: &Inputs, spelling: Spelling, for_wait: bool) -> Configuratio
             );
         }
     }
-    let [access_key, secret_key, token] = ["access_key", "secret_key", "token"].map(field);
+    let [access_key, secret_key, token] =
+        [Setting::AccessKey, Setting::SecretKey, Setting::Token].map(field);
     let is_keyed = access_key.is_set() || secret_key.is_set() || token.is_set();
-    for (half, other) in [(&access_key, "secret_key"), (&secret_key, "access_key")] {
+    for (half, other) in [(&access_key, Setting::SecretKey), (&secret_key, Setting::AccessKey)] {
         if is_keyed
             && !half.is_set()
             && [&access_key, &secret_key, &token].iter().all(|key| !key.is_unknown())
@@ -96,21 +89,19 @@ pub fn read(inputs: &Inputs, spelling: Spelling, for_wait: bool) -> Configuratio
     if settings.access_key.is_some() && settings.web_identity.is_some() {
         access_key.refuse(format!(
             "It and {} are two identities. Set one.",
-            spelling.of("assume_role_with_web_identity")
+            spelling.of(Setting::WebIdentity)
         ));
     }
     let built_in = Defaults::BUILT_IN;
     let defaults = Defaults {
-        settle: field("default_settle").or(built_in.settle, Field::duration),
-        timeout: field("default_timeout").or(built_in.timeout, Field::duration),
-        mode: field("default_mode").or(built_in.mode, Field::mode),
-        arrival_check: field("default_arrival_check")
-            .or(built_in.arrival_check, Field::arrival_check),
+        settle: field(Setting::DefaultSettle).or(built_in.settle, parse::duration),
+        timeout: field(Setting::DefaultTimeout).or(built_in.timeout, parse::duration),
+        mode: field(Setting::DefaultMode).or(built_in.mode, parse::mode),
+        arrival_check: field(Setting::DefaultArrivalCheck)
+            .or(built_in.arrival_check, parse::arrival_check),
     };
-    for setting in SETTINGS.iter().filter(|setting| {
-        for_wait && inputs.values.get(setting.name).is_some_and(|value| value.has_unknown())
-    }) {
-        field(setting.name)
+    for setting in Setting::ALL.iter().filter(|setting| for_wait && !reader.is_known(**setting)) {
+        field(*setting)
             .refuse("It is still unknown as the wait starts. No default is used in its place.");
     }
     Configuration { settings, defaults, problems: reader.problems() }
@@ -123,12 +114,12 @@ fn role_arn(block: &Field<'_>, for_wait: bool) -> String {
             "It is empty as the wait starts. The base credentials are not used in its place.",
         );
     }
-    field.role_arn().map(|arn| arn.to_string()).unwrap_or_default()
+    parse::role_arn(&field).map(|arn| arn.to_string()).unwrap_or_default()
 }
 
 fn session_duration(block: &Field<'_>) -> Option<Duration> {
     let field = block.get("duration").unless_empty();
-    let duration = field.duration()?;
+    let duration = parse::duration(&field)?;
     if !(900..=12 * 3600).contains(&duration.as_secs()) {
         field.refuse("STS issues sessions of 15m to 12h.");
     }
@@ -139,20 +130,16 @@ fn assume_role(block: &Field<'_>, for_wait: bool) -> AssumeRole {
     let field = |name| block.get(name).unless_empty();
     AssumeRole {
         role_arn: role_arn(block, for_wait),
-        session_name: field("session_name").session_name(),
-        external_id: field("external_id").external_id(),
+        session_name: parse::session_name(&field("session_name")),
+        external_id: parse::external_id(field("external_id")),
         duration: session_duration(block),
-        source_identity: field("source_identity").session_name(),
+        source_identity: parse::session_name(&field("source_identity")),
         tags: field("tags")
             .entries()
             .into_iter()
             .filter_map(|(key, value)| Some((key.to_owned(), value.text()?)))
             .collect(),
-        transitive_tag_keys: field("transitive_tag_keys")
-            .items()
-            .iter()
-            .filter_map(Field::text)
-            .collect(),
+        transitive_tag_keys: field("transitive_tag_keys").each(Field::text),
         policy: None,
     }
 }
@@ -169,7 +156,7 @@ fn web_identity(block: &Field<'_>, for_wait: bool) -> Option<WebIdentity> {
     }
     Some(WebIdentity {
         role_arn: role_arn(block, for_wait),
-        session_name: field("session_name").session_name(),
+        session_name: parse::session_name(&field("session_name")),
         duration: session_duration(block),
         token: given.secret().map(Token::Given).or(file.text().map(Token::File))?,
     })

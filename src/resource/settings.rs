@@ -1,7 +1,8 @@
 //! The provider's settings, with the names and block shapes of the official AWS provider.
 
-use crate::resource::attributes::{ARRIVAL_CHECK, MODE};
-use crate::resource::{Attribute as A, Kind};
+use super::table::{ARRIVAL_CHECK, MODE};
+use super::{Attribute as A, Kind};
+use crate::readiness::Setting;
 
 const fn endpoint(name: &'static str) -> A {
     A::new(name, Kind::Text, "The URL for this service's probes.")
@@ -51,35 +52,35 @@ const WEB_IDENTITY: &[A] = &[
 
 #[rustfmt::skip]
 pub const SETTINGS: &[A] = &[
-    A::new("region", Kind::Text,
+    A::new(Setting::Region.name(), Kind::Text,
         "Where STS is called, and where live checks run unless a gate sets `regions`. Defaults to `AWS_REGION`, `AWS_DEFAULT_REGION`, the profile's, then with a warning the IAM region of the role's partition."),
-    A::new("profile", Kind::Text,
+    A::new(Setting::Profile.name(), Kind::Text,
         "A profile in the shared files. It beats keys in the environment, and must supply credentials."),
-    A::new("shared_config_files", Kind::List, "Files to read instead of `~/.aws/config`."),
-    A::new("shared_credentials_files", Kind::List, "Files to read instead of `~/.aws/credentials`."),
-    A::new("access_key", Kind::Text, "An access key id. It needs `secret_key`.").sensitive(),
-    A::new("secret_key", Kind::Text, "The secret of `access_key`.").sensitive(),
-    A::new("token", Kind::Text, "The session token of `access_key`, if it has one.").sensitive(),
-    A::new("assume_role", Kind::Blocks("AssumeRole", ASSUME_ROLE),
+    A::new(Setting::SharedConfigFiles.name(), Kind::List, "Files to read instead of `~/.aws/config`."),
+    A::new(Setting::SharedCredentialsFiles.name(), Kind::List, "Files to read instead of `~/.aws/credentials`."),
+    A::new(Setting::AccessKey.name(), Kind::Text, "An access key id. It needs `secret_key`.").sensitive(),
+    A::new(Setting::SecretKey.name(), Kind::Text, "The secret of `access_key`.").sensitive(),
+    A::new(Setting::Token.name(), Kind::Text, "The session token of `access_key`, if it has one.").sensitive(),
+    A::new(Setting::AssumeRole.name(), Kind::Blocks("AssumeRole", ASSUME_ROLE),
         "Roles to assume before checking, in order, each with the credentials of the one before."),
-    A::new("assume_role_with_web_identity", Kind::Block("AssumeRoleWithWebIdentity", WEB_IDENTITY),
+    A::new(Setting::WebIdentity.name(), Kind::Block("AssumeRoleWithWebIdentity", WEB_IDENTITY),
         "A role to assume with an OIDC token, in place of any other credentials."),
-    A::new("endpoints", Kind::Blocks("Endpoints", ENDPOINTS),
+    A::new(Setting::Endpoints.name(), Kind::Blocks("Endpoints", ENDPOINTS),
         "URLs to use instead of AWS's public ones. They beat the environment and the profile."),
-    A::new("http_proxy", Kind::Text,
+    A::new(Setting::HttpProxy.name(), Kind::Text,
         "The proxy for `http` endpoints. Defaults to `HTTP_PROXY`, then `ALL_PROXY`. It is secret, as it may hold a password.").sensitive(),
-    A::new("https_proxy", Kind::Text,
+    A::new(Setting::HttpsProxy.name(), Kind::Text,
         "The proxy for `https` endpoints. Defaults to `HTTPS_PROXY`, then `ALL_PROXY`. It is secret, as it may hold a password.").sensitive(),
-    A::new("no_proxy", Kind::Text,
+    A::new(Setting::NoProxy.name(), Kind::Text,
         "Domains, addresses and CIDR ranges to reach directly, separated by commas, or `*`. Defaults to `NO_PROXY`."),
-    A::new("custom_ca_bundle", Kind::Text,
+    A::new(Setting::CustomCaBundle.name(), Kind::Text,
         "A PEM file of certificates to trust instead of the system's. Defaults to `AWS_CA_BUNDLE`, then the profile's `ca_bundle`."),
-    A::new("use_fips_endpoint", Kind::Bool, "Use FIPS endpoints for services that have no URL configured."),
-    A::new("use_dualstack_endpoint", Kind::Bool, "Use IPv4 and IPv6 endpoints for services that have no URL configured."),
-    A::new("allowed_account_ids", Kind::Set, "Fail unless the caller is in one of these accounts."),
-    A::new("default_mode", MODE, "The `mode` of gates that set none. Defaults to `auto`."),
-    A::new("default_arrival_check", ARRIVAL_CHECK,
+    A::new(Setting::UseFipsEndpoint.name(), Kind::Bool, "Use FIPS endpoints for services that have no URL configured."),
+    A::new(Setting::UseDualstackEndpoint.name(), Kind::Bool, "Use IPv4 and IPv6 endpoints for services that have no URL configured."),
+    A::new(Setting::AllowedAccountIds.name(), Kind::Set, "Fail unless the caller is in one of these accounts."),
+    A::new(Setting::DefaultMode.name(), MODE, "The `mode` of gates that set none. Defaults to `auto`."),
+    A::new(Setting::DefaultArrivalCheck.name(), ARRIVAL_CHECK,
         "The `arrival_check` of gates that set none. Defaults to `auto`."),
-    A::new("default_settle", Kind::Text, "The `settle` of gates that set none. Defaults to `15s`."),
-    A::new("default_timeout", Kind::Text, "The `timeout` of gates that set none. Defaults to `5m`."),
+    A::new(Setting::DefaultSettle.name(), Kind::Text, "The `settle` of gates that set none. Defaults to `15s`."),
+    A::new(Setting::DefaultTimeout.name(), Kind::Text, "The `timeout` of gates that set none. Defaults to `5m`."),
 ];

@@ -1,0 +1,97 @@
+//! A run of live attempts, as data: what it asks, how far it has come, and what stands in its way.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Fault;
+use super::probe::{Probe, Reply};
+
+/// Why a region's KMS is not believed about roles.
+#[derive(Clone, Debug)]
+pub enum Distrust {
+    Denied(Fault),
+    AcceptsMadeUpRole,
+    RefusesCaller,
+    /// It refused in a way that AWS was not recorded to.
+    Strange(Fault),
+}
+
+/// An unbroken run of faults.
+#[derive(Clone, Debug)]
+pub struct Trouble {
+    pub action: &'static str,
+    /// The latest.
+    pub fault: Fault,
+    /// When the first call that failed in this way began.
+    pub since: Duration,
+    pub count: u32,
+}
+
+/// How far one run of successes has come.
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub region: Arc<str>,
+    pub question: Question,
+    pub duty: Duty,
+    pub needed: u32,
+    pub state: RunState,
+}
+
+/// What the attempts of a run ask.
+#[derive(Clone, Debug)]
+pub enum Question {
+    /// Can the role be assumed, and then make these calls?
+    Trial(Arc<[Probe]>),
+    /// Does KMS know the role's name?
+    Arrival,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Duty {
+    /// The gate does not open without it.
+    Required,
+    /// It can delay the gate until `timeout`, and never fails it.
+    Advisory,
+}
+
+#[derive(Clone, Debug)]
+pub enum RunState {
+    Confirmed,
+    /// It has this many successes, and nothing stands in its way.
+    Short(u32),
+    SetBack(Setback),
+    Failed(Trouble),
+    Distrusted(Distrust),
+}
+
+/// What broke or stalled a run.
+#[derive(Clone, Debug)]
+pub enum Setback {
+    NotAssumed(Fault),
+    /// STS issued credentials that the next host did not accept.
+    SessionRefused(Fault),
+    /// STS issued credentials for this other id, which were not used.
+    AnotherRole(String),
+    ProbeDenied(Box<Probe>, Reply),
+    /// A probe got an answer that shows nothing either way.
+    Inconclusive(Box<Probe>, Reply),
+    /// KMS does not know the role.
+    NotArrived,
+}
+
+impl Question {
+    /// The service that is asked first.
+    pub fn service(&self) -> &'static str {
+        match self {
+            Self::Trial(_) => "sts",
+            Self::Arrival => "kms",
+        }
+    }
+
+    pub fn probes(&self) -> &[Probe] {
+        match self {
+            Self::Trial(probes) => probes,
+            Self::Arrival => &[],
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Reads one value of each type that inputs and settings have, or says what is wrong with it.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use super::reader::Field;
+use crate::policy::{Document, Flaw, IamArn, Principal, is_iam_name, is_region, is_unique_id};
+use crate::readiness::{ArrivalCheck, Evidence, Input, Mode, Secret, Target, parse_duration};
+use crate::wording::Spelling;
+
+const MAX_DURATION: Duration = Duration::from_secs(24 * 3600);
+const MAX_REGIONS: usize = 40;
+
+/// Only the command line takes a bare name.
+pub fn role(field: &Field<'_>) -> Target {
+    let role = match field.spelling() {
+        Spelling::Cli => target(field, "role", 64),
+        Spelling::Terraform | Spelling::Pulumi => role_arn(field).map(Target::Arn),
+    };
+    role.unwrap_or(Target::Name(String::new()))
+}
+
+pub fn role_arn(field: &Field<'_>) -> Option<IamArn> {
+    field.parse("a role ARN", |text| IamArn::parse(text, "role"))
+}
+
+pub fn unique_id(field: &Field<'_>) -> Option<String> {
+    field.check("a role's unique id", "that is AROA followed by capitals and digits", |text| {
+        is_unique_id(text, "AROA")
+    })
+}
+
+pub fn instance_profile(field: &Field<'_>) -> Option<Target> {
+    target(field, "instance-profile", 128)
+}
+
+fn target(field: &Field<'_>, kind: &'static str, longest: usize) -> Option<Target> {
+    field.parse("a name or an ARN", |text| match is_iam_name(text, longest) {
+        true => Ok(Target::Name(text.to_owned())),
+        false => IamArn::parse(text, kind).map(Target::Arn),
+    })
+}
+
+pub fn service(field: &Field<'_>) -> Option<Principal> {
+    let others = field.spelling().of(Input::TrustedPrincipals);
+    field.parse("a service principal", |text| {
+        Principal::service(text).ok_or(format!(
+            "write it like ecs-tasks.amazonaws.com, and put anything else in {others}"
+        ))
+    })
+}
+
+pub fn principal(field: &Field<'_>) -> Option<Principal> {
+    let services = field.spelling().of(Input::TrustedServices);
+    field.parse("an account id, an IAM ARN or an identity provider", |text| {
+        Principal::parse(text)
+            .ok_or(format!("wildcards are not taken, and services go in {services}"))
+    })
+}
+
+pub fn policy_arn(field: &Field<'_>) -> Option<String> {
+    field.parse("a policy ARN", |text| IamArn::parse(text, "policy").map(|_| text.to_owned()))
+}
+
+pub fn policy_name(field: &Field<'_>) -> Option<String> {
+    field.check("a policy name", "it must be 1 to 128 letters, digits or _+=,.@-", |text| {
+        is_iam_name(text, 128)
+    })
+}
+
+pub fn trust_policy(field: &Field<'_>) -> Option<Document> {
+    field.parse("a trust policy", |text| document(text, true, "a statement has no Principal"))
+}
+
+pub fn policy_document(field: &Field<'_>) -> Option<Document> {
+    let otherwise = "a statement has a Principal, which only trust and resource policies do";
+    field.parse("a policy document", |text| document(text, false, otherwise))
+}
+
+/// A trust policy has a principal in every statement, and a role's own policy in none.
+fn document(text: &str, is_trust: bool, otherwise: &str) -> Result<Document, Flaw> {
+    let document = Document::parse(text)?;
+    let fits = document.statements().all(|statement| statement.has_principal() == is_trust);
+    if fits { Ok(document) } else { Err(otherwise.into()) }
+}
+
+pub fn regions(field: &Field<'_>) -> BTreeSet<String> {
+    field.items_up_to(MAX_REGIONS).iter().filter_map(region).collect()
+}
+
+pub fn region(field: &Field<'_>) -> Option<String> {
+    field.check("a region", "write it like eu-west-1", is_region)
+}
+
+pub fn session_name(field: &Field<'_>) -> Option<String> {
+    let rule = "it must be 2 to 64 letters, digits or _+=,.@-";
+    field.check("a name that STS accepts", rule, |text| text.len() >= 2 && is_iam_name(text, 64))
+}
+
+pub fn external_id(field: Field<'_>) -> Option<Secret> {
+    let rule = "it must be 2 to 1224 letters, digits or _+=,.@:/-";
+    let is_valid =
+        |text: &str| text.len() >= 2 && is_iam_name(&text.replace([':', '/'], "-"), 1224);
+    field.hidden().check("an external id", rule, is_valid).map(Secret::new)
+}
+
+pub fn mode(field: &Field<'_>) -> Option<Mode> {
+    field.choice(&Mode::NAMES, &Mode::ALL)
+}
+
+pub fn arrival_check(field: &Field<'_>) -> Option<ArrivalCheck> {
+    field.choice(&ArrivalCheck::NAMES, &ArrivalCheck::ALL)
+}
+
+pub fn evidence(field: &Field<'_>) -> Option<Evidence> {
+    field.choice(&Evidence::NAMES, &Evidence::ALL)
+}
+
+pub fn flag(field: &Field<'_>) -> Option<bool> {
+    field.choice(&["true", "false"], &[true, false])
+}
+
+pub fn duration(field: &Field<'_>) -> Option<Duration> {
+    field.parse("a usable duration", |text| match parse_duration(text) {
+        Some(duration) if duration > MAX_DURATION => Err("the limit is 24 h"),
+        duration => duration.ok_or("write it like 30s, 2m or 1h30m"),
+    })
+}

@@ -1,0 +1,88 @@
+//! The backstop that keeps secrets out of finished text. A secret can still come in words that are
+//! not ours, such as AWS's errors and a policy's statements.
+
+use std::cmp::Reverse;
+
+use super::{Failure, Note, Report, Words};
+use crate::policy::{Arn, quote};
+
+pub struct Redactor {
+    /// Longest first, so that a secret inside another does not leave the rest of it.
+    secrets: Vec<String>,
+}
+
+impl Redactor {
+    pub fn new<'a>(secrets: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut redactor = Self { secrets: Vec::new() };
+        secrets.into_iter().for_each(|secret| redactor.add(secret));
+        redactor.secrets.retain(|secret| secret.len() > 1);
+        redactor.secrets.sort_by(|a, b| (Reverse(a.len()), a).cmp(&(Reverse(b.len()), b)));
+        redactor.secrets.dedup();
+        redactor
+    }
+
+    /// A secret also shows as messages quote it, and an ARN through its name.
+    fn add(&mut self, text: &str) {
+        let quoted = quote(text).trim_matches(['`', '…']).to_owned();
+        self.secrets.extend([
+            text.to_owned(),
+            text.to_ascii_lowercase(),
+            text.trim_end_matches('/').to_owned(),
+            quoted,
+        ]);
+        self.secrets.extend(
+            Arn::parse(text)
+                .and_then(|arn| arn.resource.rsplit(['/', ':']).next())
+                .map(str::to_owned),
+        );
+    }
+
+    pub fn text(&self, text: &str) -> String {
+        // A stand-in that no secret can match keeps one secret from being found in another's mark.
+        let hidden = self.secrets.iter().fold(text.to_owned(), |text, secret| hide(&text, secret));
+        hidden.replace('\0', "[redacted]")
+    }
+
+    pub fn failures(&self, mut failures: Vec<Failure>) -> Vec<Failure> {
+        failures
+            .iter_mut()
+            .for_each(|failure| self.all([&mut failure.summary, &mut failure.detail]));
+        failures
+    }
+
+    /// All but `role_arn`, which only the CLI prints and which is the user's own input there.
+    pub fn report(&self, report: &mut Report) {
+        if let Err(failure) = &mut report.result {
+            self.all([&mut failure.summary, &mut failure.detail]);
+        }
+        let note = |note: &mut Note| self.all([&mut note.sentence, &mut note.more]);
+        report.warnings.iter_mut().for_each(note);
+        for line in &mut report.checks {
+            match &mut line.words {
+                Words::Note(words) => note(words),
+                Words::Problem(p) => {
+                    self.all([&mut p.headline, &mut p.expected, &mut p.seen, &mut p.advice])
+                }
+            }
+        }
+    }
+
+    pub fn all<'a>(&self, texts: impl IntoIterator<Item = &'a mut String>) {
+        texts.into_iter().for_each(|text| *text = self.text(text));
+    }
+}
+
+/// A short secret is hidden only where it is a whole name: `ci` is not in "policies".
+fn hide(text: &str, secret: &str) -> String {
+    const SHORT: usize = 8;
+    let joins = |c: char| secret.len() < SHORT && (c.is_alphanumeric() || c == '-' || c == '_');
+    let (mut hidden, mut done) = (String::new(), 0);
+    for (start, _) in text.match_indices(secret) {
+        let end = start + secret.len();
+        if !text[..start].ends_with(joins) && !text[end..].starts_with(joins) {
+            hidden.extend([&text[done..start], "\0"]);
+            done = end;
+        }
+    }
+    hidden + &text[done..]
+}
