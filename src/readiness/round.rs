@@ -37,11 +37,11 @@ impl Reader<'_> {
                 .pages("iam:ListRolePolicies", |marker| cloud.inline_policies(self.role, marker)),
         )
         .await;
-        let names_documents = !spec.policy_documents.is_empty();
+        let needs_both = !spec.policy_documents.is_empty() || spec.min_policies > 0;
         let mut snapshot = Snapshot {
             trust: Document::parse_stored(&role.trust_policy),
-            attached: listed(attached, names_documents || !spec.policy_arns.is_empty())?,
-            inline: listed(inline, names_documents || !spec.inline_policy_names.is_empty())?,
+            attached: listed(attached, needs_both || !spec.policy_arns.is_empty())?,
+            inline: listed(inline, needs_both || !spec.inline_policy_names.is_empty())?,
             arn: role.arn,
             id: role.id,
             created: role.created,

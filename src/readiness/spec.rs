@@ -15,10 +15,13 @@ names! {
         RoleUniqueId: "role_unique_id", Some("--role-unique-id");
         TrustedServices: "trusted_services", Some("--trusted-service");
         TrustedPrincipals: "trusted_principals", Some("--trusted-principal");
+        TrustContext: "trust_context", Some("--trust-context");
+        TrustActions: "trust_actions", Some("--trust-action");
         TrustPolicy: "trust_policy", Some("--trust-policy");
         PolicyArns: "policy_arns", Some("--policy-arn");
         InlinePolicyNames: "inline_policy_names", Some("--inline-policy-name");
         PolicyDocuments: "policy_documents", Some("--policy-document");
+        MinPolicies: "min_policies", Some("--min-policies");
         Permissions: "permissions", Some("--permission");
         InstanceProfile: "instance_profile", Some("--instance-profile");
         Regions: "regions", Some("--region");
@@ -40,10 +43,16 @@ pub struct Spec {
     pub role_unique_id: Option<String>,
     pub trusted_services: Vec<Principal>,
     pub trusted_principals: Vec<Principal>,
+    /// What the requests of the named services and principals carry, by condition key.
+    pub trust_context: BTreeMap<String, Vec<String>>,
+    pub trust_actions: BTreeSet<String>,
     pub trust_policy: Option<Document>,
     pub policy_arns: BTreeSet<String>,
     pub inline_policy_names: BTreeSet<String>,
     pub policy_documents: Vec<Document>,
+    /// Customer managed policies, by ARN, that are named through an attachment and no document.
+    pub policies_without_document: BTreeSet<String>,
+    pub min_policies: usize,
     pub permissions: Vec<Permission>,
     pub instance_profile: Option<Target>,
     pub regions: BTreeSet<String>,
@@ -110,10 +119,14 @@ impl Spec {
             role_unique_id: None,
             trusted_services: Vec::new(),
             trusted_principals: Vec::new(),
+            trust_context: BTreeMap::new(),
+            trust_actions: BTreeSet::new(),
             trust_policy: None,
             policy_arns: BTreeSet::new(),
             inline_policy_names: BTreeSet::new(),
             policy_documents: Vec::new(),
+            policies_without_document: BTreeSet::new(),
+            min_policies: 0,
             permissions: Vec::new(),
             instance_profile: None,
             regions: BTreeSet::new(),
@@ -155,10 +168,14 @@ impl Spec {
             role_unique_id: _,
             trusted_services,
             trusted_principals,
+            trust_context,
+            trust_actions,
             trust_policy,
             policy_arns,
             inline_policy_names,
             policy_documents,
+            policies_without_document: _,
+            min_policies,
             permissions: _,
             instance_profile,
             regions: _,
@@ -174,10 +191,13 @@ impl Spec {
         let needs_iam = |input: &Input| match input {
             Input::TrustedServices => !trusted_services.is_empty(),
             Input::TrustedPrincipals => !trusted_principals.is_empty(),
+            Input::TrustContext => !trust_context.is_empty(),
+            Input::TrustActions => !trust_actions.is_empty(),
             Input::TrustPolicy => trust_policy.is_some(),
             Input::PolicyArns => !policy_arns.is_empty(),
             Input::InlinePolicyNames => !inline_policy_names.is_empty(),
             Input::PolicyDocuments => !policy_documents.is_empty(),
+            Input::MinPolicies => *min_policies > 0,
             Input::Permissions => {
                 self.pairs().any(|(p, resource)| self.probe(p, resource).is_none())
             }

@@ -1,9 +1,9 @@
 //! Reads one value of each type that inputs and settings have, or says what is wrong with it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use super::reader::Field;
+use super::reader::{Field, MAX_ENTRIES};
 use crate::policy::{Document, Flaw, IamArn, Principal, is_iam_name, is_region, is_unique_id};
 use crate::readiness::{ArrivalCheck, Evidence, Input, Mode, Secret, Target, parse_duration};
 use crate::wording::Spelling;
@@ -55,6 +55,35 @@ pub fn principal(field: &Field<'_>) -> Option<Principal> {
     field.parse("an account id, an IAM ARN or an identity provider", |text| {
         Principal::parse(text)
             .ok_or(format!("wildcards are not taken, and services go in {services}"))
+    })
+}
+
+pub fn trust_context(field: &Field<'_>) -> BTreeMap<String, Vec<String>> {
+    let read = |(key, values): (&str, Field<'_>)| {
+        if key.is_empty() || values.is_empty_list() {
+            values.refuse(
+                "Each key must be a condition key, such as aws:SourceArn, with at least one value.",
+            );
+        }
+        (key.to_owned(), values.required().each(Field::text))
+    };
+    field.entries().into_iter().map(read).collect()
+}
+
+pub fn trust_action(field: &Field<'_>) -> Option<String> {
+    field.check("an STS action", "write it like sts:TagSession, without wildcards", |text| {
+        text.split_once(':').is_some_and(|(service, name)| {
+            service.eq_ignore_ascii_case("sts")
+                && !name.is_empty()
+                && name.bytes().all(|b| b.is_ascii_alphabetic())
+        })
+    })
+}
+
+pub fn count(field: &Field<'_>) -> Option<usize> {
+    field.parse("a usable count", |text| {
+        let count = text.parse().ok().filter(|count| *count <= MAX_ENTRIES);
+        count.ok_or(format!("it must be a whole number from 0 to {MAX_ENTRIES}"))
     })
 }
 

@@ -57,6 +57,8 @@ pub enum Kind {
     Document,
     Bool,
     Number,
+    /// A whole number.
+    Count,
     Set,
     List,
     Documents,

@@ -35,7 +35,7 @@ fn attribute(row: &Attribute) -> proto::Attribute {
     let expression = match row.kind {
         Kind::Text | Kind::Choice(..) | Kind::Document => r#""string""#,
         Kind::Bool => r#""bool""#,
-        Kind::Number => r#""number""#,
+        Kind::Number | Kind::Count => r#""number""#,
         Kind::Set => r#"["set","string"]"#,
         Kind::List | Kind::Documents => r#"["list","string"]"#,
         Kind::Map => r#"["map","string"]"#,

@@ -37,6 +37,12 @@ pub enum Finding {
         wanted: Excerpt,
         is_bare: bool,
     },
+    /// Only its attachment was named, so what it says is not checked.
+    ContentUnnamed(String),
+    Enough,
+    TooFew {
+        names: Vec<String>,
+    },
     /// The caller may not list the role's policies.
     Unlisted,
     NoPolicyAtAll,
@@ -69,6 +75,15 @@ pub fn check(spec: &Spec, snapshot: &Snapshot) -> Vec<Found<Finding>> {
     }
     let documents = spec.policy_documents.iter().zip(1..);
     found.extend(documents.map(|(wanted, number)| document(spec, snapshot, number, wanted)));
+    let unnamed = spec.policies_without_document.iter().cloned().map(Finding::ContentUnnamed);
+    found.extend(unnamed.map(|finding| (Input::PolicyArns, Verdict::Unverifiable, finding)));
+    if spec.min_policies > 0 {
+        let names: Vec<String> = inline.iter().chain(attached).cloned().collect();
+        found.push(match names.len() >= spec.min_policies {
+            true => (Input::MinPolicies, Verdict::Satisfied, Finding::Enough),
+            false => (Input::MinPolicies, Verdict::Pending, Finding::TooFew { names }),
+        });
+    }
     if snapshot.attached.is_none() || snapshot.inline.is_none() {
         found.push((Input::RoleArn, Verdict::Unverifiable, Finding::Unlisted));
     }
@@ -139,6 +154,19 @@ mod tests {
             let found = check(&spec, &Snapshot { attached, inline, ..role() });
             assert_eq!(found.iter().map(|found| found.1).collect::<Vec<_>>(), expected);
         }
+    }
+
+    #[test]
+    fn inline_and_attached_policies_count_together() {
+        let snapshot =
+            Snapshot { attached: Some(names(&["a"])), inline: Some(names(&["b"])), ..role() };
+        let verdicts = |min_policies| -> Vec<Verdict> {
+            check(&Spec { min_policies, ..spec() }, &snapshot).iter().map(|found| found.1).collect()
+        };
+        assert_eq!(
+            [0, 2, 3].map(verdicts),
+            [vec![], vec![Verdict::Satisfied], vec![Verdict::Pending]]
+        );
     }
 
     #[test]

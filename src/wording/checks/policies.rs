@@ -55,6 +55,27 @@ pub fn words(voice: Voice<'_>, finding: &Finding) -> Words {
             let expected = format!("a policy with these statements:{}", voice.statements(wanted));
             not_in_force(number, (expected, format!("no policy that could be it{}", lost(*is_bare))))
         }
+        Finding::ContentUnnamed(arn) => format!(
+            "Only the attachment of {} is named, so an edit of that policy will not be waited for. Name the policy itself too.",
+            policy(voice, arn)
+        )
+        .into(),
+        Finding::Enough => format!("The role has {}.", at_least(voice)).into(),
+        Finding::TooFew { names } => {
+            let quoted: Vec<String> = names.iter().take(10).map(|name| policy(voice, name)).collect();
+            Words::Problem(Problem {
+                headline: "The role has too few policies".to_owned(),
+                expected: format!("{}, inline and attached together", at_least(voice)),
+                seen: match names.len() {
+                    0 => format!("none{}", lost(true)),
+                    count => format!("{count}, among them {}", quoted.join(", ")),
+                },
+                advice: format!(
+                    "Check {}, and that what writes the policies does not itself wait for this gate.",
+                    voice.name(Input::MinPolicies)
+                ),
+            })
+        }
         Finding::Unlisted => {
             "Changes to the role's policies went unseen: the caller lacks `iam:ListAttachedRolePolicies` or `iam:ListRolePolicies`.".to_owned().into()
         }
@@ -73,6 +94,14 @@ pub fn words(voice: Voice<'_>, finding: &Finding) -> Words {
 pub fn policy(voice: Voice<'_>, name: &str) -> String {
     let is_managed = Arn::parse(name).is_some();
     voice.quote(if is_managed { Input::PolicyArns } else { Input::InlinePolicyNames }, name)
+}
+
+fn at_least(voice: Voice<'_>) -> String {
+    match voice.spec.min_policies {
+        _ if voice.is_secret(Input::MinPolicies) => "as many policies as are asked for".to_owned(),
+        1 => "at least one policy".to_owned(),
+        count => format!("at least {count} policies"),
+    }
 }
 
 fn lost(is_bare: bool) -> &'static str {

@@ -2,6 +2,7 @@
 
 mod arrival;
 mod asking_late;
+mod counting;
 mod faults;
 mod opening;
 mod pacing;

@@ -95,6 +95,7 @@ fn type_of(kind: Kind) -> Value {
         Kind::Text | Kind::Document => text,
         Kind::Bool => json!({"type": "boolean"}),
         Kind::Number => json!({"type": "number"}),
+        Kind::Count => json!({"type": "integer"}),
         Kind::Set | Kind::List | Kind::Documents => list(text),
         Kind::Map => json!({"type": "object", "additionalProperties": text}),
         Kind::MapOfLists => json!({"type": "object", "additionalProperties": list(text)}),

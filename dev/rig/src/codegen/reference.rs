@@ -41,6 +41,7 @@ fn type_name(kind: Kind, spelling: Spelling) -> &'static str {
         Kind::Document => "JSON string",
         Kind::Bool => "boolean",
         Kind::Number => "number",
+        Kind::Count => "whole number",
         Kind::Set if is_terraform => "set of strings",
         Kind::Set | Kind::List => "list of strings",
         Kind::Documents => "list of JSON strings",
