@@ -111,7 +111,10 @@ fn silence(voice: Voice<'_>, ending: &Ending, service: &str, url: &str) -> Probl
         headline: format!("No answer from {} in time", service.to_ascii_uppercase()),
         expected: format!("an answer within {}", show_duration(voice.spec.timeout)),
         seen: format!("no answer from {}{or_else}", quote(url)),
-        advice: format!("Line the route to that address, or raise {}.", voice.name(Input::Timeout)),
+        advice: format!(
+            "Check the route to that address, or raise {}.",
+            voice.name(Input::Timeout)
+        ),
     }
 }
 

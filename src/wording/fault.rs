@@ -43,9 +43,9 @@ fn advice(spelling: Spelling, fault: &Fault) -> String {
             .map(|name| spelling.of(name));
     match fault {
             Fault::Network { kind, .. } => match kind {
-                Network::Dns => format!("Line the host name, which comes from the region and {endpoints}, and this machine's DNS."),
-                Network::Connection | Network::Timeout => format!("Line the route to that address. A private network needs a VPC endpoint ({endpoints}) or a proxy ({proxy})."),
-                Network::Proxy => format!("Line the proxy's address and rules ({proxy}), or exempt the host with {no_proxy}."),
+                Network::Dns => format!("Check the host name, which comes from the region and {endpoints}, and this machine's DNS."),
+                Network::Connection | Network::Timeout => format!("Check the route to that address. A private network needs a VPC endpoint ({endpoints}) or a proxy ({proxy})."),
+                Network::Proxy => format!("Check the proxy's address and rules ({proxy}), or exempt the host with {no_proxy}."),
                 Network::Tls => format!("If a private CA signs that host's certificate, name its bundle in {bundle}."),
                 Network::Malformed => "Something other than AWS may be answering at that address, such as a proxy or a captive portal.".to_owned(),
             },
@@ -55,7 +55,7 @@ fn advice(spelling: Spelling, fault: &Fault) -> String {
                 Meaning::Busy => format!("AWS was throttling or failing. Run again, or raise {}.", spelling.of(Input::Timeout)),
                 Meaning::BadKey => "Renew or correct the credentials, and check that the region is enabled for the account.".to_owned(),
                 _ if ["Signature expired", "Signature not yet current"].iter().any(|text| message.contains(text)) => "This machine's clock is wrong: set it.".to_owned(),
-                _ if code == "SignatureDoesNotMatch" => "Line the secret key, and this machine's clock.".to_owned(),
+                _ if code == "SignatureDoesNotMatch" => "Check the secret key, and this machine's clock.".to_owned(),
                 _ if code == "RegionDisabledException" => format!("Activate STS in that region, or leave it out of {}.", spelling.of(Input::Regions)),
                 _ => "AWS refused the request, and waiting cannot change that.".to_owned(),
             },
