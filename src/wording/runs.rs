@@ -87,7 +87,7 @@ fn other_than_proof(voice: Voice<'_>, ending: &Ending, run: &Run) -> Option<Line
             format!("STS in {region} has another role under that name"),
             format!("credentials for the id {}", voice.quote(Input::RoleUniqueId, id)),
             format!(
-                "One of the two ids is a deleted role's. Line {}; if it is right, STS is behind, so raise {}.",
+                "One of the two ids is a deleted role's. Check {}; if it is right, STS is behind, so raise {}.",
                 voice.name(Input::RoleUniqueId),
                 voice.name(Input::Timeout)
             ),
@@ -106,7 +106,7 @@ fn other_than_proof(voice: Voice<'_>, ending: &Ending, run: &Run) -> Option<Line
             format!("A probe in {region} shows nothing either way"),
             answered(voice, probe, reply, ", which is not the expected answer"),
             format!(
-                "A probe needs its resource to exist. Line the resource in {}, and that it is created before the gate.",
+                "A probe needs its resource to exist. Check the resource in {}, and that it is created before the gate.",
                 voice.name(Input::Permissions)
             ),
         ),
