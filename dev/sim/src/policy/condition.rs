@@ -11,7 +11,7 @@ pub(super) struct Condition {
     pub key: String,
     /// The operator without its set prefix, its `Not` and its `IfExists`.
     test: String,
-    values: Vec<String>,
+    pub values: Vec<String>,
     negated: bool,
     /// Whether every value of the key must pass, which an absent key does.
     every: bool,
@@ -32,11 +32,8 @@ impl Condition {
         }
     }
 
-    pub fn holds(&self, context: Context, missing: &mut Vec<String>) -> bool {
+    pub fn holds(&self, context: Context) -> bool {
         let actual = context(&self.key);
-        if actual.is_empty() {
-            missing.push(self.key.clone());
-        }
         if self.test == "Null" {
             return self.values.iter().any(|value| (value == "true") == actual.is_empty());
         }
@@ -44,7 +41,7 @@ impl Condition {
             return self.if_exists || self.every;
         }
         let wanted: Vec<_> =
-            self.values.iter().filter_map(|value| expand(value, context, missing)).collect();
+            self.values.iter().filter_map(|value| expand(value, context)).collect();
         let passes = |actual: &String| {
             wanted.iter().any(|wanted| self.compare(actual, wanted)) != self.negated
         };

@@ -91,47 +91,41 @@ impl Policy {
         }
     }
 
-    /// Adds to `missing` the keys that a relevant statement wanted and the context lacked.
-    pub fn decide(&self, question: Question, missing: &mut Vec<String>) -> Decision {
-        let mut decision = Decision::ImplicitDeny;
-        for statement in &self.statements {
-            if statement.covers(question, missing) {
-                let mut holds = true;
-                for condition in &statement.conditions {
-                    holds &= condition.holds(question.context, missing);
-                }
-                if holds {
-                    decision = decision.or(statement.effect());
-                }
-            }
-        }
-        decision
+    pub fn decide(&self, question: Question) -> Decision {
+        let applies = |statement: &&Statement| {
+            statement.covers(question)
+                && statement.conditions.iter().all(|condition| condition.holds(question.context))
+        };
+        let effects = self.statements.iter().filter(applies).map(Statement::effect);
+        effects.fold(Decision::ImplicitDeny, Decision::or)
     }
 
-    /// Every condition key that the context lacks, whichever statement it is in.
-    pub fn missing_keys(&self, context: Context) -> Vec<String> {
-        let conditions = self.statements.iter().flat_map(|statement| &statement.conditions);
-        conditions
-            .map(|condition| condition.key.clone())
-            .filter(|key| context(key).is_empty())
-            .collect()
+    /// The keys of every condition and variable, whichever statement they are in.
+    pub fn keys(&self) -> Vec<&str> {
+        let mut keys = Vec::new();
+        for statement in &self.statements {
+            let resources = statement.resources.iter().flat_map(|patterns| &patterns.list);
+            let values = statement.conditions.iter().flat_map(|condition| &condition.values);
+            keys.extend(resources.chain(values).flat_map(|text| pattern::variables(text)));
+            keys.extend(statement.conditions.iter().map(|condition| condition.key.as_str()));
+        }
+        keys
     }
 
     /// Decides as a trust policy. A service's `aws:SourceArn` names a resource that the simulator
     /// does not model, so it is taken to be the one that the policy's author had in mind.
     pub fn admits(&self, principal: &Principal, question: Question) -> Decision {
-        let missing = &mut Vec::new();
         let mut decision = Decision::ImplicitDeny;
         for statement in &self.statements {
             let applies = statement.names(principal)
-                && statement.covers(question, missing)
+                && statement.covers(question)
                 && statement.conditions.iter().all(|condition| {
                     if principal.kind == "Service"
                         && condition.key.eq_ignore_ascii_case("aws:SourceArn")
                     {
                         !statement.deny
                     } else {
-                        condition.holds(question.context, missing)
+                        condition.holds(question.context)
                     }
                 });
             if applies {
@@ -189,11 +183,12 @@ impl Statement {
         if self.deny { Decision::ExplicitDeny } else { Decision::Allowed }
     }
 
-    fn covers(&self, question: Question, missing: &mut Vec<String>) -> bool {
-        self.actions.cover(question.action, true, question.context, missing)
-            && self.resources.as_ref().is_none_or(|resources| {
-                resources.cover(question.resource, false, question.context, missing)
-            })
+    fn covers(&self, question: Question) -> bool {
+        self.actions.cover(question.action, true, question.context)
+            && self
+                .resources
+                .as_ref()
+                .is_none_or(|resources| resources.cover(question.resource, false, question.context))
     }
 
     fn names(&self, principal: &Principal) -> bool {
@@ -215,16 +210,10 @@ impl Patterns {
         })
     }
 
-    fn cover(
-        &self,
-        text: &str,
-        ignore_case: bool,
-        context: Context,
-        missing: &mut Vec<String>,
-    ) -> bool {
+    fn cover(&self, text: &str, ignore_case: bool, context: Context) -> bool {
         let listed = self.list.iter().any(|pattern| {
             if self.has_variables {
-                pattern::expand(pattern, context, missing)
+                pattern::expand(pattern, context)
                     .is_some_and(|pattern| fits(&pattern, text, ignore_case))
             } else {
                 fits(pattern, text, ignore_case)

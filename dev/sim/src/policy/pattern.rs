@@ -32,9 +32,9 @@ pub(crate) fn fits(pattern: &str, text: &str, ignore_case: bool) -> bool {
     pattern[p..].iter().all(|&byte| byte == b'*')
 }
 
-/// Fills in each `${key}` or `${key, 'default'}`. A key with no value is noted in `missing`, and
-/// the text then matches nothing. The escapes `${*}` and `${?}` become ordinary wildcards.
-pub(super) fn expand(text: &str, context: Context, missing: &mut Vec<String>) -> Option<String> {
+/// Fills in each `${key}` or `${key, 'default'}`. With a key that has no value, the text matches
+/// nothing. The escapes `${*}` and `${?}` become ordinary wildcards.
+pub(super) fn expand(text: &str, context: Context) -> Option<String> {
     let mut expanded = String::new();
     let mut rest = text;
     while let Some((before, after)) = rest.split_once("${") {
@@ -44,14 +44,15 @@ pub(super) fn expand(text: &str, context: Context, missing: &mut Vec<String>) ->
             None if matches!(variable, "*" | "?" | "$") => (variable, Some(variable)),
             None => (variable, None),
         };
-        let value = context(key).into_iter().next().or(default.map(str::to_owned));
-        let Some(value) = value else {
-            missing.push(key.to_owned());
-            return None;
-        };
         expanded += before;
-        expanded += &value;
+        expanded += &context(key).into_iter().next().or(default.map(str::to_owned))?;
         rest = after;
     }
     Some(expanded + rest)
+}
+
+/// The keys of the variables in `text`, with a default or without.
+pub(super) fn variables(text: &str) -> impl Iterator<Item = &str> {
+    let keys = text.split("${").skip(1).filter_map(|rest| rest.split([',', '}']).next());
+    keys.map(str::trim).filter(|key| key.len() > 1)
 }

@@ -14,6 +14,7 @@ pub(super) fn serve(api: &mut Api) -> Answer {
     let (role, policy) = (api.required("RoleName"), api.required("PolicyArn"));
     let (policy_name, version) = (api.required("PolicyName"), api.required("VersionId"));
     let profile = api.required("InstanceProfileName");
+    let provider = api.required("OpenIDConnectProviderArn");
     let world = &mut api.cloud.world;
     let result = match api.request.call.action.as_str() {
         "GetRole" => {
@@ -62,6 +63,12 @@ pub(super) fn serve(api: &mut Api) -> Answer {
         "GetInstanceProfile" => {
             let profile = world.get_instance_profile(now, key, profile?)?;
             nest("InstanceProfile", &profile_xml(api, &profile))
+        }
+        "GetOpenIDConnectProvider" => {
+            let arn = provider?;
+            let ids = world.get_oidc_provider(now, key, arn)?;
+            let ids: String = ids.iter().map(|id| leaf("member", id)).collect();
+            leaf("Url", arn.split_once('/').unwrap_or_default().1) + &nest("ClientIDList", &ids)
         }
         "ListInstanceProfilesForRole" => {
             let profiles = world.list_profiles_for_role(now, key, role?)?;

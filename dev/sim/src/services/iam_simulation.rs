@@ -33,21 +33,25 @@ pub(super) fn results(api: &mut Api) -> Result<Vec<String>, Error> {
     Ok(results)
 }
 
-/// The most restrictive answer, under an ARN template that names none of the resources.
+/// The most restrictive answer. For several resources its name is a template that names none.
 fn summary(action: &str, answers: &[Simulated]) -> Simulated {
     let service = action.split(':').next().unwrap_or_default();
     let decision =
         answers.iter().fold(Decision::Allowed, |so_far, answer| so_far.and(answer.decision));
     let deciding = answers.iter().filter(|answer| answer.decision == decision);
     let matched: BTreeSet<_> =
-        deciding.flat_map(|answer| answer.matched_policies.clone()).collect();
+        deciding.clone().flat_map(|answer| answer.matched_policies.clone()).collect();
     Simulated {
-        resource: format!(
-            "arn:${{Partition}}:{service}:${{Region}}:${{Account}}:${{ResourceName}}"
-        ),
+        resource: match answers {
+            [only] => only.resource.clone(),
+            _ => format!("arn:${{Partition}}:{service}:${{Region}}:${{Account}}:${{ResourceName}}"),
+        },
         decision,
         matched_policies: matched.into_iter().collect(),
-        missing_context: Vec::new(),
+        missing_context: deciding
+            .map(|answer| answer.missing_context.clone())
+            .next()
+            .unwrap_or_default(),
         allowed_by_boundary: answers.iter().filter_map(|answer| answer.allowed_by_boundary).min(),
         allowed_by_organizations: answers
             .iter()

@@ -110,6 +110,15 @@ fn kms(api: &mut Api) -> Result<Value, Error> {
         ));
     }
     api.authorize(&arn)?;
+    let algorithm = api.optional("EncryptionAlgorithm").unwrap_or("SYMMETRIC_DEFAULT");
+    let spec = api.cloud.world.key_spec(&arn);
+    // `RSA_2048` takes `RSAES_OAEP_SHA_256`, and `SM2` takes `SM2PKE`.
+    if api.action() != "DescribeKey"
+        && !algorithm.starts_with(spec.split('_').next().unwrap_or(spec))
+    {
+        let message = format!("Algorithm {algorithm} is incompatible with key spec {spec}.");
+        return Err(Error::new(400, "InvalidKeyUsageException", message));
+    }
     if is_dry_run(api) && api.action() != "DescribeKey" {
         return Err(Error::new(
             400,

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::entities::last_segment;
 use super::{ACCESS_KEY, ACCOUNT, DEPLOYER_ARN, Host, SECRET_KEY, Session, View, World, catalog};
 use crate::Error;
-use crate::policy::{Decision, Policy, Question, fits};
+use crate::policy::{Decision, Policy, Question};
 
 /// A session's access key is this and its index, so finding one takes no search.
 pub(super) const SESSION_KEY_PREFIX: &str = "ASIASIM";
@@ -20,6 +20,8 @@ pub(super) struct User {
     pub access_key: String,
     pub secret_key: String,
     pub policy: Arc<Policy>,
+    /// The root user and federated users may not.
+    pub may_assume: bool,
 }
 
 impl User {
@@ -33,6 +35,7 @@ impl User {
             access_key: ACCESS_KEY.to_owned(),
             secret_key: SECRET_KEY.to_owned(),
             policy: everything.versions[0].1.clone(),
+            may_assume: true,
         }
     }
 }
@@ -147,6 +150,11 @@ impl World {
         }
     }
 
+    /// The source identity that a session carries into every role that it assumes.
+    pub fn source_identity(&self, key: &str) -> Option<&str> {
+        self.issued(key)?.source_identity.as_deref()
+    }
+
     pub(crate) fn account_of(&self, key: &str) -> &str {
         match self.issued(key) {
             Some(issued) => &self.roles[issued.role].account,
@@ -233,53 +241,42 @@ impl World {
     }
 
     pub(super) fn rulings(&self, view: View, caller: Caller, question: Question) -> Rulings {
-        let missing = &mut Vec::new();
         let mut rulings = Rulings {
-            organization: self.organization_ruling(question.action),
+            organization: self.organization_ruling(question),
             identity: Decision::ImplicitDeny,
             boundary: Decision::Allowed,
             session: Decision::Allowed,
         };
         let role = match caller.holder {
             Holder::User(user) => {
-                rulings.identity = user.policy.decide(question, missing);
+                rulings.identity = user.policy.decide(question);
                 return rulings;
             }
             Holder::Session(issued) => {
                 if let Some(policy) = &issued.policy {
-                    rulings.session = policy.decide(question, missing);
+                    rulings.session = policy.decide(question);
                 }
                 issued.role
             }
             Holder::Role(role) => role,
         };
         for (_, policy) in self.role_policies(view, role) {
-            rulings.identity = rulings.identity.or(policy.decide(question, missing));
+            rulings.identity = rulings.identity.or(policy.decide(question));
         }
         if let Some(arn) = self.roles[role].boundary.seen(&self.lags, view) {
-            rulings.boundary = self.boundary_ruling(view, arn, question, missing);
+            rulings.boundary = self.boundary_ruling(view, arn, question);
         }
         rulings
     }
 
-    pub(super) fn organization_ruling(&self, action: &str) -> Decision {
-        if self.organization_denies.iter().any(|pattern| fits(pattern, action, true)) {
-            Decision::ExplicitDeny
-        } else {
-            Decision::Allowed
-        }
+    pub(super) fn organization_ruling(&self, question: Question) -> Decision {
+        self.organization.as_ref().map_or(Decision::Allowed, |policy| policy.decide(question))
     }
 
     /// A boundary whose document has not arrived allows nothing.
-    pub(super) fn boundary_ruling(
-        &self,
-        view: View,
-        arn: &str,
-        question: Question,
-        missing: &mut Vec<String>,
-    ) -> Decision {
+    pub(super) fn boundary_ruling(&self, view: View, arn: &str, question: Question) -> Decision {
         self.default_document(view, arn)
-            .map_or(Decision::ImplicitDeny, |policy| policy.decide(question, missing))
+            .map_or(Decision::ImplicitDeny, |policy| policy.decide(question))
     }
 
     /// Inline policies by name, then attached ones by ARN.

@@ -18,6 +18,8 @@ pub struct RoleInfo {
     pub id: String,
     pub trust: String,
     pub boundary: Option<String>,
+    /// `MaxSessionDuration`, in seconds.
+    pub longest_session: u32,
     /// On the world's clock, so negative for a role that is older than the world.
     pub created: SignedDuration,
 }
@@ -141,6 +143,7 @@ impl World {
             id: role.id.clone(),
             trust: self.trust(view, index).text.clone(),
             boundary: role.boundary.seen(&self.lags, view).cloned(),
+            longest_session: role.longest_session,
             created: role.created,
         }
     }

@@ -1,6 +1,7 @@
 //! IAM and STS with lag, in process. It does no I/O and reads no clock: time is an argument.
 
 mod access;
+mod actions;
 mod catalog;
 mod entities;
 mod history;
@@ -52,10 +53,12 @@ pub struct World {
     iam_rate: Option<Bucket>,
     kms: Kms,
     kms_rate: f64,
+    /// The `KeySpec` of each key that is not symmetric, by its ARN.
+    key_specs: BTreeMap<String, String>,
     /// By region.
     kms_buckets: BTreeMap<String, Bucket>,
     simulation_shape: SimulationShape,
-    organization_denies: Vec<String>,
+    organization: Option<Arc<Policy>>,
     session_lifetime: Option<Duration>,
     users: Vec<User>,
     sessions: Vec<Issued>,
@@ -65,6 +68,8 @@ pub struct World {
     roles: Vec<Role>,
     policies: Histories<Managed>,
     profiles: Histories<Profile>,
+    /// The client ids of each OpenID Connect provider, by its ARN.
+    oidc_providers: Histories<Vec<String>>,
 }
 
 /// A chance that a call misses whatever arrived within the last `window`.
@@ -118,9 +123,10 @@ impl World {
             iam_rate: None,
             kms: Kms::default(),
             kms_rate: kms::QUOTA,
+            key_specs: BTreeMap::new(),
             kms_buckets: BTreeMap::new(),
             simulation_shape: SimulationShape::default(),
-            organization_denies: Vec::new(),
+            organization: None,
             session_lifetime: None,
             users: vec![User::deployer()],
             sessions: Vec::new(),
@@ -129,6 +135,7 @@ impl World {
             roles: Vec::new(),
             policies: Histories::default(),
             profiles: Histories::default(),
+            oidc_providers: Histories::default(),
         }
     }
 
@@ -158,7 +165,7 @@ impl World {
     /// Moves the users too. Roles, policies and profiles keep the ARNs they were made with.
     pub fn set_partition(&mut self, partition: &str) {
         for user in &mut self.users {
-            user.arn = format!("arn:{partition}:iam::{}:user/{}", user.account, user.name);
+            user.arn = user.arn.replacen(&self.partition, partition, 1);
         }
         self.partition = partition.to_owned();
     }
@@ -186,9 +193,13 @@ impl World {
         self.simulation_shape
     }
 
-    /// A service control policy, in force at once for every user and role. Wildcards work.
-    pub fn set_organization_denies(&mut self, actions: &[&str]) {
-        self.organization_denies = actions.iter().map(|&action| action.to_owned()).collect();
+    /// Makes a KMS key asymmetric, with a `KeySpec` such as `RSA_2048` or `SM2`.
+    pub fn set_key_spec(&mut self, key_arn: &str, spec: &str) {
+        self.key_specs.insert(key_arn.to_owned(), spec.to_owned());
+    }
+
+    pub(crate) fn key_spec(&self, key_arn: &str) -> &str {
+        self.key_specs.get(key_arn).map_or("SYMMETRIC_DEFAULT", String::as_str)
     }
 
     /// Later sessions last this long, whatever was asked for.

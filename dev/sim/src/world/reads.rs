@@ -90,6 +90,20 @@ impl World {
         Ok(self.profile_info(view, self.profile(view, self.account_of(key), name)?))
     }
 
+    /// GetOpenIDConnectProvider, reduced to the provider's client ids.
+    pub fn get_oidc_provider(
+        &mut self,
+        now: Duration,
+        key: &str,
+        arn: &str,
+    ) -> Result<Vec<String>, Error> {
+        let view = self.admit_read(now, key, "iam:GetOpenIDConnectProvider", arn)?;
+        let seen = self.oidc_providers.seen(arn, &self.lags, view);
+        seen.filter(|_| locate(arn).0 == self.account_of(key)).cloned().ok_or_else(|| {
+            Error::no_such_entity(format!("OpenIDConnect Provider not found for arn {arn}"))
+        })
+    }
+
     pub(crate) fn list_profiles_for_role(
         &mut self,
         now: Duration,

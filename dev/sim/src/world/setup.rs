@@ -5,7 +5,10 @@
 
 use std::time::Duration;
 
+use serde_json::json;
+
 use super::access::User;
+use super::lag::Pace;
 use super::{ACCOUNT, RoleInfo, View, World};
 use crate::Error;
 use crate::policy::Policy;
@@ -38,9 +41,64 @@ impl World {
             access_key: access_key.to_owned(),
             secret_key: secret_key.to_owned(),
             policy: must(Policy::parse(policy)),
+            may_assume: true,
         };
         self.users.retain(|user| user.access_key != access_key);
         self.users.push(user);
+        arn
+    }
+
+    /// Keys of the default account's root user, whom `policy` limits as an organisation would.
+    #[track_caller]
+    pub fn add_root_user(&mut self, access_key: &str, secret_key: &str, policy: &str) -> String {
+        let arn = format!("arn:{}:iam::{ACCOUNT}:root", self.partition);
+        self.add_non_assuming(arn, ACCOUNT.to_owned(), [access_key, secret_key], policy)
+    }
+
+    /// Keys as `GetFederationToken` issues them. AWS lets those make no IAM call at all.
+    #[track_caller]
+    pub fn add_federated_user(&mut self, name: &str, access_key: &str, secret_key: &str) -> String {
+        let arn = format!("arn:{}:sts::{ACCOUNT}:federated-user/{name}", self.partition);
+        let policy = r#"{"Statement":{"Effect":"Allow","NotAction":"iam:*","Resource":"*"}}"#;
+        self.add_non_assuming(arn, format!("{ACCOUNT}:{name}"), [access_key, secret_key], policy)
+    }
+
+    #[track_caller]
+    fn add_non_assuming(
+        &mut self,
+        arn: String,
+        id: String,
+        keys: [&str; 2],
+        policy: &str,
+    ) -> String {
+        self.add_user("", ACCOUNT, keys[0], keys[1], policy);
+        if let Some(user) = self.users.last_mut() {
+            (user.arn, user.id, user.may_assume) = (arn.clone(), id, false);
+        }
+        arn
+    }
+
+    /// A service control policy, in force at once for every user and role. It must allow a
+    /// request too, so a policy of Deny statements needs an Allow beside them.
+    #[track_caller]
+    pub fn set_organization_policy(&mut self, document: &str) {
+        self.organization = Some(must(Policy::parse(document)));
+    }
+
+    /// A service control policy that denies these actions and allows the rest. Wildcards work.
+    pub fn set_organization_denies(&mut self, actions: &[&str]) {
+        let statements = json!([
+            {"Effect": "Allow", "Action": "*", "Resource": "*"},
+            {"Effect": "Deny", "Action": actions, "Resource": "*"},
+        ]);
+        self.set_organization_policy(&json!({"Statement": statements}).to_string());
+    }
+
+    /// Creates the OpenID Connect provider or changes its client ids, and gives its ARN.
+    pub fn put_oidc_provider(&mut self, now: Duration, host: &str, client_ids: &[&str]) -> String {
+        let arn = self.arn_for("oidc-provider", host);
+        let client_ids = client_ids.iter().map(|&id| id.to_owned()).collect();
+        self.oidc_providers.write(&arn, self.lags.stamp(now, Pace::Policy), Some(client_ids));
         arn
     }
 

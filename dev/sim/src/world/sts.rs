@@ -106,6 +106,13 @@ impl World {
         let caller = self.caller(now, view, key)?;
         validate(request)?;
         let policy = policy?;
+        if matches!(caller.holder, Holder::User(user) if !user.may_assume) {
+            return Err(if caller.arn.ends_with(":root") {
+                Error::new(403, "AccessDenied", "Roles may not be assumed by root accounts.")
+            } else {
+                denied(caller.arn, "sts:AssumeRole", &request.role_arn, "")
+            });
+        }
         let inherited = match caller.holder {
             Holder::Session(issued) => issued.source_identity.as_ref(),
             _ => None,

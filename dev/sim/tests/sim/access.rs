@@ -1,6 +1,6 @@
 //! Who may assume a role, and what its sessions may do.
 
-use iamready_sim::{ACCESS_KEY, ACCOUNT, Decision, Lag, World};
+use iamready_sim::{ACCESS_KEY, ACCOUNT, Lag, World};
 use serde_json::json;
 
 use crate::*;
@@ -93,29 +93,16 @@ fn a_session_may_do_only_what_every_kind_of_policy_allows() {
 }
 
 #[test]
-fn the_policy_simulator_names_missing_context_and_the_deciding_policy() {
-    let mut world = World::new(1, Lag::Fixed(secs(10)));
-    world.create_role(START, "app", &trusting_the_deployer());
-    let condition = json!({ "IpAddress": { "aws:SourceIp": "192.0.2.0/24" } });
-    let policy = document(
-        json!({ "Effect": "Allow", "Action": "s3:*", "Resource": "*", "Condition": condition }),
-    );
-    world.put_inline_policy(START, "app", "own", &policy);
-    let mut simulate = |addresses: &[&str]| {
-        let context = [(
-            "aws:SourceIp".to_owned(),
-            addresses.iter().map(|&address| address.to_owned()).collect(),
-        )];
-        let answer = world
-            .simulate(START, ACCESS_KEY, APP, "s3:GetObject", &[], &context)
-            .unwrap()
-            .remove(0);
-        (answer.decision, answer.matched_policies.concat(), answer.missing_context.concat())
-    };
-    assert_eq!(simulate(&[]), (Decision::ImplicitDeny, String::new(), "aws:SourceIp".to_owned()));
-    assert_eq!(simulate(&["192.0.3.1"]), (Decision::ImplicitDeny, String::new(), String::new()));
-    assert_eq!(
-        simulate(&["192.0.2.1"]),
-        (Decision::Allowed, "role_app_own".to_owned(), String::new())
-    );
+fn root_and_federated_users_can_assume_no_role() {
+    let mut world = World::new(1, Lag::None);
+    world.create_role(START, "app", &trusting(json!("*")));
+    let root = world.add_root_user("AKIAROOT", "made-up", &allowing("*"));
+    let federated = world.add_federated_user("ann", "AKIAANN", "made-up");
+    let host = world.pick_host(REGION);
+    for (key, arn, reads_iam) in [("AKIAROOT", root, true), ("AKIAANN", federated, false)] {
+        assert_eq!(world.caller_identity(START, host, key).unwrap().arn, arn);
+        let refusal = world.assume_role(START, host, key, &assume_app()).unwrap_err();
+        assert_eq!(refusal.code, "AccessDenied");
+        assert_eq!(world.get_role(START, key, "app").is_ok(), reads_iam);
+    }
 }

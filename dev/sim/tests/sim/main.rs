@@ -5,6 +5,7 @@ mod client;
 mod http;
 mod kms;
 mod lag;
+mod simulation;
 
 use std::time::Duration;
 
