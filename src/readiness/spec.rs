@@ -71,6 +71,8 @@ pub struct Spec {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Target {
     Arn(IamArn),
+    /// A role by one of its sessions, whose ARN lacks the role's path.
+    Session(IamArn),
     /// In the caller's account, under any path.
     Name(String),
 }
@@ -222,14 +224,14 @@ impl Spec {
 impl Target {
     pub fn name(&self) -> &str {
         match self {
-            Self::Arn(arn) => &arn.name,
+            Self::Arn(arn) | Self::Session(arn) => &arn.name,
             Self::Name(name) => name,
         }
     }
 
     pub fn arn(&self) -> Option<&IamArn> {
         match self {
-            Self::Arn(arn) => Some(arn),
+            Self::Arn(arn) | Self::Session(arn) => Some(arn),
             Self::Name(_) => None,
         }
     }

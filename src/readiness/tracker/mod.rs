@@ -24,7 +24,7 @@ use retry::Retry;
 use super::attempt::{Attempt, GET_CALLER_IDENTITY, Outcome, Subject};
 use super::reads::Unread;
 use super::snapshot::Snapshot;
-use super::{Caller, Cause, Duty, Ending, Evidence, Fault, Home, Meaning, NoKms, Spec};
+use super::{Caller, Cause, Duty, Ending, Evidence, Fault, Home, Meaning, NoKms, Spec, Target};
 use crate::policy::Arn;
 
 /// Gives the URL of a service in a region.
@@ -285,6 +285,9 @@ impl<'a> Tracker<'a> {
 
     fn role_arn(&self) -> String {
         match (self.spec.role.arn(), self.iam.snapshot(), &self.caller) {
+            (_, Some(snapshot), _) if matches!(self.spec.role, Target::Session(_)) => {
+                snapshot.arn.clone()
+            }
             (Some(arn), ..) => arn.to_string(),
             (None, Some(snapshot), _) => snapshot.arn.clone(),
             (None, None, caller) => {
