@@ -110,9 +110,15 @@ impl Attempt {
 
     async fn read(&self, link: &Link, session: &Session, probe: &Probe) -> Reading {
         let region = probe.region.as_deref().unwrap_or(&self.region);
-        send(link, session, region, &probe.request)
-            .await
-            .map_or_else(Reading::Failed, |answer| probe.read(&answer))
+        let (mut request, mut tried) = (probe.request.clone(), 0);
+        loop {
+            let answer = match send(link, session, region, &request).await {
+                Ok(answer) => answer,
+                Err(fault) => return Reading::Failed(fault),
+            };
+            let Some(next) = probe.reworded(&answer, tried) else { return probe.read(&answer) };
+            (request, tried) = (next, tried + 1);
+        }
     }
 }
 

@@ -215,3 +215,23 @@ fn a_resource_that_gives_no_safe_target_has_no_probe() {
         assert!(Probe::find(action, resource, "iamready").is_none(), "{action} on {resource}");
     }
 }
+
+#[test]
+fn an_asymmetric_key_is_probed_with_an_algorithm_that_it_takes() {
+    for (granted, code, text) in
+        [("kms:*", 0, "was authorised once"), ("none:Nothing", 3, "is denied")]
+    {
+        let server = granting(granted);
+        server.world(|world, _| world.set_key_spec(KEY, "RSA_2048"));
+        for action in ["kms:Encrypt", "kms:Decrypt"] {
+            let output =
+                exercise(&server, "check app --mode sts_only", &[&format!("{action}={KEY}")]);
+            assert_fails(&output, code, text);
+        }
+    }
+    let server = granting("kms:*");
+    server.world(|world, _| world.set_key_spec(KEY, "ECC_NIST_P256"));
+    let output = exercise(&server, "check app --mode sts_only", &[&format!("kms:Encrypt={KEY}")]);
+    assert_fails(&output, 3, "InvalidKeyUsageException");
+    assert_eq!(calls(&server, "Encrypt").len(), 2);
+}

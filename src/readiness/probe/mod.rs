@@ -140,6 +140,23 @@ impl Probe {
         (probe.statement().len() <= MAX_BATCH_CHARS).then_some(probe)
     }
 
+    /// The request to make instead, if `answer` shows that the key is asymmetric. Its ARN does not
+    /// say so, and KMS then needs to be told an algorithm. `tried` counts the answers before it.
+    pub fn reworded(&self, answer: &Answer, tried: usize) -> Option<Request> {
+        const ALGORITHMS: [&str; 2] = ["RSAES_OAEP_SHA_256", "SM2PKE"];
+        let takes_one = ["kms:Decrypt", "kms:Encrypt"].contains(&self.recipe.action);
+        answer
+            .error
+            .as_ref()
+            .filter(|(code, _)| takes_one && code == "InvalidKeyUsageException")?;
+        // Only the China regions have SM2 keys.
+        let is_in_china = Arn::parse(&self.resource)?.partition == "aws-cn";
+        let algorithm = ALGORITHMS.get(tried).filter(|_| tried == 0 || is_in_china)?;
+        let mut body: serde_json::Value = serde_json::from_str(&self.request.body).ok()?;
+        body["EncryptionAlgorithm"] = (*algorithm).into();
+        Some(Request { body: body.to_string(), ..self.request.clone() })
+    }
+
     pub fn read(&self, answer: &Answer) -> Reading {
         let Answer { status, error, marks, .. } = answer;
         let Some((code, message)) = error else {

@@ -84,7 +84,7 @@ pub static RECIPES: [Recipe; 22] = [
         |s| kms(s, json!({}))),
     recipe("kms:Encrypt", "a key", "A dry run on one zero byte", KMS_DRY_RUN,
         |s| kms(s, json!({"DryRun": true, "Plaintext": "AA=="}))),
-    recipe("kms:GenerateDataKeyWithoutPlaintext", "a key", "A dry run", KMS_DRY_RUN,
+    recipe("kms:GenerateDataKeyWithoutPlaintext", "a symmetric key", "A dry run", KMS_DRY_RUN,
         |s| kms(s, json!({"DryRun": true, "KeySpec": "AES_256"}))),
     recipe("logs:DescribeLogStreams", "a log group, with or without `:*`", "Asks for one stream's metadata", Success("logStreams"), |s| {
         let body = json!({"logGroupIdentifier": log_group(s.resource)?, "limit": 1});
