@@ -42,7 +42,7 @@ pub const fn row(input: Input) -> Row {
             "Account ids, IAM ARNs and identity providers that the trust policy must admit. Changing it waits again.",
             "PRINCIPAL", "An account, IAM ARN or identity provider that the trust policy must admit"),
         Input::TrustContext => (Kind::MapOfLists, Waits, Quoted,
-            "What the requests of `trusted_services` and `trusted_principals` carry, by condition key, such as `aws:SourceArn` or a token's claims. Changing it waits again.",
+            "What the requests of `trusted_services` and `trusted_principals` carry, by condition key, such as `aws:SourceArn` or a token's claims. A claim's name, such as `sub`, is short for the provider's key. A condition that these fail fails the gate. Changing it waits again.",
             "KEY=VALUE", "What the named consumers' requests carry, such as aws:SourceArn or a token's sub"),
         Input::TrustActions => (Kind::Set, Waits, Quoted,
             "Further STS actions that `trusted_services` and `trusted_principals` need, such as `sts:TagSession`. Changing it waits again.",
