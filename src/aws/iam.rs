@@ -1,5 +1,7 @@
 //! The IAM reads. The SDK fills a missing field with an empty one, so each is checked here.
 
+use std::time::Duration;
+
 use aws_credential_types::Credentials;
 use aws_sdk_iam::types::{
     ContextEntry, ContextKeyTypeEnum, EvaluationResult, PolicyEvaluationDecisionType, Statement,
@@ -8,7 +10,7 @@ use percent_encoding::percent_decode_str;
 
 use super::errors::fault;
 use super::{Route, client};
-use crate::policy::Partition;
+use crate::policy::{Key, Partition};
 use crate::readiness::{Decision, Fault, InstanceProfile, Page, Role, Ruling, Simulation};
 
 pub struct Iam {
@@ -49,6 +51,10 @@ impl Iam {
             created: jiff::Timestamp::from_second(role.create_date.secs())
                 .ok()
                 .filter(|created| *created != jiff::Timestamp::UNIX_EPOCH),
+            longest_session: role
+                .max_session_duration
+                .and_then(|seconds| seconds.try_into().ok())
+                .map(Duration::from_secs),
             boundary: role
                 .permissions_boundary
                 .and_then(|boundary| boundary.permissions_boundary_arn),
@@ -112,6 +118,14 @@ impl Iam {
         })
     }
 
+    pub async fn client_ids(self, provider_arn: &str) -> Result<Vec<String>, Fault> {
+        let request =
+            self.client.get_open_id_connect_provider().open_id_connect_provider_arn(provider_arn);
+        let output = request.send().await.map_err(|e| fault(&self.url, &e))?;
+        self.required(output.url, "identity provider")?;
+        Ok(output.client_id_list.unwrap_or_default())
+    }
+
     pub async fn simulate(
         self,
         simulation: &Simulation<'_>,
@@ -121,11 +135,13 @@ impl Iam {
             .client
             .simulate_principal_policy()
             .policy_source_arn(simulation.role_arn)
-            .action_names(simulation.action)
+            .set_action_names(Some(
+                simulation.actions.iter().map(|&name| name.to_owned()).collect(),
+            ))
             .set_resource_arns(
                 Some(simulation.resources.to_vec()).filter(|resources| *resources != ["*"]),
             )
-            .set_context_entries(Some(simulation.context.iter().map(context_entry).collect()))
+            .set_context_entries(Some(simulation.context.entries().map(context_entry).collect()))
             .set_marker(marker);
         let output = request.send().await.map_err(|e| fault(&self.url, &e))?;
         let rulings: Option<Vec<Vec<Ruling>>> =
@@ -161,9 +177,14 @@ impl Iam {
 }
 
 /// The simulator needs a type for each key, which is read off the values.
-fn context_entry((key, values): &(String, Vec<String>)) -> ContextEntry {
+fn context_entry((key, values): (&str, &[String])) -> ContextEntry {
     let all = |is: fn(&str) -> bool| values.iter().all(|value| is(value));
     let kind = match () {
+        () if key.eq_ignore_ascii_case("aws:EpochTime")
+            && all(|value| value.parse::<u64>().is_ok()) =>
+        {
+            "numeric"
+        }
         () if all(|value| value == "true" || value == "false") => "boolean",
         () if all(|value| value.parse::<std::net::IpAddr>().is_ok()) => "ip",
         () if all(|value| value.parse::<jiff::Timestamp>().is_ok()) => "date",
@@ -172,7 +193,7 @@ fn context_entry((key, values): &(String, Vec<String>)) -> ContextEntry {
     let kind = format!("{kind}{}", if values.len() > 1 { "List" } else { "" });
     ContextEntry::builder()
         .context_key_name(key)
-        .set_context_key_values(Some(values.clone()))
+        .set_context_key_values(Some(values.to_vec()))
         .context_key_type(ContextKeyTypeEnum::from(kind.as_str()))
         .build()
 }
@@ -185,11 +206,12 @@ fn rulings(result: &EvaluationResult) -> Option<Vec<Ruling>> {
     };
     let overall = decision(&result.eval_decision)?;
     let outer = Ruling {
+        action: result.eval_action_name.clone(),
         resource: result.eval_resource_name.clone(),
         decision: overall,
         overall,
         policies: sources(result.matched_statements()),
-        missing_context: result.missing_context_values().to_vec(),
+        missing_context: result.missing_context_values().iter().map(Key::new).collect(),
         outside_boundary: result
             .permissions_boundary_decision_detail
             .as_ref()
@@ -208,7 +230,12 @@ fn rulings(result: &EvaluationResult) -> Option<Vec<Ruling>> {
             decision: decision(&nested.eval_resource_decision)?,
             policies: sources(nested.matched_statements()),
             // For `*` they are listed on the outer result only.
-            missing_context: [nested.missing_context_values(), &outer.missing_context].concat(),
+            missing_context: nested
+                .missing_context_values()
+                .iter()
+                .map(Key::new)
+                .chain(outer.missing_context.clone())
+                .collect(),
             outside_boundary: nested
                 .permissions_boundary_decision_detail
                 .as_ref()

@@ -49,6 +49,10 @@ pub fn connect(
             kms_is_left_out: !is_configured("kms")
                 && (is_configured("sts") || is_configured("iam")),
             credentials: identity.describe(),
+            source_identity: settings
+                .assume_roles
+                .iter()
+                .find_map(|role| role.source_identity.clone()),
             allowed_accounts: settings.allowed_account_ids.clone(),
         };
         Ok(Box::new(Aws { home, route, identity }) as Box<dyn Cloud>)
@@ -182,6 +186,10 @@ impl Cloud for Aws {
 
     async fn instance_profile(&self, name: &str) -> Result<InstanceProfile, Fault> {
         self.iam(|iam| iam.instance_profile(name)).await
+    }
+
+    async fn client_ids(&self, provider_arn: &str) -> Result<Vec<String>, Fault> {
+        self.iam(|iam| iam.client_ids(provider_arn)).await
     }
 
     async fn simulate(

@@ -6,36 +6,62 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 use jiff::Timestamp;
 
-use super::pattern;
+use super::Key;
+use super::pattern::{self, Token};
 use super::truth::Truth;
+use super::variable::{self, Filled};
 
 /// What is known of a request. A key that is not listed is unknown; one listed with no
 /// values is known to be absent.
-#[derive(Clone, Debug, Default)]
-pub struct Context(BTreeMap<String, Vec<String>>);
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Context(BTreeMap<Key, Vec<String>>);
 
 impl Context {
     pub fn with<T: Into<String>>(mut self, key: &str, values: impl IntoIterator<Item = T>) -> Self {
-        self.0.insert(key.to_ascii_lowercase(), values.into_iter().map(Into::into).collect());
+        self.0.insert(Key::new(key), values.into_iter().map(Into::into).collect());
         self
     }
 
+    /// Adds the two keys that tell the time.
+    pub fn at(self, now: Timestamp) -> Self {
+        self.with("aws:CurrentTime", [now.strftime("%Y-%m-%dT%H:%M:%SZ").to_string()])
+            .with("aws:EpochTime", [now.as_second().to_string()])
+    }
+
     pub fn knows(&self, key: &str) -> bool {
-        self.0.contains_key(&key.to_ascii_lowercase())
+        self.values(key).is_some()
+    }
+
+    pub fn values(&self, key: &str) -> Option<&[String]> {
+        self.0.get(&Key::new(key)).map(Vec::as_slice)
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = (&str, &[String])> {
+        self.0.iter().map(|(key, values)| (key.as_ref(), values.as_slice()))
     }
 }
 
 /// One operator applied to one key.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Condition {
+pub struct Condition {
     pub operator: String,
-    /// In lower case, as IAM ignores a key's case.
-    pub key: String,
+    pub key: Key,
     pub values: BTreeSet<String>,
 }
 
 impl Condition {
-    pub fn holds(&self, context: &Context) -> Truth {
+    /// The operator without its `ForAllValues:` or `ForAnyValue:` and its `IfExists`.
+    pub fn test(&self) -> &str {
+        let operator = self.operator.rsplit(':').next().unwrap_or_default();
+        operator.strip_suffix("IfExists").unwrap_or(operator)
+    }
+
+    /// Its own key, and those of its variables.
+    pub(super) fn keys(&self) -> impl Iterator<Item = Key> {
+        self.values.iter().flat_map(|value| variable::keys(value)).chain([self.key.clone()])
+    }
+
+    pub(super) fn holds(&self, context: &Context) -> Truth {
         let Some(given) = context.0.get(&self.key) else {
             return Truth::Maybe;
         };
@@ -43,28 +69,52 @@ impl Condition {
             let absent = given.is_empty().to_string();
             return self.values.iter().any(|value| value.eq_ignore_ascii_case(&absent)).into();
         }
-        let (quantifier, operator) = self.operator.split_once(':').unwrap_or(("", &self.operator));
-        let base = operator.strip_suffix("IfExists").unwrap_or(operator);
-        let positive = base.replacen("Not", "", 1);
-        let negated = positive != base;
-        let Some(compare) = comparison(&positive) else {
+        let quantifier = self.operator.split_once(':').unwrap_or_default().0;
+        let positive = self.test().replacen("Not", "", 1);
+        let negated = positive != self.test();
+        let Some(test) = Test::named(&positive) else {
             return Truth::Maybe;
         };
         let each = given.iter().map(|given| {
-            // A policy variable stands for context that is not substituted here.
-            let matched = self.values.iter().map(|value| match value.contains("${") {
-                true => Truth::Maybe,
-                false => compare(given, value).into(),
-            });
+            let matched = self.values.iter().map(|value| test.passes(given, value, context));
             Truth::any(matched).negated_if(negated)
         });
         match (quantifier, given.len()) {
             ("ForAllValues", _) => Truth::all(each),
-            ("" | "ForAnyValue", 0) if base != operator => Truth::Yes,
+            ("" | "ForAnyValue", 0) if self.operator.ends_with("IfExists") => Truth::Yes,
             ("ForAnyValue", _) | ("", 1) => Truth::any(each),
             ("", 0) => negated.into(),
             // AWS does not define a plain operator on several values.
             _ => Truth::Maybe,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Test {
+    Like,
+    Arn,
+    Plain(Comparison),
+}
+
+impl Test {
+    fn named(operator: &str) -> Option<Self> {
+        match operator {
+            "StringLike" => Some(Self::Like),
+            "ArnEquals" | "ArnLike" => Some(Self::Arn),
+            _ => comparison(operator).map(Self::Plain),
+        }
+    }
+
+    fn passes(self, given: &str, wanted: &str, context: &Context) -> Truth {
+        let token = if matches!(self, Self::Plain(_)) { Token::Char } else { Token::wild };
+        let Some(wanted) = Filled::new(wanted, context, token) else {
+            return Truth::No;
+        };
+        match self {
+            Self::Arn if wanted.is_whole => pattern::fits_arn(&wanted.tokens, given).into(),
+            Self::Like | Self::Arn => wanted.covers(given),
+            Self::Plain(compare) => wanted.text().and_then(|text| compare(given, &text)).into(),
         }
     }
 }
@@ -76,8 +126,6 @@ fn comparison(operator: &str) -> Option<Comparison> {
     Some(match operator {
         "StringEquals" | "BinaryEquals" => |a, b| Some(a == b),
         "StringEqualsIgnoreCase" | "Bool" => |a, b| Some(a.to_lowercase() == b.to_lowercase()),
-        "StringLike" => |a, b| Some(pattern::matches(b, a)),
-        "ArnEquals" | "ArnLike" => |a, b| Some(pattern::matches_arn(b, a)),
         "NumericEquals" => |a, b| Some(number(a)? == number(b)?),
         "NumericLessThan" => |a, b| Some(number(a)? < number(b)?),
         "NumericLessThanEquals" => |a, b| Some(number(a)? <= number(b)?),

@@ -1,20 +1,25 @@
 //! IAM's languages: ARNs, policy documents and their three-valued evaluation. Pure.
 
+mod access;
 mod arn;
 mod condition;
 mod document;
 mod flaw;
+mod key;
 mod partition;
 mod pattern;
 mod principal;
 mod text;
 mod trust;
 mod truth;
+mod variable;
 
+pub use access::{Access, Applies, Request, evaluate_access};
 pub use arn::{Arn, IamArn, is_account_id, is_iam_name, is_unique_id};
-pub use condition::Context;
+pub use condition::{Condition, Context};
 pub use document::{Document, Effect, MAX_DOCUMENT_BYTES, Statement};
 pub use flaw::Flaw;
+pub use key::Key;
 pub use partition::{Partition, is_region};
 pub use principal::{Principal, service_name};
 pub use text::{escape, list, quote, shorten};

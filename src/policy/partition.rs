@@ -29,6 +29,14 @@ static OTHERS: [Partition; 7] = [
     row(["aws-iso-f",  "us-isof-", "us-isof-south-1", "csp.hci.ic.gov",   "api.aws.hci.ic.gov"]),
 ];
 
+/// Besides IAM.
+#[rustfmt::skip]
+const GLOBAL_SERVICES: [&str; 15] = [
+    "account", "billingconductor", "budgets", "ce", "cloudfront", "cur", "globalaccelerator",
+    "networkmanager", "organizations", "route53", "route53domains", "savingsplans", "shield", "tax",
+    "waf",
+];
+
 impl Partition {
     pub fn all() -> impl Iterator<Item = &'static Self> {
         OTHERS.iter().chain([&COMMERCIAL])
@@ -36,6 +44,19 @@ impl Partition {
 
     pub fn named(name: &str) -> Option<&'static Self> {
         Self::all().find(|partition| partition.name == name)
+    }
+
+    /// Where requests to a global service go, wherever they come from. `service` is an action's
+    /// prefix. This follows the endpoint data of AWS's SDKs.
+    pub fn global_region(&self, service: &str) -> Option<&'static str> {
+        let service = service.to_ascii_lowercase();
+        match (self.name, service.as_str()) {
+            (_, "iam") => Some(self.iam_region),
+            (_, service) if !GLOBAL_SERVICES.contains(&service) => None,
+            ("aws", "globalaccelerator" | "networkmanager") => Some("us-west-2"),
+            ("aws-cn", _) => Some("cn-northwest-1"),
+            _ => Some(self.iam_region),
+        }
     }
 
     /// A region that no other partition claims is commercial, as in AWS's own SDKs.

@@ -1,19 +1,41 @@
 //! IAM's wildcards: `*` for any run of characters and `?` for one.
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Token {
+    Run,
+    One,
+    Char(char),
+}
+
+impl Token {
+    pub fn wild(c: char) -> Self {
+        match c {
+            '*' => Self::Run,
+            '?' => Self::One,
+            c => Self::Char(c),
+        }
+    }
+}
+
+pub(super) fn matches(pattern: &str, text: &str) -> bool {
+    fits(pattern.chars().map(Token::wild), text)
+}
+
 /// Whether `pattern` covers all of `text`. It backtracks to the last `*` only, so the time
 /// is at most the product of the lengths.
-pub fn matches(pattern: &str, text: &str) -> bool {
-    let (mut pattern, mut text) = (pattern.chars(), text.chars());
+pub(super) fn fits(mut pattern: impl Iterator<Item = Token> + Clone, text: &str) -> bool {
+    let mut text = text.chars();
     let mut retry = None;
     loop {
         let wanted = pattern.next();
-        if wanted == Some('*') {
+        if wanted == Some(Token::Run) {
             retry = Some((pattern.clone(), text.clone()));
             continue;
         }
         match (wanted, text.next()) {
             (None, None) => return true,
-            (Some(wanted), Some(seen)) if wanted == '?' || wanted == seen => {}
+            (Some(Token::One), Some(_)) => {}
+            (Some(Token::Char(wanted)), Some(seen)) if wanted == seen => {}
             _ => {
                 let Some((after_star, rest)) = &mut retry else {
                     return false;
@@ -28,22 +50,10 @@ pub fn matches(pattern: &str, text: &str) -> bool {
 }
 
 /// As the ARN operators match: field by field, so that a wildcard stops at a colon.
-pub fn matches_arn(pattern: &str, arn: &str) -> bool {
-    let fields = |text| str::splitn(text, 6, ':');
-    pattern == "*"
-        || fields(pattern).count() == fields(arn).count()
-            && fields(pattern).zip(fields(arn)).all(|(p, a)| matches(p, a))
-}
-
-/// The keys of the `${key}` and `${key, 'default'}` variables in `text`. `${*}` and its like
-/// are escapes, not variables.
-pub fn variables(text: &str) -> impl Iterator<Item = &str> {
-    let keys = text.split("${").skip(1).filter_map(|rest| rest.split([',', '}']).next());
-    keys.filter(|key| key.contains(':'))
-}
-
-pub fn variables_as_wildcards(pattern: &str) -> String {
-    let mut parts = pattern.split("${");
-    let start = parts.next().unwrap_or_default().to_owned();
-    parts.fold(start, |text, part| text + "*" + part.split_once('}').map_or("", |(_, rest)| rest))
+pub(super) fn fits_arn(pattern: &[Token], arn: &str) -> bool {
+    let wanted = || pattern.splitn(6, |token| *token == Token::Char(':'));
+    let seen = || arn.splitn(6, ':');
+    pattern == [Token::Run]
+        || wanted().count() == seen().count()
+            && wanted().zip(seen()).all(|(wanted, seen)| fits(wanted.iter().copied(), seen))
 }

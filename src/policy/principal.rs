@@ -104,6 +104,34 @@ impl Principal {
         }
     }
 
+    /// A service as it calls from `region`, unless its name already has one.
+    pub fn in_region(&self, region: &str) -> Self {
+        match self {
+            Self::Service(name) if split_service(name).1.is_none() => {
+                Self::Service(format!("{}.{region}.amazonaws.com", service_name(name)))
+            }
+            _ => self.clone(),
+        }
+    }
+
+    /// The condition key for a claim of an identity provider's tokens, such as `sub`.
+    pub fn claim_key(&self, claim: &str) -> Option<String> {
+        let Self::Federated(name) = self else { return None };
+        let issuer = match name.split_once(":oidc-provider/") {
+            Some((_, issuer)) => issuer,
+            None if name.contains(":saml-provider/") => "SAML",
+            None => name,
+        };
+        Some(format!("{issuer}:{claim}"))
+    }
+
+    /// The ARN of an OpenID Connect provider that `account` holds.
+    pub fn oidc_provider_in(&self, account: &str) -> Option<&str> {
+        let Self::Federated(name) = self else { return None };
+        let arn = Arn::parse(name)?;
+        (arn.account == account && arn.resource.starts_with("oidc-provider/")).then_some(name)
+    }
+
     /// Whether `other` is this principal, one of its sessions, or a member of it.
     pub fn includes(&self, other: &Self) -> bool {
         other.covered_by(Kind::Aws, &self.to_string()).is_some()

@@ -1,6 +1,8 @@
 //! The one way out to AWS.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use futures_util::future::BoxFuture;
@@ -8,7 +10,7 @@ use jiff::Timestamp;
 
 use super::probe::{Answer, Request};
 use super::{Fault, Secret, Settings};
-use crate::policy::{Arn, Partition};
+use crate::policy::{Arn, Context, Key, Partition};
 
 /// One method per AWS call. An implementation neither retries nor interprets a refusal, and
 /// opens a new connection for every STS call, probe and KMS lookup.
@@ -47,6 +49,8 @@ pub trait Cloud: Send + Sync {
     async fn default_version(&self, policy_arn: &str) -> Result<String, Fault>;
     async fn version_document(&self, policy_arn: &str, version: &str) -> Result<String, Fault>;
     async fn instance_profile(&self, name: &str) -> Result<InstanceProfile, Fault>;
+    /// `GetOpenIDConnectProvider`, reduced to the provider's client ids.
+    async fn client_ids(&self, provider_arn: &str) -> Result<Vec<String>, Fault>;
     async fn simulate(
         &self,
         simulation: &Simulation<'_>,
@@ -72,6 +76,8 @@ pub struct Home {
     pub kms_is_left_out: bool,
     /// Completes "credentials from …".
     pub credentials: String,
+    /// What a role that the settings have the caller assume was given, which its session keeps.
+    pub source_identity: Option<String>,
     /// Empty when any account will do.
     pub allowed_accounts: Vec<String>,
 }
@@ -116,6 +122,7 @@ pub struct Role {
     pub trust_policy: String,
     pub boundary: Option<String>,
     pub created: Option<Timestamp>,
+    pub longest_session: Option<Duration>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -132,28 +139,39 @@ pub struct Page<T> {
     pub marker: Option<String>,
 }
 
-/// One action only: IAM refuses some mixtures of actions.
+/// Each action on each resource. IAM refuses some mixtures of actions with `InvalidInput`.
 #[derive(Clone, Debug)]
 pub struct Simulation<'a> {
     pub role_arn: &'a str,
-    pub action: &'a str,
+    pub actions: &'a [&'a str],
     pub resources: &'a [String],
-    pub context: Vec<(String, Vec<String>)>,
+    pub context: &'a Context,
 }
 
-/// The policy simulator's answer for one resource.
+/// The policy simulator's answer for one action on one resource. Its lists are sets here, as IAM
+/// gives them in no fixed order.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Ruling {
+    pub action: String,
     /// `None` when the answer does not say which resource it is for.
     pub resource: Option<String>,
     pub decision: Decision,
     /// The decision for the action over all its resources.
     pub overall: Decision,
     /// The ids of the role's policies that decided it.
-    pub policies: Vec<String>,
-    pub missing_context: Vec<String>,
+    pub policies: BTreeSet<String>,
+    pub missing_context: BTreeSet<Key>,
     pub outside_boundary: bool,
     pub denied_by_organization: bool,
+}
+
+impl Ruling {
+    /// The keys that any statement of the role's policies or its boundary tests and the request
+    /// lacked. IAM lists them only beside an implicit denial that is not an organisation's.
+    pub fn listed_keys(&self) -> Option<&BTreeSet<Key>> {
+        let is_listed = self.decision == Decision::ImplicitDeny && !self.denied_by_organization;
+        is_listed.then_some(&self.missing_context)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -17,6 +17,7 @@ mod round;
 mod run;
 mod settings;
 mod shared;
+mod simulation;
 mod snapshot;
 mod spec;
 mod tracker;

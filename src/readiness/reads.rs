@@ -1,6 +1,7 @@
 //! How one gate makes its calls to IAM. `round` says which calls those are.
 
-use super::{Cloud, Fault, Link, Page};
+use super::attempt::GET_CALLER_IDENTITY;
+use super::{Caller, Cloud, Fault, Link, Page};
 use crate::policy::Arn;
 
 /// Far above what IAM's quotas allow, and low enough to end a list that never does.
@@ -25,6 +26,11 @@ impl<'a> Reads<'a> {
 
     pub fn cloud(&self) -> &'a dyn Cloud {
         &*self.link.cloud
+    }
+
+    /// The caller, which the link has looked up before any round.
+    pub async fn caller(&self) -> Result<Caller, Unread> {
+        self.link.caller().await.map_err(|fault| Unread { action: GET_CALLER_IDENTITY, fault })
     }
 
     /// Makes one call, when its turn has come.

@@ -1,14 +1,12 @@
 //! What one round saw in IAM.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{InstanceProfile, Ruling};
-use crate::policy::{Document, Flaw};
-
-/// The one condition key that is supplied to the simulator unasked.
-pub const REGION_KEY: &str = "aws:RequestedRegion";
+use super::{InstanceProfile, Permission, Ruling, Spec};
+use crate::policy::{Arn, Context, Document, Flaw, Key, Partition, is_region};
 
 /// What a round saw of a role that exists. Two are equal when nothing changed between them.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,10 +14,11 @@ pub struct Snapshot {
     pub arn: String,
     pub id: String,
     pub created: Option<Timestamp>,
+    pub longest_session: Option<Duration>,
     pub trust: Result<Document, Flaw>,
     pub boundary: Option<String>,
-    /// Read only when the boundary denies something.
-    pub boundary_document: Option<Document>,
+    /// Read only when the spec has permissions and the role a boundary.
+    pub boundary_document: Option<Read<Document>>,
     /// `None` when the caller may not list them and nothing named depends on it.
     pub attached: Option<BTreeSet<String>>,
     pub inline: Option<BTreeSet<String>>,
@@ -27,9 +26,18 @@ pub struct Snapshot {
     pub policies: Vec<Policy>,
     /// Whether `policies` is every policy that the role has.
     pub read_all: bool,
+    /// The named AWS managed policies that do not exist, each with the ARN that has its name.
+    pub nonexistent: BTreeMap<String, Option<String>>,
     /// One for each of the spec's action and resource pairs, in order.
     pub rulings: Vec<Ruling>,
+    /// Where a document could not be read: the unknown keys that any of the role's policies or its
+    /// boundary tests, if the simulator would list them.
+    pub tested_keys: Option<BTreeSet<Key>>,
     pub profile: Option<InstanceProfile>,
+    /// The client ids of each named OpenID Connect provider of the role's account, by its ARN.
+    pub providers: BTreeMap<String, Read<BTreeSet<String>>>,
+    pub asker: Asker,
+    pub taken: Taken,
 }
 
 /// A policy in force.
@@ -38,4 +46,80 @@ pub struct Policy {
     /// An inline policy's name, or a managed policy's ARN.
     pub name: String,
     pub document: Document,
+}
+
+/// The result of a read that the gate can do without.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Read<T> {
+    Seen(T),
+    Missing,
+    /// The caller may not read it, or it cannot be parsed.
+    Unread,
+}
+
+/// What is known of the caller beyond its identity.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Asker {
+    pub region: String,
+    /// No region was set anywhere, so `region` says nothing of where the role is used.
+    pub region_is_fallback: bool,
+    /// Set by the provider itself, and passed on to every role that the caller assumes.
+    pub source_identity: Option<String>,
+    /// The full ARN of a session's role. It is read only when the trust policy tests it.
+    pub role_arn: Option<String>,
+}
+
+/// When a round was made. All times compare equal, as time passing is no change to the role.
+#[derive(Clone, Copy, Debug, Default, Eq)]
+pub struct Taken(pub Timestamp);
+
+impl PartialEq for Taken {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl<T> Read<T> {
+    pub fn seen(&self) -> Option<&T> {
+        if let Self::Seen(seen) = self { Some(seen) } else { None }
+    }
+}
+
+impl Snapshot {
+    pub fn account(&self) -> &str {
+        Arn::parse(&self.arn).map_or("", |arn| arn.account)
+    }
+
+    /// Whether the role has a boundary whose document was not seen.
+    pub fn has_unread_boundary(&self) -> bool {
+        self.boundary.is_some() && self.boundary_document.as_ref().and_then(Read::seen).is_none()
+    }
+
+    /// The condition keys that every request of the role carries.
+    pub fn context(&self) -> Context {
+        Context::default()
+            .at(self.taken.0)
+            .with("aws:PrincipalAccount", [self.account()])
+            .with("aws:PrincipalArn", [&self.arn])
+            .with("aws:PrincipalIsAWSService", ["false"])
+            .with("aws:PrincipalType", ["AssumedRole"])
+    }
+
+    /// All that is known of a request for `permission`. What the user supplied has the last word.
+    pub fn context_of(&self, spec: &Spec, permission: &Permission) -> Context {
+        let known = self.context().with("aws:RequestedRegion", [self.region_of(spec, permission)]);
+        permission.context.iter().fold(known, |context, (key, values)| context.with(key, values))
+    }
+
+    fn region_of<'a>(&'a self, spec: &'a Spec, permission: &'a Permission) -> &'a str {
+        let Permission { action, resources, .. } = permission;
+        let service = action.split(':').next().unwrap_or_default();
+        // `iam:PassRole` is no call to IAM: it is checked in the request that passes the role.
+        let global = Partition::of_region(&self.asker.region)
+            .global_region(service)
+            .filter(|_| !action.eq_ignore_ascii_case("iam:PassRole"));
+        let own = resources.iter().filter_map(|resource| Some(Arn::parse(resource)?.region));
+        let mut regions = own.chain(spec.regions.iter().map(String::as_str));
+        global.or_else(|| regions.find(|region| is_region(region))).unwrap_or(&self.asker.region)
+    }
 }

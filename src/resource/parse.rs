@@ -4,17 +4,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::reader::{Field, MAX_ENTRIES};
-use crate::policy::{Document, Flaw, IamArn, Principal, is_iam_name, is_region, is_unique_id};
+use crate::policy::{Document, Flaw, IamArn, Key, Principal, is_iam_name, is_region, is_unique_id};
 use crate::readiness::{ArrivalCheck, Evidence, Input, Mode, Secret, Target, parse_duration};
 use crate::wording::Spelling;
 
 const MAX_DURATION: Duration = Duration::from_secs(24 * 3600);
 const MAX_REGIONS: usize = 40;
 
-/// Only the command line takes a bare name.
+/// Only the command line takes a bare name, or a session's ARN as AWS's errors have it.
 pub fn role(field: &Field<'_>) -> Target {
     let role = match field.spelling() {
-        Spelling::Cli => target(field, "role", 64),
+        Spelling::Cli => field.parse("a name or an ARN", |text| match Principal::parse(text) {
+            Some(Principal::Session { role, .. }) => Ok(Target::Session(role)),
+            _ => target(text, "role", 64),
+        }),
         Spelling::Terraform | Spelling::Pulumi => role_arn(field).map(Target::Arn),
     };
     role.unwrap_or(Target::Name(String::new()))
@@ -31,14 +34,14 @@ pub fn unique_id(field: &Field<'_>) -> Option<String> {
 }
 
 pub fn instance_profile(field: &Field<'_>) -> Option<Target> {
-    target(field, "instance-profile", 128)
+    field.parse("a name or an ARN", |text| target(text, "instance-profile", 128))
 }
 
-fn target(field: &Field<'_>, kind: &'static str, longest: usize) -> Option<Target> {
-    field.parse("a name or an ARN", |text| match is_iam_name(text, longest) {
+fn target(text: &str, kind: &'static str, longest: usize) -> Result<Target, Flaw> {
+    match is_iam_name(text, longest) {
         true => Ok(Target::Name(text.to_owned())),
         false => IamArn::parse(text, kind).map(Target::Arn),
-    })
+    }
 }
 
 pub fn service(field: &Field<'_>) -> Option<Principal> {
@@ -67,7 +70,18 @@ pub fn trust_context(field: &Field<'_>) -> BTreeMap<String, Vec<String>> {
         }
         (key.to_owned(), values.required().each(Field::text))
     };
+    refuse_repeated_keys(field);
     field.entries().into_iter().map(read).collect()
+}
+
+/// IAM ignores a condition key's letter case, and refuses a request that has one key twice.
+pub fn refuse_repeated_keys(context: &Field<'_>) {
+    let mut seen = BTreeSet::new();
+    for (key, values) in context.entries() {
+        if !seen.insert(Key::new(key)) {
+            values.refuse("Two keys differ only in letter case, which IAM ignores. Give all the values under one.");
+        }
+    }
 }
 
 pub fn trust_action(field: &Field<'_>) -> Option<String> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::parse::refuse_repeated_keys;
 use super::reader::Field;
 use crate::policy::Arn;
 use crate::readiness::Permission;
@@ -24,6 +25,7 @@ pub fn permissions(field: &Field<'_>) -> Vec<Permission> {
                 text == "*" || Arn::parse(text).is_some() && !text.contains(char::is_control)
             })
         });
+        resources.iter_mut().for_each(drop_secret_selectors);
         resources.sort();
         resources.dedup();
         if resources.is_empty() {
@@ -55,6 +57,17 @@ pub fn permissions(field: &Field<'_>) -> Vec<Permission> {
     permissions
 }
 
+/// ECS and CodeBuild follow a secret's ARN with a JSON key and a version, as in
+/// `…:secret:db-AbCdEf:password::`. Secrets Manager authorises the secret itself, and a secret's
+/// name has no colon.
+fn drop_secret_selectors(resource: &mut String) {
+    let secret = Arn::parse(resource).filter(|arn| arn.service == "secretsmanager");
+    let name = secret.and_then(|arn| arn.resource.strip_prefix("secret:"));
+    if let Some((_, selectors)) = name.and_then(|name| name.split_once(':')) {
+        resource.truncate(resource.len() - selectors.len() - 1);
+    }
+}
+
 fn context(field: &Field<'_>) -> BTreeMap<String, Vec<String>> {
     let read = |(key, values): (&str, Field<'_>)| {
         if !(5..=256).contains(&key.len()) || !key.contains(':') || values.is_empty_list() {
@@ -64,6 +77,7 @@ fn context(field: &Field<'_>) -> BTreeMap<String, Vec<String>> {
         }
         (key.to_owned(), values.required().each(|item| item.text()))
     };
+    refuse_repeated_keys(field);
     field.entries().into_iter().map(read).collect()
 }
 

@@ -86,9 +86,12 @@ pub fn caveats(voice: Voice<'_>, ending: &Ending) -> Vec<Line> {
         return Vec::new();
     };
     let was_asked = lookups(ending).next().is_some();
+    // With no trial, the external id is checked as that of a named account, user or role.
+    let names_an_account =
+        voice.spec.trusted_principals.iter().any(|named| named.account().is_some());
     let unused = [
         (Input::Regions, !voice.spec.regions.is_empty() && !was_asked),
-        (Input::ExternalId, voice.spec.external_id.is_some()),
+        (Input::ExternalId, voice.spec.external_id.is_some() && !names_an_account),
     ];
     let unused = unused.into_iter().filter(|(_, is_unused)| *is_unused);
     let unused: String =

@@ -23,6 +23,9 @@ pub fn report(voice: Voice<'_>, ending: &Ending) -> Report {
     Report {
         result: ending.result.clone().map_err(|cause| failure(voice, ending, &cause)),
         role_arn: ending.role_arn.clone(),
+        role: judgement
+            .and_then(|judgement| judgement.portrait.as_ref())
+            .map(|portrait| checks::portrait::describe(voice, portrait)),
         checks,
         arrived_in: ending.arrived_in().into_iter().map(str::to_owned).collect(),
         warnings: warnings(voice, ending),

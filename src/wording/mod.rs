@@ -13,6 +13,8 @@ mod spelling;
 mod status;
 mod voice;
 
+pub use checks::permissions::PERMISSION_CONTEXT;
+pub use checks::portrait::{Description, Listed, Trusted};
 pub use ending::report;
 pub use redact::Redactor;
 pub use report::{Failure, Line, Note, Problem, Report, Words};

@@ -57,6 +57,10 @@ impl Redactor {
         }
         let note = |note: &mut Note| self.all([&mut note.sentence, &mut note.more]);
         report.warnings.iter_mut().for_each(note);
+        let trust = report.role.iter_mut().flat_map(|role| &mut role.trust).flatten();
+        for condition in trust.flat_map(|statement| &mut statement.conditions) {
+            condition.values = condition.values.iter().map(|value| self.text(value)).collect();
+        }
         for line in &mut report.checks {
             match &mut line.words {
                 Words::Note(words) => note(words),

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::Name;
+use super::{Description, Name};
 use crate::readiness::{Caller, Evidence, FailureKind, Input, Verdict};
 
 /// How a wait ended, in words.
@@ -12,6 +12,8 @@ pub struct Report {
     pub result: Result<Evidence, Failure>,
     /// As IAM has it, when the user gave a bare name.
     pub role_arn: String,
+    /// What the role is, after a single look at it.
+    pub role: Option<Description>,
     pub checks: Vec<Line>,
     /// The regions where STS or KMS confirmed the role.
     pub arrived_in: Vec<String>,

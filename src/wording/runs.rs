@@ -141,6 +141,10 @@ fn denial_advice(voice: Voice<'_>, ending: &Ending) -> String {
         Some(Admission::Yes) => format!(
             "The trust policy admits the caller, so STS may be behind: raise {timeout}. Otherwise {OWN_SIDE}."
         ),
+        Some(Admission::WithMfa) => format!(
+            "The trust policy admits only a caller who signed in with MFA, and the gate cannot enter a code. Run with credentials that were issued with MFA, or lower {} to `configured`.",
+            voice.name(Input::MinEvidence)
+        ),
         Some(_) => format!(
             "The trust policy alone does not decide whether the caller may assume the role. If the caller is not meant to, set {mode} to `iam_only`. If it is: {OWN_SIDE}."
         ),

@@ -332,7 +332,7 @@ fn a_condition_that_cannot_be_decided_is_unverified() {
     );
     let unverified: Vec<String> = report.unverified().collect();
     assert!(
-        unverified[0].contains("aws:sourceaccount")
+        unverified[0].contains("aws:SourceAccount")
             && unverified[1].contains("`regions` was not used"),
         "{unverified:?}"
     );
@@ -350,7 +350,7 @@ fn a_denial_that_rests_only_on_context_or_the_organisation_passes_with_a_warning
         scene
     };
     for (scene, reason) in [
-        (with_policy(&conditional("s3:*")), "aws:sourcevpc"),
+        (with_policy(&conditional("s3:*")), "aws:SourceVpc"),
         (restricted(with_policy(&allowing("s3:*", "*"))), "organisation"),
     ] {
         let report = opens(scene, reading());
@@ -393,7 +393,7 @@ fn all_that_was_named_is_listed_as_verified() {
     });
 }
 
-/// IAM lists the missing keys of every statement, and none of a boundary's.
+/// IAM lists the missing keys of every statement, whichever action it is about.
 #[test]
 fn missing_context_excuses_only_a_denial_that_rests_on_it() {
     let stray = json!({"Effect": "Allow", "Action": "sqs:*", "Resource": "*", "Condition": {"StringEquals": {"aws:ResourceTag/team": "a"}}});
@@ -424,7 +424,7 @@ fn missing_context_excuses_only_a_denial_that_rests_on_it() {
     assert!(opens(granting("*"), reading()).verified().any(|text| text.contains("s3:GetObject")));
     let in_vpc = json!([{"Effect": "Allow", "Action": "*", "Resource": "*", "Condition": {"StringEquals": {"aws:SourceVpc": "vpc-1"}}}]);
     for (scene, key) in [
-        (bounded(in_vpc), "aws:sourcevpc"),
+        (bounded(in_vpc), "aws:SourceVpc"),
         (granting("arn:aws:s3:::${aws:username}/*"), "aws:username"),
     ] {
         assert!(opens(scene, reading()).warnings[0].to_string().contains(key));

@@ -5,20 +5,20 @@ mod render;
 
 use std::collections::BTreeSet;
 
-use super::condition::{Condition, Context};
-use super::pattern;
+use super::pattern::{self, Token};
 use super::principal::{Kind, Principal};
 use super::truth::Truth;
+use super::variable::{self, Filled};
+use super::{Condition, Context, Key};
 
 pub const MAX_DOCUMENT_BYTES: usize = 128 * 1024;
 
 /// A policy, without what carries no meaning: order, repeats, `Id`, `Sid`, one value against
 /// a list of one, the case of actions and condition keys, and an account's two spellings.
+/// `Version` matters only in that it switches `${…}` variables on.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Document {
     statements: BTreeSet<Statement>,
-    /// `Version` matters only in that it switches `${…}` variables on.
-    uses_variables: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,7 +46,10 @@ pub(super) struct Element<T> {
 
 /// A statement as its author wrote it, made fit for messages. All wordings compare equal.
 #[derive(Clone, Debug)]
-struct Wording(Box<str>);
+struct Wording {
+    json: String,
+    actions: Vec<String>,
+}
 
 impl Document {
     pub fn statements(&self) -> impl Iterator<Item = &Statement> {
@@ -77,32 +80,53 @@ impl Statement {
             != self.actions.negated
     }
 
-    /// Whether it covers `resource` for some value of its policy variables.
-    pub fn may_cover_resource(&self, resource: &str) -> bool {
-        self.resources.as_ref().is_some_and(|element| {
-            let fits = |entry: &String| match element.negated {
-                true => pattern::matches(entry, resource),
-                false => pattern::matches(&pattern::variables_as_wildcards(entry), resource),
-            };
-            element.entries.iter().any(fits) != element.negated
+    /// Whether it covers `resource` for some value of its unknown policy variables.
+    pub fn may_cover_resource(&self, resource: &str, context: &Context) -> bool {
+        self.covers_resource(resource, context) != Truth::No
+    }
+
+    pub(super) fn covers_resource(&self, resource: &str, context: &Context) -> Truth {
+        self.resources.as_ref().map_or(Truth::No, |element| {
+            let entries = element.entries.iter();
+            let filled = entries.filter_map(|entry| Filled::new(entry, context, Token::wild));
+            Truth::any(filled.map(|entry| entry.covers(resource))).negated_if(element.negated)
         })
     }
 
-    /// Whether its conditions could hold, given what is known.
-    pub fn may_hold(&self, context: &Context) -> bool {
-        self.conditions.iter().all(|condition| condition.holds(context) != Truth::No)
+    /// The variables of those resources that cover `resource` for some values and not for others.
+    pub(super) fn resource_keys(&self, resource: &str, context: &Context) -> BTreeSet<Key> {
+        let is_open = |entry: &&String| {
+            Filled::new(entry, context, Token::wild)
+                .is_some_and(|entry| entry.covers(resource) == Truth::Maybe)
+        };
+        let entries = self.resources.iter().flat_map(|element| &element.entries);
+        entries.filter(is_open).flat_map(|entry| variable::keys(entry)).collect()
     }
 
-    /// The keys that its conditions test, in lower case.
-    pub fn condition_keys(&self) -> impl Iterator<Item = &str> {
-        self.conditions.iter().map(|condition| condition.key.as_str())
+    pub fn conditions(&self) -> impl Iterator<Item = &Condition> {
+        self.conditions.iter()
     }
 
-    /// The keys that its policy variables stand for.
-    pub fn variables(&self) -> impl Iterator<Item = &str> {
-        let resources = self.resources.iter().flat_map(|element| &element.entries);
-        let values = self.conditions.iter().flat_map(|condition| &condition.values);
-        resources.chain(values).flat_map(|text| pattern::variables(text))
+    /// The conditions that certainly do not hold.
+    pub fn unmet_conditions(&self, context: &Context) -> impl Iterator<Item = &Condition> {
+        self.conditions().filter(|condition| condition.holds(context) == Truth::No)
+    }
+
+    pub(super) fn open_conditions(&self, context: &Context) -> impl Iterator<Item = &Condition> {
+        self.conditions().filter(|condition| condition.holds(context) == Truth::Maybe)
+    }
+
+    /// What the statement lists under `Principal` or `NotPrincipal`, and whether it is the latter.
+    pub fn principals(&self) -> (Vec<&str>, bool) {
+        let entries = self.principals.iter().flat_map(|element| &element.entries);
+        let is_negated = self.principals.as_ref().is_some_and(|element| element.negated);
+        (entries.map(|(_, entry)| entry.as_str()).collect(), is_negated)
+    }
+
+    /// What the statement lists under `Action` or `NotAction`, in its author's letter case, and
+    /// whether it is the latter.
+    pub fn actions(&self) -> (&[String], bool) {
+        (&self.wording.actions, self.actions.negated)
     }
 
     /// What the statement lists under `Resource`.

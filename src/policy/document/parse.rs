@@ -5,9 +5,8 @@ use std::collections::BTreeSet;
 use serde_json::{Map, Value};
 
 use super::{Document, Effect, Element, MAX_DOCUMENT_BYTES, Statement, Wording};
-use crate::policy::Flaw;
-use crate::policy::condition::Condition;
 use crate::policy::principal::{Kind, account_of};
+use crate::policy::{Condition, Flaw, Key, variable};
 
 const MAX_DEPTH: usize = 64;
 
@@ -37,14 +36,12 @@ impl Document {
         let top = json.as_object().ok_or("it must be a JSON object with a `Statement`")?;
         only_keys(top, &["Version", "Id", "Statement"])?;
         let statements = one_or_many(top.get("Statement").ok_or("it has no `Statement`")?);
+        let has_variables = json["Version"] == "2012-10-17";
         let statements = statements.iter().enumerate().map(|(index, json)| {
-            statement(json).map_err(|why| why.at(&format!("in statement {}", index + 1)))
+            statement(json, has_variables)
+                .map_err(|why| why.at(&format!("in statement {}", index + 1)))
         });
-        Ok(Self {
-            statements: statements.collect::<Result<_, _>>()?,
-            uses_variables: json["Version"] == "2012-10-17"
-                && json["Statement"].to_string().contains("${"),
-        })
+        Ok(Self { statements: statements.collect::<Result<_, _>>()? })
     }
 }
 
@@ -56,7 +53,7 @@ fn depth(json: &Value) -> usize {
     }
 }
 
-fn statement(json: &Value) -> Result<Statement, Flaw> {
+fn statement(json: &Value, has_variables: bool) -> Result<Statement, Flaw> {
     let fields = json.as_object().ok_or("a JSON object is expected")?;
     only_keys(
         fields,
@@ -77,21 +74,24 @@ fn statement(json: &Value) -> Result<Statement, Flaw> {
         Some("Deny") => Effect::Deny,
         _ => return Err("`Effect` must be `Allow` or `Deny`".into()),
     };
-    let actions = |json: &Value| {
-        Some(strings(json)?.iter().map(|action| action.to_ascii_lowercase()).collect())
+    let Element { negated, entries: actions } =
+        element(fields, "Action", strings)?.ok_or("`Action` is missing")?;
+    let entries = actions.iter().map(|action| action.to_ascii_lowercase()).collect();
+    let values = |json: &Value| match has_variables {
+        true => strings(json),
+        false => Some(strings(json)?.iter().map(|text| variable::literal(text)).collect()),
     };
     Ok(Statement {
         effect,
         principals: element(fields, "Principal", principals)?,
-        actions: element(fields, "Action", actions)?.ok_or("`Action` is missing")?,
-        resources: element(fields, "Resource", strings)?,
+        actions: Element { negated, entries },
+        resources: element(fields, "Resource", values)?,
         conditions: match fields.get("Condition") {
             None => BTreeSet::new(),
-            Some(json) => {
-                conditions(json).ok_or("`Condition` must map operators to keys and their values")?
-            }
+            Some(json) => conditions(json, values)
+                .ok_or("`Condition` must map operators to keys and their values")?,
         },
-        wording: Wording::of(json),
+        wording: Wording::of(json, actions.into_iter().collect()),
     })
 }
 
@@ -141,14 +141,17 @@ fn principals(json: &Value) -> Option<BTreeSet<(Kind, String)>> {
     Some(principals)
 }
 
-fn conditions(json: &Value) -> Option<BTreeSet<Condition>> {
+fn conditions(
+    json: &Value,
+    read: impl Fn(&Value) -> Option<BTreeSet<String>>,
+) -> Option<BTreeSet<Condition>> {
     let mut conditions = BTreeSet::new();
     for (operator, keys) in json.as_object()? {
         for (key, values) in keys.as_object()? {
             conditions.insert(Condition {
                 operator: operator.clone(),
-                key: key.to_ascii_lowercase(),
-                values: strings(values)?,
+                key: Key::new(key),
+                values: read(values)?,
             });
         }
     }

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use super::principal::Cover;
 use super::truth::Truth;
-use super::{Context, Document, Effect, Principal, Statement};
+use super::{Context, Document, Effect, Key, Principal, Statement};
 
 /// A trust policy's answer. More context can settle `CannotTell`; it never turns `Allow`
 /// into a refusal or a refusal into `Allow`.
@@ -18,7 +18,7 @@ pub enum Trust<'a> {
     NoAllow,
     Deny(&'a Statement),
     /// It depends on these condition keys, or on the principal's own account if there are none.
-    CannotTell(BTreeSet<&'a str>),
+    CannotTell(BTreeSet<Key>),
 }
 
 pub fn evaluate_trust<'a>(
@@ -51,9 +51,13 @@ pub fn evaluate_trust<'a>(
                     *truth == Truth::Maybe
                         && (statement.effect == Effect::Deny || allowed != Truth::Yes)
                 })
-                .flat_map(|(statement, _)| &statement.conditions)
-                .filter(|condition| condition.holds(context) == Truth::Maybe)
-                .map(|condition| condition.key.as_str())
+                .flat_map(|(statement, _)| statement.open_conditions(context))
+                .flat_map(|condition| {
+                    // An operator that cannot be evaluated leaves a known key open too.
+                    let unknown = condition.keys().filter(|key| !context.knows(key.as_ref()));
+                    let unknown: Vec<Key> = unknown.collect();
+                    if unknown.is_empty() { vec![condition.key.clone()] } else { unknown }
+                })
                 .collect(),
         ),
     }

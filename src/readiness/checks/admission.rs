@@ -1,16 +1,21 @@
 //! May the caller assume the role? A denied `AssumeRole` sets off alarms, so none is sent on a No.
 
-use super::trust::{known_of, named_in};
+use super::consumer::known_of;
+use super::trust::named_in;
 use super::verdict::{Found, Verdict};
-use crate::policy::{Context, Principal, Trust, evaluate_trust};
-use crate::readiness::snapshot::Snapshot;
+use crate::policy::{Context, Document, IamArn, Principal, Statement, Trust, evaluate_trust};
+use crate::readiness::snapshot::{Asker, Snapshot};
 use crate::readiness::{Caller, Evidence, Input, Mode, Secret, Spec};
+
+const PRINCIPAL_ARN: &str = "aws:PrincipalArn";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Admission {
     Yes,
     /// It cannot be told from the trust policy, and is tried.
     Presumed,
+    /// It takes a caller who signed in with MFA, and is tried only because `min_evidence` asks.
+    WithMfa,
     No(NoTrial),
 }
 
@@ -21,6 +26,9 @@ pub enum NoTrial {
     CallerCannotAssume,
     NotTrusted,
     MeantForAnother,
+    NeedsMfa,
+    /// The caller's session has a source identity, and the trust policy lets none be set.
+    SourceIdentity,
 }
 
 /// `min_evidence` needs a trial, and none can be made.
@@ -65,21 +73,65 @@ pub fn admission(spec: &Spec, caller: &Caller, snapshot: &Snapshot) -> Admission
     let Some(principal) = as_principal(caller) else {
         return Admission::No(NoTrial::CallerCannotAssume);
     };
-    let context = request(spec, caller, &principal);
-    match snapshot
-        .trust
-        .as_ref()
-        .map(|policy| evaluate_trust(policy, &principal, principal.action(), &context))
-    {
-        Ok(Trust::Allow) => Admission::Yes,
-        Ok(Trust::NoAllow | Trust::Deny(_)) => Admission::No(NoTrial::NotTrusted),
-        _ if spec.min_evidence == Evidence::Configured
-            && names_another_consumer(spec, &principal) =>
-        {
-            Admission::No(NoTrial::MeantForAnother)
-        }
-        _ => Admission::Presumed,
+    let is_asked_for = spec.min_evidence > Evidence::Configured;
+    let undecided = match !is_asked_for && names_another_consumer(spec, &principal) {
+        true => Admission::No(NoTrial::MeantForAnother),
+        false => Admission::Presumed,
+    };
+    let Ok(policy) = &snapshot.trust else { return undecided };
+    let context = request(spec, caller, &principal, &snapshot.asker);
+    let ask = |action, context: &Context| evaluate_trust(policy, &principal, action, context);
+    let passes_on = match snapshot.asker.source_identity {
+        Some(_) => ask("sts:SetSourceIdentity", &context),
+        None => Trust::Allow,
+    };
+    match (ask(principal.action(), &context), passes_on) {
+        (Trust::NoAllow | Trust::Deny(_), _) => return Admission::No(NoTrial::NotTrusted),
+        (_, Trust::NoAllow | Trust::Deny(_)) => return Admission::No(NoTrial::SourceIdentity),
+        (Trust::Allow, Trust::Allow) => return Admission::Yes,
+        _ => {}
     }
+    // What follows is only likely, so it never puts `min_evidence` out of reach.
+    let likely = likely_requests(policy, &principal, context);
+    let refuses = |context: &Context| {
+        matches!(ask(principal.action(), context), Trust::NoAllow | Trust::Deny(_))
+    };
+    let is_for_others = likely.iter().all(refuses);
+    let needs_mfa = likely.into_iter().all(|context| refuses(&without_mfa(context, &principal)));
+    match (is_for_others, needs_mfa, is_asked_for) {
+        (true, _, false) => Admission::No(NoTrial::MeantForAnother),
+        (false, true, false) => Admission::No(NoTrial::NeedsMfa),
+        (false, true, true) => Admission::WithMfa,
+        _ => undecided,
+    }
+}
+
+/// The request with each ARN that a session's role may well have, when IAM did not show its path:
+/// with no path, and with each path that the policy's conditions spell out.
+fn likely_requests(policy: &Document, caller: &Principal, context: Context) -> Vec<Context> {
+    let (Principal::Session { role, .. }, false) = (caller, context.knows(PRINCIPAL_ARN)) else {
+        return vec![context];
+    };
+    let conditions = policy.statements().flat_map(Statement::conditions);
+    let patterns =
+        conditions.filter(|test| test.key.is(PRINCIPAL_ARN)).flat_map(|test| &test.values);
+    let paths =
+        patterns.filter_map(|pattern| pattern.get(pattern.find('/')?..=pattern.rfind('/')?));
+    // Only AWS makes roles under this path, and IAM Identity Center's all have this prefix.
+    let is_possible = |path: &&str| {
+        !path.starts_with("/aws-reserved/") || role.name.starts_with("AWSReservedSSO_")
+    };
+    let arns = paths
+        .filter(is_possible)
+        .chain(["/"])
+        .map(|path| IamArn { path: path.to_owned(), ..role.clone() });
+    arns.map(|arn| context.clone().with(PRINCIPAL_ARN, [arn.to_string()])).collect()
+}
+
+/// A session always says whether MFA was used, and long-term keys never do.
+fn without_mfa(context: Context, caller: &Principal) -> Context {
+    let present = matches!(caller, Principal::Session { .. }).then_some("false");
+    context.with("aws:MultiFactorAuthPresent", present).with("aws:MultiFactorAuthAge", None::<&str>)
 }
 
 fn names_another_consumer(spec: &Spec, caller: &Principal) -> bool {
@@ -89,15 +141,24 @@ fn names_another_consumer(spec: &Spec, caller: &Principal) -> bool {
 }
 
 /// What is known of the trial `AssumeRole`. No service is behind it, so it has no source.
-fn request(spec: &Spec, caller: &Caller, principal: &Principal) -> Context {
+fn request(spec: &Spec, caller: &Caller, principal: &Principal, asker: &Asker) -> Context {
     let absent =
         ["aws:SourceAccount", "aws:SourceArn", "aws:SourceOrgID", "aws:PrincipalServiceName"];
-    absent
+    let mut context = absent
         .iter()
         .fold(known_of(principal), |context, key| context.with(key, None::<&str>))
         .with("sts:ExternalId", spec.external_id.as_ref().map(Secret::expose))
         .with("sts:RoleSessionName", [&spec.session_name])
-        .with("aws:userid", [&caller.user_id])
+        .with("aws:userid", [&caller.user_id]);
+    if let Some(arn) = &asker.role_arn {
+        context = context.with(PRINCIPAL_ARN, [arn]);
+    }
+    // A session may have inherited a source identity that is not known here. A user has none.
+    if asker.source_identity.is_some() || matches!(principal, Principal::Identity(_)) {
+        let identity = asker.source_identity.as_ref();
+        context = context.with("aws:SourceIdentity", identity).with("sts:SourceIdentity", identity);
+    }
+    context
 }
 
 #[cfg(test)]

@@ -1,11 +1,11 @@
 //! A role, a caller and a spec for the tests of the checks to vary.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
 use crate::policy::{Document, IamArn};
-use crate::readiness::snapshot::Snapshot;
+use crate::readiness::snapshot::{Asker, Snapshot, Taken};
 use crate::readiness::{Caller, Spec, Target};
 
 pub const ROLE_ARN: &str = "arn:aws:iam::111122223333:role/app";
@@ -40,6 +40,12 @@ pub fn role_trusting(principal: Value) -> Snapshot {
         read_all: true,
         rulings: Vec::new(),
         profile: None,
+        longest_session: None,
+        nonexistent: BTreeMap::new(),
+        tested_keys: None,
+        providers: BTreeMap::new(),
+        asker: Asker { region: "eu-west-1".to_owned(), ..Asker::default() },
+        taken: Taken::default(),
     }
 }
 

@@ -1,7 +1,10 @@
 //! Runs every check on one snapshot, in order.
 
+use super::portrait::Portrait;
 use super::verdict::{Found, Verdict};
-use super::{Admission, admission, permissions, policies, profile, role, trust};
+use super::{
+    Admission, admission, permissions, policies, profile, providers, role, suspicions, trust,
+};
 use crate::readiness::snapshot::Snapshot;
 use crate::readiness::{Caller, Input, Spec};
 
@@ -13,6 +16,8 @@ pub struct Judgement {
     pub warnings: Vec<Finding>,
     /// `None` until IAM shows the very role.
     pub admission: Option<Admission>,
+    /// Of the role that IAM shows under that name, for a single look.
+    pub portrait: Option<Portrait>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,6 +31,8 @@ pub struct Check {
 pub enum Finding {
     Role(role::Finding),
     Trust(trust::Finding),
+    Provider(providers::Finding),
+    Suspicion(suspicions::Finding),
     OutOfReach(admission::OutOfReach),
     Policies(policies::Finding),
     Permission(permissions::Finding),
@@ -33,7 +40,8 @@ pub enum Finding {
 }
 
 pub fn judge(spec: &Spec, caller: &Caller, snapshot: Option<&Snapshot>) -> Judgement {
-    let mut judgement = Judgement::default();
+    let portrait = snapshot.filter(|_| spec.once).map(Portrait::of);
+    let mut judgement = Judgement { portrait, ..Judgement::default() };
     judgement.add([role::check(spec, caller, snapshot)], Finding::Role);
     // What IAM shows of another role, or of an earlier one, says nothing about this one.
     let Some(snapshot) = snapshot.filter(|_| judgement.is_met()) else {
@@ -44,10 +52,14 @@ pub fn judge(spec: &Spec, caller: &Caller, snapshot: Option<&Snapshot>) -> Judge
     judgement.stage(
         |j| j.add(trust::check_document(spec, snapshot), Finding::Trust),
         |j| {
-            j.add(trust::check_principals(spec, snapshot), Finding::Trust);
+            j.add(trust::check_principals(spec, snapshot, (caller, admission)), Finding::Trust);
+            j.add(providers::check(spec, snapshot), Finding::Provider);
             j.add(admission::check(spec, caller, snapshot, admission), Finding::OutOfReach);
         },
     );
+    judgement
+        .warnings
+        .extend(suspicions::warnings(spec, snapshot).into_iter().map(Finding::Suspicion));
     judgement.warnings.extend(policies::warning(spec, snapshot).map(Finding::Policies));
     judgement.stage(
         |j| j.add(policies::check(spec, snapshot), Finding::Policies),

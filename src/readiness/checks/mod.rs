@@ -2,13 +2,17 @@
 //! `wording::checks` turns into sentences.
 
 pub mod admission;
+mod consumer;
 #[cfg(test)]
 mod fixture;
 mod judgement;
 pub mod permissions;
 pub mod policies;
+pub mod portrait;
 pub mod profile;
+pub mod providers;
 pub mod role;
+pub mod suspicions;
 pub mod trust;
 mod verdict;
 

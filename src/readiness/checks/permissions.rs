@@ -1,12 +1,13 @@
 //! Do the role's own policies allow each named action on each named resource?
 //!
-//! The policy simulator decides. The documents only say what one of its denials rests on.
+//! IAM's policy simulator rules on one request, in which every unknown key is absent. The documents
+//! say which statement that ruling rests on, and whether an unknown key could change it.
 
 use std::collections::BTreeSet;
 
 use super::verdict::{Excerpt, Found, Verdict};
-use crate::policy::{Context, Document, Effect, Statement};
-use crate::readiness::snapshot::{Policy, REGION_KEY, Snapshot};
+use crate::policy::{Access, Applies, Effect, Key, Request, Statement, evaluate_access};
+use crate::readiness::snapshot::{Read, Snapshot};
 use crate::readiness::{Decision, Evidence, Input, Ruling, Spec};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,12 +17,11 @@ pub struct Finding {
     pub state: State,
 }
 
-/// Lists of keys hold the condition keys that the gate was not given.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum State {
     Allowed,
-    AllowedUnlessDenied(Vec<String>),
-    DeniedForWantOf(Vec<String>),
+    AllowedInDoubt(Doubt),
+    DeniedInDoubt(Doubt),
     DeniedByOrganization,
     NoProbe,
     /// By a statement of this policy, which the gate names or not.
@@ -31,36 +31,81 @@ pub enum State {
         is_named: bool,
     },
     /// By these policies, as the simulator calls them. The statement was not seen.
-    DeniedIn(Vec<String>),
-    OutsideBoundary(Option<String>),
+    DeniedIn {
+        policies: BTreeSet<String>,
+        read_all: bool,
+    },
+    OutsideBoundary {
+        boundary: String,
+        denied_by: Option<Excerpt>,
+    },
+    BoundaryMissing(String),
     WrongTypeOfResource,
-    GrantedUnderOtherConditions(Excerpt),
+    /// `known` has the keys whose values rule those statements out.
+    GrantedUnderOtherConditions {
+        granting: Excerpt,
+        known: Vec<(Key, Vec<String>)>,
+    },
     GrantedOn(Vec<String>),
     /// Not all of the role's policies could be read, so the reason is unknown.
     NotGrantedUnread,
     NotGranted,
 }
 
+/// Why a real request may get another answer than the simulator's.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Doubt {
+    /// It depends on these keys, which the gate was not given.
+    Keys(BTreeSet<Key>),
+    /// A document could not be read. It may test these keys or, if there are none, any.
+    Unread { is_boundary: bool, keys: BTreeSet<Key> },
+}
+
 impl Finding {
     /// Whether the gate opens in the face of the simulator's denial.
     pub fn is_warned_of(&self) -> bool {
-        matches!(self.state, State::DeniedForWantOf(_) | State::DeniedByOrganization)
+        matches!(self.state, State::DeniedInDoubt(_) | State::DeniedByOrganization)
+    }
+}
+
+impl State {
+    fn verdict(&self) -> Verdict {
+        match self {
+            Self::Allowed => Verdict::Satisfied,
+            Self::AllowedInDoubt(_)
+            | Self::DeniedInDoubt(_)
+            | Self::DeniedByOrganization
+            | Self::NoProbe => Verdict::Unverifiable,
+            Self::Denied { .. }
+            | Self::DeniedIn { .. }
+            | Self::OutsideBoundary { .. }
+            | Self::WrongTypeOfResource => Verdict::Contradicted,
+            Self::BoundaryMissing(_)
+            | Self::GrantedUnderOtherConditions { .. }
+            | Self::GrantedOn(_)
+            | Self::NotGrantedUnread
+            | Self::NotGranted => Verdict::Pending,
+        }
     }
 }
 
 pub fn check(spec: &Spec, snapshot: &Snapshot) -> Vec<Found<Finding>> {
     let mut found = Vec::new();
+    let policies = || snapshot.policies.iter().map(|policy| &policy.document);
+    let boundary = snapshot.boundary_document.as_ref().and_then(Read::seen);
     for ((permission, resource), ruling) in spec.pairs().zip(&snapshot.rulings) {
-        let (action, given) = (&permission.action, permission.context.iter());
-        let context = given.fold(Context::default(), |all, (key, values)| all.with(key, values));
-        let judged = Pair { spec, snapshot, ruling, action, resource, context }.judge();
+        let (action, context) = (&permission.action, &snapshot.context_of(spec, permission));
+        let request = Request { action, resource, context };
+        let access = evaluate_access(policies(), boundary, request);
+        let state = Pair { spec, snapshot, ruling, request, access }.judge();
         let is_unprobed =
             spec.min_evidence == Evidence::Exercised && spec.probe(permission, resource).is_none();
-        let unprobed = is_unprobed.then_some((Verdict::Unverifiable, State::NoProbe));
-        found.extend([judged].into_iter().chain(unprobed).map(|(verdict, state)| {
-            let finding = Finding { action: action.clone(), resource: resource.to_owned(), state };
-            (Input::Permissions, verdict, finding)
-        }));
+        found.extend([state].into_iter().chain(is_unprobed.then_some(State::NoProbe)).map(
+            |state| {
+                let (action, resource) = (action.clone(), resource.to_owned());
+                (Input::Permissions, state.verdict(), Finding { action, resource, state })
+            },
+        ));
     }
     found
 }
@@ -69,139 +114,206 @@ struct Pair<'a> {
     spec: &'a Spec,
     snapshot: &'a Snapshot,
     ruling: &'a Ruling,
-    action: &'a str,
-    resource: &'a str,
-    context: Context,
+    request: Request<'a>,
+    access: Access<'a>,
 }
 
 impl Pair<'_> {
-    fn judge(&self) -> (Verdict, State) {
-        let Self { ruling, snapshot, .. } = self;
-        let owned = |keys: BTreeSet<&str>| keys.into_iter().map(str::to_owned).collect();
-        // The action's own decision is the strictest over its resources. If it is a denial
-        // that no resource accounts for, none of them can be called allowed.
-        let accounted_for = self.siblings().any(|other| other.decision != Decision::Allowed);
-        let decision = if accounted_for { ruling.decision } else { ruling.overall };
-        let mut deny_keys = self.open_keys(self.possible(Effect::Deny));
-        if decision == Decision::Allowed {
-            if !snapshot.read_all {
-                deny_keys.extend(ruling.missing_context.iter().map(String::as_str));
-            }
-            return match deny_keys.is_empty() {
-                true => (Verdict::Satisfied, State::Allowed),
-                false => (Verdict::Unverifiable, State::AllowedUnlessDenied(owned(deny_keys))),
-            };
+    fn judge(&self) -> State {
+        if self.ruling.decision != Decision::Allowed {
+            return self
+                .firm_denial()
+                .or_else(|| self.excuse())
+                .unwrap_or_else(|| self.otherwise());
         }
-        let is_explicit = decision == Decision::ExplicitDeny;
-        let firm_deny =
-            self.possible(Effect::Deny).find(|deny| self.open_keys([*deny].into_iter()).is_empty());
-        let boundary_keys = self.boundary_keys();
-        let has_other_cause =
-            ruling.denied_by_organization || ruling.outside_boundary || !deny_keys.is_empty();
-        if is_explicit && (firm_deny.is_some() || !has_other_cause) {
-            return (Verdict::Contradicted, self.denied(firm_deny));
+        let keys = Some(self.open_keys()).filter(|keys| !keys.is_empty()).map(Doubt::Keys);
+        let unread = || self.unread(!self.snapshot.read_all, self.snapshot.has_unread_boundary());
+        keys.or_else(unread).map_or(State::Allowed, State::AllowedInDoubt)
+    }
+
+    /// A reason for the denial that no value of the unknown keys could change.
+    fn firm_denial(&self) -> Option<State> {
+        let Self { snapshot, ruling, access, .. } = self;
+        if let Applies::Yes(statement) = access.denied {
+            return Some(self.denied_by(statement));
         }
-        if ruling.outside_boundary && boundary_keys.is_empty() {
-            return (Verdict::Contradicted, State::OutsideBoundary(snapshot.boundary.clone()));
+        // IAM leaves a resource of the wrong type out of the action's own decision, at times.
+        if ruling.overall == Decision::Allowed {
+            return Some(State::WrongTypeOfResource);
+        }
+        if snapshot.boundary_document == Some(Read::Missing) {
+            return snapshot.boundary.clone().map(State::BoundaryMissing);
+        }
+        let is_outside = match &access.permitted {
+            Some(Applies::No) => true,
+            Some(Applies::Maybe(keys)) => keys.is_empty() && !self.is_explicit(),
+            Some(Applies::Yes(_)) => false,
+            None => self.unread(false, true).is_none(),
+        };
+        if ruling.outside_boundary && is_outside {
+            return Some(self.outside_boundary(None));
         }
         // Nothing excuses a denial unless a statement that could grant the action was seen.
-        if self.possible(Effect::Allow).next().is_none() {
-            return (Verdict::Pending, self.not_granted());
+        let is_conditional = access.denied != Applies::No || ruling.denied_by_organization;
+        match access.granted {
+            Applies::No if self.is_explicit() && !is_conditional => Some(self.otherwise()),
+            Applies::No => Some(self.not_granted()),
+            _ => None,
         }
-        let keys = &(&self.open_keys(self.possible(Effect::Allow)) | &deny_keys) | &boundary_keys;
-        match () {
-            () if !keys.is_empty() => (Verdict::Unverifiable, State::DeniedForWantOf(owned(keys))),
-            () if ruling.denied_by_organization => {
-                (Verdict::Unverifiable, State::DeniedByOrganization)
+    }
+
+    /// A doubt that bears on the very thing that the denial rests on.
+    fn excuse(&self) -> Option<State> {
+        let Self { snapshot, ruling, access, .. } = self;
+        if ruling.denied_by_organization {
+            return Some(State::DeniedByOrganization);
+        }
+        let is_open = |applies: &Applies| !applies.keys().is_empty();
+        let rests_on_keys = match self.is_explicit() {
+            true => is_open(&access.denied),
+            false => {
+                is_open(&access.granted)
+                    || ruling.outside_boundary && access.permitted.as_ref().is_some_and(is_open)
             }
-            () => (Verdict::Pending, self.not_granted()),
+        };
+        if rests_on_keys {
+            return Some(State::DeniedInDoubt(Doubt::Keys(self.open_keys())));
+        }
+        let policies_matter = self.is_explicit() || !matches!(access.granted, Applies::Yes(_));
+        let boundary = ruling.outside_boundary && snapshot.has_unread_boundary();
+        self.unread(policies_matter && !snapshot.read_all, boundary).map(State::DeniedInDoubt)
+    }
+
+    /// A denial that the documents do not explain.
+    fn otherwise(&self) -> State {
+        if self.is_explicit() {
+            let (policies, read_all) = (self.ruling.policies.clone(), self.snapshot.read_all);
+            return State::DeniedIn { policies, read_all };
+        }
+        match self.access.granted {
+            Applies::Yes(_) if self.request.resource != "*" => State::WrongTypeOfResource,
+            _ => self.not_granted(),
         }
     }
 
-    /// The keys on which these statements depend and that the simulator lacked. Its own list
-    /// will not do, as it also holds the keys of statements about other actions.
-    fn open_keys<'s>(
-        &self,
-        statements: impl Iterator<Item = (&'s Policy, &'s Statement)>,
-    ) -> BTreeSet<&'s str> {
-        let is_missing = |key: &&str| {
-            self.ruling.missing_context.iter().any(|missing| missing.eq_ignore_ascii_case(key))
+    fn is_explicit(&self) -> bool {
+        self.ruling.decision == Decision::ExplicitDeny
+    }
+
+    fn open_keys(&self) -> BTreeSet<Key> {
+        let Access { denied, granted, permitted } = &self.access;
+        [denied, granted].into_iter().chain(permitted).flat_map(Applies::keys).collect()
+    }
+
+    /// The doubt that unread policies or an unread boundary leave. There is none when the
+    /// simulator shows that no document tests an unknown key.
+    fn unread(&self, policies: bool, is_boundary: bool) -> Option<Doubt> {
+        if !policies && !is_boundary {
+            return None;
+        }
+        let Some(tested) = self.ruling.listed_keys().or(self.snapshot.tested_keys.as_ref()) else {
+            return Some(Doubt::Unread { is_boundary, keys: BTreeSet::new() });
         };
-        let keys = statements.flat_map(|(_, statement)| {
-            statement
-                .condition_keys()
-                .filter(is_missing)
-                .chain(statement.variables().filter(|key| !self.is_supplied(key)))
-        });
-        keys.collect()
+        // The list also has the keys of the documents that were read, which are the less likely.
+        let is_seen = |key: &Key| {
+            self.statements().flat_map(Statement::conditions).any(|condition| condition.key == *key)
+        };
+        let unknown = tested.iter().filter(|key| !self.request.context.knows(key.as_ref()));
+        let (seen, unseen): (BTreeSet<Key>, _) = unknown.cloned().partition(is_seen);
+        let keys = [unseen, seen].into_iter().find(|keys| !keys.is_empty())?;
+        Some(Doubt::Unread { is_boundary, keys })
     }
 
-    /// The same for a boundary that denied it. The simulator lists no key of a boundary.
-    fn boundary_keys(&self) -> BTreeSet<&str> {
-        let boundary =
-            self.snapshot.boundary_document.iter().filter(|_| self.ruling.outside_boundary);
-        let statements = boundary.flat_map(Document::statements).filter(|statement| {
-            statement.covers_action(self.action)
-                && statement.may_cover_resource(self.resource)
-                && statement.may_hold(&self.context)
-        });
-        statements
-            .flat_map(|statement| statement.condition_keys().chain(statement.variables()))
-            .filter(|key| !self.is_supplied(key))
-            .collect()
+    fn statements(&self) -> impl Iterator<Item = &Statement> {
+        self.snapshot.policies.iter().flat_map(|policy| policy.document.statements())
     }
 
-    fn is_supplied(&self, key: &str) -> bool {
-        self.context.knows(key) || key.eq_ignore_ascii_case(REGION_KEY)
-    }
-
-    /// The rulings for the same action, this one included.
-    fn siblings(&self) -> impl Iterator<Item = &Ruling> {
-        let all = self.spec.pairs().zip(&self.snapshot.rulings);
-        all.filter(|((permission, _), _)| permission.action == self.action)
-            .map(|(_, ruling)| ruling)
-    }
-
-    fn on_action(&self, effect: Effect) -> impl Iterator<Item = (&Policy, &Statement)> {
-        let all = self
-            .snapshot
-            .policies
-            .iter()
-            .flat_map(|policy| policy.document.statements().map(move |s| (policy, s)));
-        all.filter(move |(_, statement)| {
-            statement.effect == effect && statement.covers_action(self.action)
-        })
-    }
-
-    fn covering(&self, effect: Effect) -> impl Iterator<Item = (&Policy, &Statement)> {
-        self.on_action(effect).filter(|(_, statement)| statement.may_cover_resource(self.resource))
-    }
-
-    /// The covering statements whose conditions the supplied context does not rule out.
-    fn possible(&self, effect: Effect) -> impl Iterator<Item = (&Policy, &Statement)> {
-        self.covering(effect).filter(|(_, statement)| statement.may_hold(&self.context))
-    }
-
-    fn denied(&self, source: Option<(&Policy, &Statement)>) -> State {
-        let Some((policy, statement)) = source else {
-            return State::DeniedIn(self.ruling.policies.clone());
+    fn denied_by(&self, statement: &Statement) -> State {
+        let mut policies = self.snapshot.policies.iter();
+        let by = Excerpt::of([statement]);
+        let Some(policy) = policies.find(|p| p.document.statements().any(|s| s == statement))
+        else {
+            return self.outside_boundary(Some(by));
         };
         let is_named = self.spec.policy_arns.contains(&policy.name)
             || self.spec.inline_policy_names.contains(&policy.name)
             || self.spec.policy_documents.contains(&policy.document);
-        State::Denied { policy: policy.name.clone(), by: Excerpt::of([statement]), is_named }
+        State::Denied { policy: policy.name.clone(), by, is_named }
+    }
+
+    fn outside_boundary(&self, denied_by: Option<Excerpt>) -> State {
+        let boundary = self.snapshot.boundary.clone().unwrap_or_default();
+        State::OutsideBoundary { boundary, denied_by }
     }
 
     fn not_granted(&self) -> State {
-        let granting = Excerpt::of(self.covering(Effect::Allow).map(|(_, statement)| statement));
-        let elsewhere = self.on_action(Effect::Allow).flat_map(|(_, s)| s.resources());
+        let Request { action, resource, context } = self.request;
+        let (covering, others): (Vec<_>, Vec<_>) = self
+            .statements()
+            .filter(|statement| {
+                statement.effect == Effect::Allow && statement.covers_action(action)
+            })
+            .partition(|statement| statement.may_cover_resource(resource, context));
+        if !covering.is_empty() {
+            let unmet = covering.iter().flat_map(|statement| statement.unmet_conditions(context));
+            let keys: BTreeSet<&Key> = unmet.map(|condition| &condition.key).collect();
+            let valued = |key: &Key| Some((key.clone(), context.values(key.as_ref())?.to_vec()));
+            let known = keys.into_iter().filter_map(valued).collect();
+            return State::GrantedUnderOtherConditions { granting: Excerpt::of(covering), known };
+        }
+        let elsewhere = others.into_iter().flat_map(Statement::resources);
         let elsewhere: Vec<String> = elsewhere.map(str::to_owned).collect();
         match () {
-            () if self.ruling.overall == Decision::Allowed => State::WrongTypeOfResource,
-            () if granting.count > 0 => State::GrantedUnderOtherConditions(granting),
             () if !elsewhere.is_empty() => State::GrantedOn(elsewhere),
             () if !self.snapshot.read_all => State::NotGrantedUnread,
             () => State::NotGranted,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::super::fixture::*;
+    use super::*;
+    use crate::readiness::Permission;
+    use crate::readiness::snapshot::Policy;
+
+    /// Answers that our simulator never gives, and that AWS may.
+    #[test]
+    fn the_simulator_decides_where_the_documents_do_not_explain_it() {
+        use Decision::{Allowed, ExplicitDeny, ImplicitDeny};
+        let unheard = json!({"StringResembles": {"aws:PrincipalAccount": "1"}});
+        let open = json!({"StringEquals": {"aws:SourceVpc": "vpc-1"}});
+        #[rustfmt::skip]
+        let cases: [(&Value, _, _, _, _); 6] = [
+            (&unheard,   "*",               Allowed,      Allowed,      Verdict::Satisfied),
+            (&unheard,   "*",               ImplicitDeny, ImplicitDeny, Verdict::Pending),
+            (&json!({}), "*",               ImplicitDeny, ImplicitDeny, Verdict::Pending),
+            (&open,      "*",               ExplicitDeny, ExplicitDeny, Verdict::Contradicted),
+            (&open,      "arn:aws:s3:::a",  ImplicitDeny, ImplicitDeny, Verdict::Unverifiable),
+            (&open,      "arn:aws:s3:::a",  ImplicitDeny, Allowed,      Verdict::Contradicted),
+        ];
+        for (condition, resource, decision, overall, expected) in cases {
+            let (action, resources) = ("s3:ListBucket".to_owned(), vec![resource.to_owned()]);
+            let ruling = Ruling {
+                action: action.clone(),
+                resource: None,
+                decision,
+                overall,
+                policies: BTreeSet::new(),
+                missing_context: BTreeSet::new(),
+                outside_boundary: false,
+                denied_by_organization: false,
+            };
+            let grant =
+                json!({"Effect": "Allow", "Action": "*", "Resource": "*", "Condition": condition});
+            let policies = vec![Policy { name: "own".to_owned(), document: document(grant) }];
+            let permissions = vec![Permission { action, resources, context: [].into() }];
+            let snapshot = Snapshot { policies, rulings: vec![ruling], ..role() };
+            let found = check(&Spec { permissions, ..spec() }, &snapshot);
+            assert_eq!(found[0].1, expected, "{condition} {resource} {decision:?}");
         }
     }
 }

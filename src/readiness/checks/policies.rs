@@ -17,6 +17,11 @@ pub enum Finding {
         attached: BTreeSet<String>,
         is_bare: bool,
     },
+    /// An AWS managed policy that does not exist. `meant` has the same name under another path.
+    Nonexistent {
+        arn: String,
+        meant: Option<String>,
+    },
     InlineExists(String),
     InlineMissing {
         name: String,
@@ -56,6 +61,10 @@ pub fn check(spec: &Spec, snapshot: &Snapshot) -> Vec<Found<Finding>> {
     for arn in spec.policy_arns.iter().cloned() {
         let (verdict, finding) = match attached.contains(&arn) {
             true => (Verdict::Satisfied, Finding::Attached(arn)),
+            false if snapshot.nonexistent.contains_key(&arn) => {
+                let meant = snapshot.nonexistent[&arn].clone();
+                (Verdict::Contradicted, Finding::Nonexistent { arn, meant })
+            }
             false => (
                 Verdict::Pending,
                 Finding::NotAttached { arn, attached: attached.clone(), is_bare },
@@ -91,9 +100,16 @@ pub fn check(spec: &Spec, snapshot: &Snapshot) -> Vec<Found<Finding>> {
 }
 
 pub fn warning(spec: &Spec, snapshot: &Snapshot) -> Option<Finding> {
-    // A witness exists only to be assumed, and has no use for a policy.
-    let is_witness = spec.external_id.is_some() && spec.min_evidence == Evidence::Assumed;
-    (is_bare(snapshot) && !is_witness).then_some(Finding::NoPolicyAtAll)
+    (is_bare(snapshot) && !is_witness(spec)).then_some(Finding::NoPolicyAtAll)
+}
+
+/// A witness exists only to be assumed, and has no use for a policy. Its gate names its trust
+/// policy, and its external id is a SHA-256 digest.
+fn is_witness(spec: &Spec) -> bool {
+    let is_digest = |id: &str| id.len() == 64 && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+    spec.external_id.as_ref().is_some_and(|id| is_digest(id.expose()))
+        && spec.trust_policy.is_some()
+        && spec.min_evidence == Evidence::Assumed
 }
 
 fn is_bare(snapshot: &Snapshot) -> bool {

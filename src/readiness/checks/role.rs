@@ -3,7 +3,7 @@
 use super::verdict::{Found, Verdict};
 use crate::policy::IamArn;
 use crate::readiness::snapshot::Snapshot;
-use crate::readiness::{Caller, Input, Spec};
+use crate::readiness::{Caller, Input, Spec, Target};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Finding {
@@ -33,6 +33,8 @@ pub fn check(spec: &Spec, caller: &Caller, snapshot: Option<&Snapshot>) -> Found
     if let Some(wanted) = spec.role_unique_id.clone().filter(|wanted| *wanted != id) {
         return (Input::RoleUniqueId, Verdict::Pending, Finding::AnotherId { wanted, seen: id });
     }
+    let is_session = matches!(spec.role, Target::Session(_));
+    let real = if is_session { IamArn { path: "/".to_owned(), ..real } } else { real };
     let Some(wanted) = spec.role.arn().filter(|wanted| **wanted != real) else {
         return (Input::RoleArn, Verdict::Satisfied, Finding::Shown { arn, id });
     };

@@ -1,14 +1,15 @@
 //! Is the named trust policy in force, and does it admit whom it must?
 
+use std::collections::BTreeSet;
+
 use super::verdict::{Difference, Excerpt, Found, Verdict};
+use super::{Admission, consumer, providers};
 use crate::policy::{
-    Context, Document, Flaw, Principal, Trust, evaluate_trust, is_unique_id, service_name,
+    Condition, Context, Document, Flaw, Key, Principal, Trust, evaluate_trust, is_unique_id,
+    service_name,
 };
 use crate::readiness::snapshot::Snapshot;
-use crate::readiness::{Input, Spec};
-
-/// Services that need a second action in the trust policy.
-const EXTRA_ACTIONS: [(&str, &str); 1] = [("pods.eks", "sts:TagSession")];
+use crate::readiness::{Caller, Input, Spec};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Finding {
@@ -16,6 +17,10 @@ pub enum Finding {
     /// Another trust policy is in force, which differs so or cannot be read.
     Another(Result<Difference, Flaw>),
     About(Principal, Standing),
+    /// This input says something of the named consumers, and none is named.
+    NoConsumer(Input),
+    /// These keys of `trust_context` are claims, and no identity provider is named.
+    NoProvider(Vec<String>),
 }
 
 /// What the trust policy makes of a named principal.
@@ -24,14 +29,26 @@ pub enum Standing {
     Admitted,
     /// It names only the principal's account, whose own policies then decide.
     LeftToItsAccount,
-    DependsOn(Vec<String>),
+    DependsOn(BTreeSet<Key>),
+    /// A service that is admitted by its name in these of the gate's regions, and not in the rest.
+    OnlyIn(Vec<String>),
     Unreadable(Flaw),
     Denied {
-        action: &'static str,
+        action: String,
         by: Excerpt,
     },
-    LacksExtraAction(&'static str),
-    /// These statements name it, with another action or a condition that it fails.
+    LacksExtraActions(Vec<String>),
+    /// Statements name it for `action`, under conditions that these values of its request fail.
+    FailsConditions {
+        action: String,
+        unmet: Vec<(Condition, Vec<String>)>,
+    },
+    /// A service that is trusted only by its name in other regions than `regions`.
+    InOtherRegion {
+        regions: Vec<String>,
+        trusted: Vec<String>,
+    },
+    /// These statements name it, with another action.
     NamedInVain(Excerpt),
     NotNamed {
         trusted: Vec<String>,
@@ -56,47 +73,150 @@ pub fn check_document(spec: &Spec, snapshot: &Snapshot) -> Option<Found<Finding>
     Some((Input::TrustPolicy, verdict, finding))
 }
 
-pub fn check_principals(spec: &Spec, snapshot: &Snapshot) -> Vec<Found<Finding>> {
+impl Standing {
+    fn verdict(&self) -> Verdict {
+        match self {
+            Self::Admitted => Verdict::Satisfied,
+            Self::LeftToItsAccount | Self::DependsOn(_) | Self::OnlyIn(_) => Verdict::Unverifiable,
+            _ => Verdict::Contradicted,
+        }
+    }
+
+    fn is_refusal(&self) -> bool {
+        self.verdict() == Verdict::Contradicted
+    }
+}
+
+pub fn check_principals(
+    spec: &Spec,
+    snapshot: &Snapshot,
+    trial: (&Caller, Admission),
+) -> Vec<Found<Finding>> {
     let services = spec.trusted_services.iter().map(|service| (Input::TrustedServices, service));
     let others = spec.trusted_principals.iter().map(|other| (Input::TrustedPrincipals, other));
     let check = |(input, principal): (Input, &Principal)| {
         let standing = match &snapshot.trust {
-            Ok(policy) => standing(policy, principal),
+            Ok(policy) => {
+                let external_id = consumer::external_id(spec, policy, principal, trial);
+                let context = consumer::request(spec, principal, external_id);
+                let judge = Judge { spec, snapshot, policy };
+                match principal {
+                    Principal::Service(_) => judge.service(principal, &context),
+                    _ => judge.other(principal, &context),
+                }
+            }
             Err(flaw) => Standing::Unreadable(flaw.clone()),
         };
-        let verdict = match standing {
-            Standing::Admitted => Verdict::Satisfied,
-            Standing::LeftToItsAccount | Standing::DependsOn(_) => Verdict::Unverifiable,
-            _ => Verdict::Contradicted,
-        };
-        (input, verdict, Finding::About(principal.clone(), standing))
+        (input, standing.verdict(), Finding::About(principal.clone(), standing))
     };
-    services.chain(others).map(check).collect()
+    services.chain(others).map(check).chain(unused(spec)).collect()
 }
 
-fn standing(policy: &Document, principal: &Principal) -> Standing {
-    let context = known_of(principal);
-    let extra = EXTRA_ACTIONS.iter().filter(|(service, _)| {
-        matches!(principal, Principal::Service(name) if service_name(name) == *service)
-    });
-    let mut standing = Standing::Admitted;
-    for action in [principal.action()].into_iter().chain(extra.map(|(_, action)| *action)) {
-        standing = match evaluate_trust(policy, principal, action, &context) {
-            Trust::Allow => continue,
-            Trust::CannotTell(keys) if keys.is_empty() => Standing::LeftToItsAccount,
-            Trust::CannotTell(keys) => {
-                Standing::DependsOn(keys.into_iter().map(Into::into).collect())
-            }
-            Trust::Deny(statement) => {
-                return Standing::Denied { action, by: Excerpt::of([statement]) };
-            }
-            Trust::NoAllow if action != principal.action() => {
-                return Standing::LacksExtraAction(action);
-            }
-            Trust::NoAllow => return untrusted(policy, principal),
-        };
+fn unused(spec: &Spec) -> Vec<Found<Finding>> {
+    let unverifiable = |input, finding| (input, Verdict::Unverifiable, finding);
+    if spec.trusted_services.is_empty() && spec.trusted_principals.is_empty() {
+        let inputs = [
+            (Input::TrustContext, spec.trust_context.is_empty()),
+            (Input::TrustActions, spec.trust_actions.is_empty()),
+        ];
+        let given = inputs.into_iter().filter(|(_, is_empty)| !is_empty);
+        return given.map(|(input, _)| unverifiable(input, Finding::NoConsumer(input))).collect();
     }
-    standing
+    let has_claims =
+        spec.trusted_principals.iter().any(|one| matches!(one, Principal::Federated(_)));
+    let claims = spec.trust_context.keys().filter(|key| !has_claims && !key.contains(':'));
+    let claims = Some(claims.cloned().collect::<Vec<_>>()).filter(|claims| !claims.is_empty());
+    Vec::from_iter(claims.map(|keys| unverifiable(Input::TrustContext, Finding::NoProvider(keys))))
+}
+
+struct Judge<'a> {
+    spec: &'a Spec,
+    snapshot: &'a Snapshot,
+    policy: &'a Document,
+}
+
+impl Judge<'_> {
+    /// A policy may name a service with a region, and then admits it from that region alone.
+    fn service(&self, service: &Principal, context: &Context) -> Standing {
+        let asker = &self.snapshot.asker;
+        let mut regions: Vec<String> = self.spec.regions.iter().cloned().collect();
+        if regions.is_empty() && !asker.region_is_fallback {
+            regions.push(asker.region.clone());
+        }
+        let each = regions.iter().map(|at| (at, self.standing(&service.in_region(at), context)));
+        let mut admitted: Vec<_> = each.filter(|(_, standing)| !standing.is_refusal()).collect();
+        let anywhere = self.standing(service, context);
+        match admitted.len() {
+            0 if regions.is_empty() || anywhere.is_refusal() => anywhere,
+            0 => {
+                let name = service_name(&service.to_string());
+                let mut trusted = named_in(self.policy);
+                trusted.retain(|entry| service_name(entry) == name);
+                Standing::InOtherRegion { regions, trusted }
+            }
+            count if count == regions.len() => admitted.swap_remove(0).1,
+            _ => Standing::OnlyIn(admitted.into_iter().map(|(at, _)| at.clone()).collect()),
+        }
+    }
+
+    /// A condition on a token's audience is decided when every client id meets it alike.
+    fn other(&self, principal: &Principal, context: &Context) -> Standing {
+        let requests = providers::by_audience(self.snapshot, principal, context);
+        let each: Vec<_> =
+            requests.iter().map(|request| self.standing(principal, request)).collect();
+        match each.first() {
+            Some(first) if !first.is_refusal() && each.iter().all(|one| one == first) => {
+                first.clone()
+            }
+            _ => self.standing(principal, context),
+        }
+    }
+
+    fn standing(&self, principal: &Principal, context: &Context) -> Standing {
+        let extras = consumer::extra_actions(self.spec, principal);
+        let (mut doubts, mut lacking) = (Vec::new(), Vec::new());
+        for action in [principal.action()].into_iter().chain(extras) {
+            match evaluate_trust(self.policy, principal, action, context) {
+                Trust::Allow => {}
+                Trust::CannotTell(keys) => doubts.push(keys),
+                Trust::Deny(statement) => {
+                    return Standing::Denied {
+                        action: action.to_owned(),
+                        by: Excerpt::of([statement]),
+                    };
+                }
+                Trust::NoAllow => match self.unmet(principal, action, context) {
+                    unmet if !unmet.is_empty() => {
+                        return Standing::FailsConditions { action: action.to_owned(), unmet };
+                    }
+                    _ if action == principal.action() => return untrusted(self.policy, principal),
+                    _ => lacking.push(action.to_owned()),
+                },
+            }
+        }
+        let keys: BTreeSet<Key> = doubts.iter().flatten().cloned().collect();
+        match () {
+            () if !lacking.is_empty() => Standing::LacksExtraActions(lacking),
+            () if !keys.is_empty() => Standing::DependsOn(keys),
+            () if !doubts.is_empty() => Standing::LeftToItsAccount,
+            () => Standing::Admitted,
+        }
+    }
+
+    /// The failed conditions of the statements that would allow it, each with the request's values.
+    fn unmet(
+        &self,
+        who: &Principal,
+        action: &str,
+        context: &Context,
+    ) -> Vec<(Condition, Vec<String>)> {
+        let statements = self.policy.statements();
+        let naming = statements.filter(|s| s.allows_principal(who) && s.covers_action(action));
+        let unmet: BTreeSet<_> = naming.flat_map(|s| s.unmet_conditions(context)).collect();
+        let given =
+            |test: &Condition| context.values(test.key.as_ref()).unwrap_or_default().to_vec();
+        unmet.into_iter().map(|condition| (condition.clone(), given(condition))).collect()
+    }
 }
 
 fn untrusted(policy: &Document, principal: &Principal) -> Standing {
@@ -136,24 +256,6 @@ fn is_near(entry: &str, wanted: &str, is_service: bool) -> bool {
     let share_a_word =
         entry.split(['.', '-']).any(|word| wanted.split(['.', '-']).any(|other| other == word));
     share_a_word || strsim::damerau_levenshtein(&entry, &wanted) <= 1 + wanted.len() / 8
-}
-
-/// The condition keys that follow from who the principal is.
-pub fn known_of(principal: &Principal) -> Context {
-    let context = Context::default();
-    match (principal, principal.account()) {
-        (Principal::Service(_), _) => context.with("aws:PrincipalIsAWSService", ["true"]),
-        (_, None) => context,
-        (_, Some(account)) => {
-            let context = context
-                .with("aws:PrincipalIsAWSService", ["false"])
-                .with("aws:PrincipalAccount", [account]);
-            match principal {
-                Principal::Identity(arn) => context.with("aws:PrincipalArn", [arn.to_string()]),
-                _ => context,
-            }
-        }
-    }
 }
 
 #[cfg(test)]

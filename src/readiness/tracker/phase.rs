@@ -36,7 +36,7 @@ impl Phase {
         match met.and_then(|judgement| judgement.admission) {
             _ if iam.is_out() => Self::StsAlone,
             None => Self::Reading,
-            Some(Admission::Yes | Admission::Presumed) => Self::Confirming,
+            Some(Admission::Yes | Admission::Presumed | Admission::WithMfa) => Self::Confirming,
             Some(Admission::No(_)) if may_ask_kms => Self::Arriving,
             Some(Admission::No(_)) => Self::Settling,
         }

@@ -16,9 +16,14 @@ pub fn words(voice: Voice<'_>, OutOfReach { caller, why, trusted }: &OutOfReach)
         seen: trusted
             .iter()
             .fold(reason(*why).to_owned(), |why, all| format!("{why}; it names {all}")),
-        advice: format!(
-            "Trust the caller, check {external_id} and {session_name} against the policy's conditions, or lower {min_evidence} to `configured`."
-        ),
+        advice: match why {
+            NoTrial::SourceIdentity => format!(
+                "A source identity stays with every role that a session assumes. Add `sts:SetSourceIdentity` to the statement that admits the caller, or lower {min_evidence} to `configured`."
+            ),
+            _ => format!(
+                "Trust the caller, check {external_id} and {session_name} against the policy's conditions, or lower {min_evidence} to `configured`."
+            ),
+        },
     })
 }
 
@@ -27,6 +32,10 @@ pub fn reason(why: NoTrial) -> &'static str {
     match why {
         NoTrial::Mode => "the mode is `iam_only`",
         NoTrial::CallerCannotAssume => "a root or federated user cannot assume roles",
+        NoTrial::NeedsMfa => "the trust policy admits only a caller who signed in with MFA",
+        NoTrial::SourceIdentity => {
+            "the caller has a source identity, and the trust policy does not allow it `sts:SetSourceIdentity`"
+        }
         NoTrial::NotTrusted => "the trust policy does not admit the caller",
         NoTrial::MeantForAnother => {
             "the role is meant for another consumer and may not admit the caller"

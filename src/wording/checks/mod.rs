@@ -1,10 +1,14 @@
 //! Words the findings of `readiness::checks`, with a file here for each file there.
 
 pub mod admission;
-mod permissions;
+mod conditions;
+pub mod permissions;
 mod policies;
+pub mod portrait;
 mod profile;
+mod providers;
 mod role;
+mod suspicions;
 mod trust;
 
 use super::{Line, Voice, Words};
@@ -19,6 +23,8 @@ pub fn words(voice: Voice<'_>, finding: &Finding) -> Words {
     match finding {
         Finding::Role(finding) => role::words(voice, finding),
         Finding::Trust(finding) => trust::words(voice, finding),
+        Finding::Provider(finding) => providers::words(voice, finding),
+        Finding::Suspicion(finding) => suspicions::words(voice, finding),
         Finding::OutOfReach(finding) => admission::words(voice, finding),
         Finding::Policies(finding) => policies::words(voice, finding),
         Finding::Permission(finding) => permissions::words(voice, finding),

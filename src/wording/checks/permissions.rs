@@ -1,14 +1,30 @@
 //! Words whether the role's policies allow an action on a resource.
 
+use super::conditions::{given, keys};
 use super::policies::policy;
-use crate::policy::list;
+use crate::policy::{list, quote};
 use crate::readiness::Input;
-use crate::readiness::checks::permissions::{Finding, State};
-use crate::wording::{Problem, Voice, Words};
+use crate::readiness::checks::permissions::{Doubt, Finding, State};
+use crate::wording::{Note, Problem, Voice, Words};
+
+/// The flag that stands for the `context` of every permission.
+pub const PERMISSION_CONTEXT: &str = "`--permission-context`";
+const READS: &str = "`iam:GetRolePolicy`, `iam:GetPolicy` and `iam:GetPolicyVersion`";
 
 pub fn words(voice: Voice<'_>, Finding { action, resource, state }: &Finding) -> Words {
     let (pair, permissions) = (voice.pair(action, resource), voice.name(Input::Permissions));
-    let unsupplied = |keys| format!("{}, which {permissions} does not supply", list(keys));
+    let context = voice.spelling().pick(
+        format!("the `context` of {permissions}"),
+        format!("the `context` of {permissions}"),
+        PERMISSION_CONTEXT.to_owned(),
+    );
+    let in_doubt = |rules: &str, doubt| {
+        let (sentence, more) = doubt_words(voice, doubt, &context);
+        Words::Note(Note {
+            sentence: format!("IAM's policy simulator {rules} {pair}, but {sentence}."),
+            more,
+        })
+    };
     let problem = |is: &str, seen: String, advice: String| {
         Words::Problem(Problem {
             headline: format!("{} {is}", voice.quote(Input::Permissions, action)),
@@ -19,39 +35,52 @@ pub fn words(voice: Voice<'_>, Finding { action, resource, state }: &Finding) ->
     };
     match state {
         State::Allowed => format!("The role's policies allow {pair}.").into(),
-        State::AllowedUnlessDenied(keys) => {
-            format!("The role's policies allow {pair} unless a Deny depends on {}.", unsupplied(keys)).into()
-        }
-        State::DeniedForWantOf(keys) => {
-            format!("IAM's policy simulator denies {pair} for want of {}.", unsupplied(keys)).into()
-        }
-        State::DeniedByOrganization => {
-            format!("IAM's policy simulator says that an organisation's policy denies {pair}; it can be wrong about those.").into()
-        }
+        State::AllowedInDoubt(doubt) => in_doubt("allows", doubt),
+        State::DeniedInDoubt(doubt) => in_doubt("denies", doubt),
+        State::DeniedByOrganization => Words::Note(Note {
+            sentence: format!("IAM's policy simulator says that a service control policy of your organisation denies {pair}."),
+            more: "It can be wrong about those, and does not say which policy or why. If real calls are denied too, ask whoever manages the organisation.".to_owned(),
+        }),
         State::NoProbe => format!("{pair} has no safe probe, so only IAM's policy simulator was asked.").into(),
         State::Denied { policy: name, by, is_named } => problem(
             "is explicitly denied",
             format!("statements in {} that deny it:{}", policy(voice, name), voice.statements(by)),
             deny_advice(voice, *is_named),
         ),
-        State::DeniedIn(policies) => {
-            problem("is explicitly denied", format!("a Deny in {}", list(policies)), deny_advice(voice, false))
+        State::DeniedIn { policies, read_all } => {
+            let mut advice = deny_advice(voice, false);
+            if !read_all {
+                advice += &format!(" If the Deny has a condition, give its key in {context}. To be shown the statement, allow the caller {READS}.");
+            }
+            problem("is explicitly denied", format!("a Deny in {}", list(policies)), advice)
         }
-        State::OutsideBoundary(boundary) => problem(
+        State::OutsideBoundary { boundary, denied_by } => problem(
             "is outside the permissions boundary",
-            format!("the boundary {} does not allow it", list(boundary)),
+            match denied_by {
+                Some(by) => format!("statements in the boundary {} that deny it:{}", quote(boundary), voice.statements(by)),
+                None => format!("the boundary {} does not allow it", quote(boundary)),
+            },
             "A role can do only what its boundary allows too. Widen the boundary, or give the role another.".to_owned(),
         ),
+        State::BoundaryMissing(boundary) => problem(
+            "is outside a permissions boundary that does not exist",
+            format!("the role exists, and IAM has no policy {}, which is its boundary", quote(boundary)),
+            "Create that policy, or give the role another boundary.".to_owned(),
+        ),
         State::WrongTypeOfResource => problem(
-            "does not apply to that resource",
-            "it is allowed, but not on that type of resource".to_owned(),
-            format!("Each action in an entry of {permissions} is checked on each of its resources. Give this action an entry with the resources that it takes."),
+            "takes no such resource",
+            "the role's policies allow it, and IAM's policy simulator still denies it on that type of resource".to_owned(),
+            format!("Each action in an entry of {permissions} is checked on each of its resources. Give this action an entry of its own, with a resource of a type that it takes, or with none if it takes only `*`."),
         ),
-        State::GrantedUnderOtherConditions(granting) => problem(
-            "is granted under other conditions",
-            format!("statements that grant it, under conditions that are not met:{}", voice.statements(granting)),
-            format!("Correct the condition, or the context in {permissions}."),
-        ),
+        State::GrantedUnderOtherConditions { granting, known } => {
+            let known = known.iter().map(|(key, values)| given(voice, Input::Permissions, key, values));
+            let known: String = known.map(|text| format!("\n    The request has {text}.")).collect();
+            problem(
+                "is granted under other conditions",
+                format!("statements that grant it, under conditions that are not met:{}{known}", voice.statements(granting)),
+                format!("Correct the condition, or give the right value in {context}."),
+            )
+        }
         State::GrantedOn(resources) => {
             let is_secret = voice.hides_documents() || voice.is_secret(Input::Permissions);
             problem(
@@ -63,7 +92,7 @@ pub fn words(voice: Voice<'_>, Finding { action, resource, state }: &Finding) ->
         State::NotGrantedUnread => problem(
             "is not granted",
             "the simulator denies it, and not all of the role's policies could be read".to_owned(),
-            format!("Grant it, or supply in {permissions} the context that its conditions test. To be told which, allow the caller `iam:GetRolePolicy`, `iam:GetPolicy` and `iam:GetPolicyVersion`."),
+            format!("Grant it, or give in {context} the keys that its conditions test. To be told which, allow the caller {READS}."),
         ),
         State::NotGranted => {
             let order = voice.order_first(
@@ -76,6 +105,32 @@ pub fn words(voice: Voice<'_>, Finding { action, resource, state }: &Finding) ->
                 "is not granted",
                 "no policy of the role allows it".to_owned(),
                 format!("Grant it in one of the role's own policies; a bucket or key policy does not count. {order}"),
+            )
+        }
+    }
+}
+
+/// What completes "…, but", and what to do about it.
+fn doubt_words(voice: Voice<'_>, doubt: &Doubt, context: &str) -> (String, String) {
+    match doubt {
+        Doubt::Keys(open) => (
+            format!("a real request's answer depends on {}", keys(voice, open)),
+            format!("To have it decided, give the request's values in {context}."),
+        ),
+        Doubt::Unread { is_boundary, keys: open } => {
+            let (unread, reads) = match is_boundary {
+                true => (
+                    "the role's boundary",
+                    "`iam:GetPolicy` and `iam:GetPolicyVersion` on the boundary",
+                ),
+                false => ("a policy of the role", READS),
+            };
+            let tested = if open.is_empty() { "a condition".to_owned() } else { keys(voice, open) };
+            (
+                format!(
+                    "{unread} could not be read, and a real request's answer may depend on {tested}"
+                ),
+                format!("To have it decided, allow the caller {reads}."),
             )
         }
     }

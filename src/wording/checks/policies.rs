@@ -33,6 +33,25 @@ pub fn words(voice: Voice<'_>, finding: &Finding) -> Words {
                 "the `policyArn` of its `aws.iam.RolePolicyAttachment`, not from the policy itself",
             ),
         }),
+        Finding::Nonexistent { arn, meant } => {
+            let lacks_path = meant.as_ref().is_some_and(|meant| meant.contains("/service-role/"));
+            Words::Problem(Problem {
+                headline: format!(
+                    "AWS has no managed policy {}{}",
+                    voice.quote(Input::PolicyArns, arn.split_once('/').unwrap_or_default().1),
+                    if lacks_path { ": the ARN lacks `service-role/`" } else { "" }
+                ),
+                expected: format!("{} among the attached policies", policy(voice, arn)),
+                seen: match meant {
+                    Some(meant) => format!("no such policy; the one of that name is {}", policy(voice, meant)),
+                    None => "no such policy".to_owned(),
+                },
+                advice: format!(
+                    "A policy's path is part of its ARN, and AWS's own policies do not come late. Correct the ARN in {}.",
+                    voice.name(Input::PolicyArns)
+                ),
+            })
+        }
         Finding::InlineExists(name) => format!("The inline policy {} exists.", policy(voice, name)).into(),
         Finding::InlineMissing { name, inline, is_bare } => Words::Problem(Problem {
             headline: format!("The inline policy {} does not exist", policy(voice, name)),

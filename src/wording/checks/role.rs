@@ -13,6 +13,21 @@ pub fn words(voice: Voice<'_>, finding: &Finding) -> Words {
         Finding::Shown { arn, id } => {
             return format!("IAM shows the role {} with the id {}.", arn_of(arn), id_of(id)).into();
         }
+        Finding::Missing { account } if voice.spec.role.name().starts_with("AWSServiceRoleFor") => {
+            Problem {
+                headline: format!("The service-linked role {name} does not exist"),
+                expected: format!("a role named {name} in account {}", quote(account)),
+                seen: "no such role".to_owned(),
+                advice: format!(
+                    "AWS makes such a role only when the account first uses its service, so waiting may never bring it. Create it with {}.",
+                    voice.spelling().pick(
+                        "`aws_iam_service_linked_role`",
+                        "`aws.iam.ServiceLinkedRole`",
+                        "`aws iam create-service-linked-role`",
+                    )
+                ),
+            }
+        }
         Finding::Missing { account } => Problem {
             headline: format!("The role {name} does not exist"),
             expected: format!("a role named {name} in account {}", quote(account)),

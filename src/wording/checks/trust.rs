@@ -1,13 +1,32 @@
 //! Words which trust policy is in force, and whom it admits.
 
-use crate::policy::{Principal, list, quote};
+use super::conditions::{demand, given, keys};
+use crate::policy::{Condition, Principal, list, quote};
 use crate::readiness::Input;
 use crate::readiness::checks::trust::{Finding, Hint, Standing};
-use crate::wording::{Problem, Voice, Words};
+use crate::wording::{Note, Problem, Voice, Words};
 
 pub fn words(voice: Voice<'_>, finding: &Finding) -> Words {
     let (expected, seen) = match finding {
         Finding::About(principal, standing) => return about(voice, principal, standing),
+        Finding::NoConsumer(input) => {
+            let [input, services, principals] =
+                [*input, Input::TrustedServices, Input::TrustedPrincipals]
+                    .map(|input| voice.name(input));
+            return format!(
+                "{input} was not used, as neither {services} nor {principals} names a consumer."
+            )
+            .into();
+        }
+        Finding::NoProvider(keys) => {
+            return format!(
+                "{} in {} was not used: a key without a colon is a token's claim, and {} names no identity provider.",
+                voice.list(Input::TrustContext, keys),
+                voice.name(Input::TrustContext),
+                voice.name(Input::TrustedPrincipals)
+            )
+            .into();
+        }
         Finding::InForce => return "The named trust policy is in force.".to_owned().into(),
         Finding::Another(Ok(difference)) => voice.difference("the trust policy", difference),
         Finding::Another(Err(flaw)) => (
@@ -28,7 +47,7 @@ fn about(voice: Voice<'_>, principal: &Principal, standing: &Standing) -> Words 
     let is_service = matches!(principal, Principal::Service(_));
     let input = if is_service { Input::TrustedServices } else { Input::TrustedPrincipals };
     let who = voice.quote(input, &principal.to_string());
-    let allows = |action: &str| format!("a trust policy that allows {who} `{action}`");
+    let allows = |action: &str| format!("a trust policy that allows {who} {}", quote(action));
     let untrusted = |seen| Problem {
         headline: format!("The role does not trust {who}"),
         expected: allows(principal.action()),
@@ -43,11 +62,38 @@ fn about(voice: Voice<'_>, principal: &Principal, standing: &Standing) -> Words 
         Standing::LeftToItsAccount => {
             format!("The trust policy leaves it to the policies of its own account whether {who} is admitted.").into()
         }
-        Standing::DependsOn(keys) => format!(
-            "The trust policy admits {who} depending on {}, which only a real request supplies.",
-            list(keys)
+        Standing::DependsOn(open) => Words::Note(Note {
+            sentence: format!("The trust policy admits {who} depending on {}.", keys(voice, open)),
+            more: format!("To have it decided, give its request's values in {}.", voice.name(Input::TrustContext)),
+        }),
+        Standing::OnlyIn(regions) => format!(
+            "The trust policy admits {who} from {} only, and not from every one of {}.",
+            voice.list(Input::Regions, regions),
+            voice.name(Input::Regions)
         )
         .into(),
+        Standing::InOtherRegion { regions, trusted } => {
+            let regions = voice.list(Input::Regions, regions);
+            Words::Problem(Problem {
+                headline: format!("The role trusts {who} only in another region"),
+                expected: format!("{} from {regions}", allows(principal.action())),
+                seen: format!("it trusts {}", trusted_list(voice, trusted).as_deref().unwrap_or("the service elsewhere")),
+                advice: format!(
+                    "Name the service in the trust policy without a region. If the consumer does run in the policy's region, set {} to it, or give the policy's spelling in {}.",
+                    voice.name(Input::Regions),
+                    voice.name(input)
+                ),
+            })
+        }
+        Standing::FailsConditions { action, unmet } => {
+            let (request, demands, advice) = mismatch(voice, unmet);
+            Words::Problem(Problem {
+                headline: format!("A condition of the trust policy keeps {who} out"),
+                expected: format!("{} for a request with {request}", allows(action)),
+                seen: format!("it demands {demands}"),
+                advice,
+            })
+        }
         Standing::Unreadable(flaw) => Words::Problem(Problem {
             headline: "The trust policy cannot be read".to_owned(),
             expected: format!("a trust policy that admits {who}"),
@@ -63,14 +109,17 @@ fn about(voice: Voice<'_>, principal: &Principal, standing: &Standing) -> Words 
             seen: format!("statements that deny it:{}", voice.statements(by)),
             advice: "A Deny beats any Allow. Remove that statement, or narrow it.".to_owned(),
         }),
-        Standing::LacksExtraAction(action) => Words::Problem(Problem {
-            headline: format!("{who} also needs `{action}` in the trust policy"),
-            expected: allows(action),
-            seen: format!("it allows `{}` only", principal.action()),
-            advice: format!("Add `{action}` to the `Action` of the statement that names {who}."),
-        }),
+        Standing::LacksExtraActions(actions) => {
+            let actions = voice.list(Input::TrustActions, actions);
+            Words::Problem(Problem {
+                headline: format!("{who} also needs {actions} in the trust policy"),
+                expected: format!("a trust policy that allows {who} {actions}"),
+                seen: format!("it allows `{}` without that", principal.action()),
+                advice: format!("Add {actions} to the `Action` of the statement that names {who}."),
+            })
+        }
         Standing::NamedInVain(naming) => Words::Problem(untrusted(format!(
-            "statements that name it, but with another action or a condition that it fails:{}",
+            "statements that name it, but with another action:{}",
             voice.statements(naming)
         ))),
         Standing::NotNamed { trusted, hint } => {
@@ -81,7 +130,7 @@ fn about(voice: Voice<'_>, principal: &Principal, standing: &Standing) -> Words 
                     problem.headline = format!("The trust policy names a deleted principal, not {who}");
                     problem.advice = format!(
                         "IAM shows the bare id {} once the principal behind it is deleted, and a new one with the same name is not trusted. Write the trust policy again with its ARN.",
-                        quote(id)
+                        if shown.is_some() { quote(id) } else { "of a user or role".to_owned() }
                     );
                 }
                 Some(Hint::NearMiss(near)) if shown.is_some() => {
@@ -95,6 +144,33 @@ fn about(voice: Voice<'_>, principal: &Principal, standing: &Standing) -> Words 
             problem.into()
         }
     }
+}
+
+/// What the request has, what the policy demands, and what to do.
+fn mismatch(voice: Voice<'_>, unmet: &[(Condition, Vec<String>)]) -> (String, String, String) {
+    let joined = |mut texts: Vec<String>| {
+        texts.sort();
+        texts.dedup();
+        texts.truncate(10);
+        texts.join("; ")
+    };
+    let request =
+        unmet.iter().map(|(test, values)| given(voice, Input::TrustContext, &test.key, values));
+    let demands = unmet.iter().map(|(test, _)| demand(voice, Input::TrustContext, test));
+    let is_given =
+        voice.spec.trust_context.keys().any(|key| key.eq_ignore_ascii_case("sts:ExternalId"));
+    let advice = if !is_given && unmet.iter().any(|(test, _)| test.key.is("sts:ExternalId")) {
+        format!(
+            "The trust policy's external id is not the one in {}; neither is shown. Write the trust policy again with the current id, or correct the gate's.",
+            voice.name(Input::ExternalId)
+        )
+    } else {
+        format!(
+            "Correct the condition, or what {} says of the request.",
+            voice.name(Input::TrustContext)
+        )
+    };
+    (joined(request.collect()), joined(demands.collect()), advice)
 }
 
 /// Whom a trust policy names, unless that could give a secret away.

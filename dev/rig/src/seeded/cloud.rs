@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
+use iamready::policy::Key;
 use iamready::readiness::probe::{Answer, Request};
 use iamready::readiness::{
     Caller, Cloud, Decision, Fault, Home, InstanceProfile, Meaning, Page, Role, Ruling, Secret,
@@ -26,12 +27,17 @@ pub struct Simulated {
 
 impl Simulated {
     pub fn new(scene: Shared, started: Instant) -> Self {
+        let source_identity = {
+            let scene = scene.lock();
+            scene.world.source_identity(scene.key).map(str::to_owned)
+        };
         Self {
             scene,
             started,
             home: Home {
                 region: REGION.to_owned(),
                 credentials: "the simulator".to_owned(),
+                source_identity,
                 ..Home::default()
             },
         }
@@ -208,6 +214,7 @@ impl Cloud for Simulated {
             trust_policy: role.trust,
             boundary: role.boundary,
             created: Some(EPOCH + role.created),
+            longest_session: Some(Duration::from_secs(role.longest_session.into())),
         })
     }
 
@@ -261,19 +268,32 @@ impl Cloud for Simulated {
         Ok(InstanceProfile { arn: profile.arn, role: profile.role.map(|role| (role.arn, role.id)) })
     }
 
+    async fn client_ids(&self, provider_arn: &str) -> Result<Vec<String>, Fault> {
+        let ask =
+            |world: &mut World, now, key: &str| world.get_oidc_provider(now, key, provider_arn);
+        Ok(self.list("GetOpenIDConnectProvider", ask).await?.items)
+    }
+
     async fn simulate(
         &self,
         asked: &Simulation<'_>,
         _: Option<String>,
     ) -> Result<Page<Ruling>, Fault> {
+        let Simulation { role_arn, actions, resources, context } = *asked;
+        let context: Vec<_> =
+            context.entries().map(|(key, values)| (key.to_owned(), values.to_vec())).collect();
         let ask = |world: &mut World, now, key: &str| {
-            world.simulate(now, key, asked.role_arn, asked.action, asked.resources, &asked.context)
+            world.simulate_each(now, key, role_arn, actions, resources, &context)
         };
-        let note = |all: &Vec<sim::Simulated>| {
-            Seen::Allowed(all.iter().all(|one| one.decision == sim::Decision::Allowed))
+        let note = |all: &Vec<Vec<sim::Simulated>>| {
+            Seen::Allowed(all.iter().flatten().all(|one| one.decision == sim::Decision::Allowed))
         };
         let answers = self.call("SimulatePrincipalPolicy", "", ask, note).await?;
-        Ok(Page { items: answers.into_iter().map(ruling).collect(), marker: None })
+        let rulings = actions
+            .iter()
+            .zip(answers)
+            .flat_map(|(action, answers)| answers.into_iter().map(|answer| ruling(action, answer)));
+        Ok(Page { items: rulings.collect(), marker: None })
     }
 }
 
@@ -295,18 +315,19 @@ fn parameter(request: &Request) -> String {
     name.unwrap_or_default().0.to_owned()
 }
 
-fn ruling(answer: sim::Simulated) -> Ruling {
+fn ruling(action: &str, answer: sim::Simulated) -> Ruling {
     let decision = match answer.decision {
         sim::Decision::Allowed => Decision::Allowed,
         sim::Decision::ImplicitDeny => Decision::ImplicitDeny,
         sim::Decision::ExplicitDeny => Decision::ExplicitDeny,
     };
     Ruling {
+        action: action.to_owned(),
         resource: Some(answer.resource),
         decision,
         overall: decision,
-        policies: answer.matched_policies,
-        missing_context: answer.missing_context,
+        policies: answer.matched_policies.into_iter().collect(),
+        missing_context: answer.missing_context.into_iter().map(Key::new).collect(),
         outside_boundary: answer.allowed_by_boundary == Some(false),
         denied_by_organization: answer.allowed_by_organizations == Some(false),
     }

@@ -1,0 +1,55 @@
+//! The name of a condition key.
+
+use std::cmp::Ordering;
+
+/// Keys whose values are commonly used as shared secrets.
+const SECRET_KEYS: [&str; 3] = ["sts:ExternalId", "aws:Referer", "aws:UserAgent"];
+
+/// It keeps its author's letter case for messages, and like IAM ignores it in comparisons.
+#[derive(Clone, Debug)]
+pub struct Key(String);
+
+impl Key {
+    pub fn new(name: impl Into<String>) -> Self {
+        Self(name.into())
+    }
+
+    pub fn is(&self, name: &str) -> bool {
+        self.0.eq_ignore_ascii_case(name)
+    }
+
+    /// Whether no message may show a value of it.
+    pub fn is_secret(&self) -> bool {
+        SECRET_KEYS.iter().any(|secret| self.is(secret))
+    }
+
+    fn folded(&self) -> impl Iterator<Item = u8> {
+        self.0.bytes().map(|byte| byte.to_ascii_lowercase())
+    }
+}
+
+impl AsRef<str> for Key {
+    fn as_ref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl PartialEq for Key {
+    fn eq(&self, other: &Self) -> bool {
+        self.is(&other.0)
+    }
+}
+
+impl Eq for Key {}
+
+impl PartialOrd for Key {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Key {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.folded().cmp(other.folded())
+    }
+}

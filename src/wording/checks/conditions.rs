@@ -1,0 +1,50 @@
+//! Words condition keys and their values, without a value that is or may be a secret.
+
+use std::collections::BTreeSet;
+
+use crate::policy::{Condition, Key, escape, list, quote};
+use crate::readiness::Input;
+use crate::wording::Voice;
+
+pub const REDACTED: &str = "[redacted]";
+
+/// Keys that a policy tests.
+pub fn keys(voice: Voice<'_>, keys: &BTreeSet<Key>) -> String {
+    if voice.hides_documents() {
+        "a condition key of a secret policy".to_owned()
+    } else {
+        list(keys)
+    }
+}
+
+/// A condition as the policy has it.
+pub fn demand(voice: Voice<'_>, input: Input, condition: &Condition) -> String {
+    let Condition { operator, key, values } = condition;
+    match voice.hides_documents() {
+        true => "a condition that is not shown, as the document is secret".to_owned(),
+        false => format!(
+            "{} {} {}",
+            quote(key.as_ref()),
+            escape(operator),
+            shown(voice, input, key, values)
+        ),
+    }
+}
+
+/// The values that a request has for a key, which may have come from `input`.
+pub fn given(voice: Voice<'_>, input: Input, key: &Key, values: &[String]) -> String {
+    match values {
+        _ if voice.hides_documents() => "a value that is not shown".to_owned(),
+        [] => format!("no {}", quote(key.as_ref())),
+        _ => format!("{} = {}", quote(key.as_ref()), shown(voice, input, key, values)),
+    }
+}
+
+fn shown<'a>(
+    voice: Voice<'_>,
+    input: Input,
+    key: &Key,
+    values: impl IntoIterator<Item = &'a String>,
+) -> String {
+    if key.is_secret() { quote(REDACTED) } else { voice.list(input, values) }
+}
