@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use clap_complete::Shell;
 
 use super::files::read_policy;
 use crate::readiness::{Input, Setting};
@@ -20,13 +21,41 @@ const EXIT_CODES: &str = "Exit codes:
   4    Cannot check: bad credentials, no usable answer, or IAM cannot be read
   130  Interrupted";
 
+const WAIT_EXAMPLES: &str = "Examples:
+  Wait until ECS can use a new role and its policy:
+    iamready wait app --trusted-service ecs-tasks --policy-document app.json
+  Wait until you can assume a role in two regions:
+    iamready wait deploy --min-evidence assumed --region eu-west-1 --region us-east-1";
+
+const CHECK_EXAMPLES: &str = "Examples:
+  What is the role in this error message?
+    iamready check arn:aws:sts::111122223333:assumed-role/app/session
+  May it send to a queue from inside a VPC?
+    iamready check app --permission sqs:SendMessage=arn:aws:sqs:eu-west-1:111122223333:jobs \\
+      --permission-context aws:SourceVpc=vpc-0123abcd
+  May a GitHub workflow assume it?
+    iamready check deploy --trust-context sub=repo:acme/shop:ref:refs/heads/main \\
+      --trusted-principal arn:aws:iam::111122223333:oidc-provider/token.actions.githubusercontent.com";
+
+const COMPLETIONS_EXAMPLES: &str = "Examples:
+  source <(iamready completions bash)
+  iamready completions fish > ~/.config/fish/completions/iamready.fish";
+
+const PERMISSION_CONTEXT: &str = "permission-context";
+
 pub fn command() -> Command {
-    let subcommand = |name, about, left_out: &[Input]| {
+    let subcommand = |name, about, examples, left_out: &[Input]| {
         let inputs = Input::ALL.iter().filter(|input| !left_out.contains(input));
-        let command = Command::new(name).about(about).after_help(EXIT_CODES);
+        let command =
+            Command::new(name).about(about).after_help(format!("{examples}\n\n{EXIT_CODES}"));
         command.args(inputs.filter_map(|input| flag(*input))).args(other_flags())
     };
-    let look = "Look once, and print each check, the caller and the endpoints";
+    let look = "Look once, and print what the role is, each check, the caller and the endpoints";
+    let shell = Arg::new("shell").value_name("SHELL").required(true);
+    let completions = Command::new("completions")
+        .about("Print a script that completes iamready's commands and flags in a shell")
+        .after_help(COMPLETIONS_EXAMPLES)
+        .arg(shell.value_parser(value_parser!(Shell)).help("The shell to write it for"));
     Command::new("iamready")
         .bin_name("iamready")
         .version(env!("CARGO_PKG_VERSION"))
@@ -34,8 +63,9 @@ pub fn command() -> Command {
         .after_help(EXIT_CODES)
         .subcommand_required(true)
         .arg_required_else_help(true)
-        .subcommand(subcommand("wait", "Wait until the role is ready", &[]))
-        .subcommand(subcommand("check", look, &[Input::Settle]))
+        .subcommand(subcommand("wait", "Wait until the role is ready", WAIT_EXAMPLES, &[]))
+        .subcommand(subcommand("check", look, CHECK_EXAMPLES, &[Input::Settle]))
+        .subcommand(completions)
 }
 
 fn flag(input: Input) -> Option<Arg> {
@@ -55,13 +85,17 @@ fn flag(input: Input) -> Option<Arg> {
     })
 }
 
-fn other_flags() -> [Arg; 4] {
+fn other_flags() -> [Arg; 5] {
     let setting = |name, placeholder, help| {
         let flag = Arg::new(name).long(name).value_name(placeholder).help(help);
         flag.value_parser(NonEmptyStringValueParser::new())
     };
     let json = Arg::new("json").long("json").action(ArgAction::SetTrue);
+    let context = "A condition key's value in the requests of every --permission (repeatable)";
     [
+        setting(PERMISSION_CONTEXT, "KEY=VALUE", context)
+            .action(ArgAction::Append)
+            .requires(Input::Permissions.name()),
         setting("profile", "PROFILE", "The AWS profile to use; it beats keys in the environment"),
         setting("sts-endpoint", "URL", "The URL for every STS call"),
         setting("iam-endpoint", "URL", "The URL for IAM"),
@@ -95,6 +129,7 @@ impl Gate {
     /// The inputs, and what was wrong with any file, which is then left out of them.
     pub fn inputs(&self) -> (Inputs, Vec<Failure>) {
         let mut problems = Vec::new();
+        let context = keyed(&self.given(PERMISSION_CONTEXT));
         let value = |input: &Input| {
             let texts = || self.given::<String>(input.name());
             let value = match row(*input).attribute.kind {
@@ -103,7 +138,7 @@ impl Gate {
                 Kind::Set | Kind::List => Value::texts(texts()),
                 Kind::MapOfLists => keyed(&texts()),
                 Kind::Objects(..) => {
-                    Value::List(texts().iter().map(|flag| permission(flag)).collect())
+                    Value::List(texts().iter().map(|flag| permission(flag, &context)).collect())
                 }
                 _ => one(texts()),
             };
@@ -129,11 +164,12 @@ impl Gate {
     }
 }
 
-fn permission(flag: &str) -> Value {
+fn permission(flag: &str, context: &Value) -> Value {
     let (action, resource) = flag.split_once('=').unwrap_or((flag, "*"));
     Value::Map(object([
         ("actions", Value::texts([action])),
         ("resources", Value::texts([resource])),
+        ("context", context.clone()),
     ]))
 }
 

@@ -1,8 +1,9 @@
-//! The command line: `iamready wait` and `iamready check`.
+//! The command line: `iamready wait`, `iamready check` and `iamready completions`.
 
 mod arguments;
 mod files;
 mod render;
+mod role;
 
 use std::io;
 use std::process::ExitCode;
@@ -21,6 +22,9 @@ pub async fn run(connect: Connect) -> io::Result<ExitCode> {
         Ok(mut matches) => matches.remove_subcommand().unwrap_or_default(),
         Err(error) => return Ok(render::usage(&error)),
     };
+    if let Ok(Some(shell)) = flags.try_get_one("shell") {
+        return Ok(render::completions(*shell));
+    }
     let (gate, once) = (Gate(flags), name == "check");
     let as_json = gate.as_json();
     let provider = Provider::new(Spelling::Cli, connect);

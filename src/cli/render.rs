@@ -5,11 +5,13 @@ use std::io::{self, IsTerminal, Write, stderr, stdout};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
+use clap_complete::Shell;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value as Json, json};
 
+use super::role;
 use crate::policy::{escape, quote};
-use crate::readiness::{FailureKind, Verdict, show_duration};
+use crate::readiness::{Evidence, FailureKind, Verdict, show_duration};
 use crate::resource::{Value, Waited};
 use crate::wording::{Failure, Line, Report};
 
@@ -66,6 +68,13 @@ pub fn usage(error: &clap::Error) -> ExitCode {
     }
     let _ = writeln!(stderr(), "{}", text.join("\n"));
     ExitCode::from(class(FailureKind::Invalid).0)
+}
+
+pub fn completions(shell: Shell) -> ExitCode {
+    // The generator panics when it cannot write, so it writes to memory.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut super::command(), "iamready", &mut script);
+    ExitCode::from(delivered(stdout().write_all(&script)))
 }
 
 /// Prints the outcome, and gives the exit code.
@@ -128,11 +137,9 @@ fn waited(report: &Report) -> String {
 fn looked(report: &Report) -> String {
     let caller =
         report.caller.as_ref().map_or("not identified".to_owned(), |caller| escape(&caller.arn));
-    let mut text = format!(
-        "Role:         {}\nCaller:       {caller}\nCredentials:  {}\n",
-        escape(&report.role_arn),
-        report.credentials
-    );
+    let mut text = format!("Role:         {}\n", escape(&report.role_arn));
+    text.extend(report.role.iter().map(role::text));
+    text += &format!("Caller:       {caller}\nCredentials:  {}\n", report.credentials);
     text.extend(
         report
             .endpoints
@@ -140,9 +147,13 @@ fn looked(report: &Report) -> String {
             .map(|(service, url)| format!("Endpoint:     {service} {}\n", escape(url))),
     );
     text.extend(report.checks.iter().map(check_line));
-    text.extend(
-        report.result.iter().map(|evidence| format!("Ready: the role is {}.\n", evidence.name())),
-    );
+    let unverified = match report.unverified().count() {
+        1 => "1 thing stayed unverified".to_owned(),
+        count => format!("{count} things stayed unverified"),
+    };
+    let ready =
+        |evidence: &Evidence| format!("Ready: the role is {}; {unverified}.\n", evidence.name());
+    text.extend(report.result.iter().map(ready));
     text
 }
 
@@ -176,6 +187,7 @@ fn to_json(outcome: &Waited, once: bool) -> Json {
     if let Some(report) = outcome.report.as_ref().filter(|_| once) {
         let check = |check: &Line| json!({"attribute": check.input.name(), "verdict": verdict(check), "text": check.words.to_string()});
         object["checks"] = report.checks.iter().map(check).collect();
+        object["role"] = report.role.as_ref().map(role::to_json).into();
         object["caller"] = report.caller.as_ref().map(|caller| caller.arn.as_str()).into();
         object["credentials"] = report.credentials.as_str().into();
         object["endpoints"] = report

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use iamready::readiness::{FailureKind, Input, Setting};
 use iamready::resource::{self, SETTINGS, validate_settings};
+use iamready::wording::PERMISSION_CONTEXT;
 use iamready::wording::Spelling;
 use serde_json::{Value, json};
 
@@ -120,7 +121,8 @@ fn messages_name_flags_that_exist() {
     let inputs = Input::ALL.iter().map(|input| Spelling::Cli.of(*input));
     let settings = Setting::ALL.iter().map(|setting| Spelling::Cli.of(*setting));
     let endpoints = ["sts", "iam"].map(|service| Spelling::Cli.endpoint(service));
-    let named: Vec<String> = inputs.chain(settings).chain(endpoints).collect();
+    let named: Vec<String> =
+        inputs.chain(settings).chain(endpoints).chain([PERMISSION_CONTEXT.to_owned()]).collect();
     let named =
         named.iter().map(|name| name.trim_matches('`')).filter(|name| name.starts_with("--"));
     assert_eq!(
