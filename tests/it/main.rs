@@ -6,6 +6,7 @@ mod demo;
 mod hangs;
 mod identity;
 mod inputs;
+mod judging;
 mod lifecycle;
 mod limits;
 mod messages;
