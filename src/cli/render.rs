@@ -199,10 +199,12 @@ fn to_json(outcome: &Waited, once: bool) -> Json {
     object
 }
 
-/// JSON leaves some control characters raw, and it is often read on a terminal.
+/// JSON leaves raw some control characters and the marks that reorder text, and it is often read on
+/// a terminal.
 fn json_safe(line: &str) -> String {
-    let safe = line
-        .chars()
-        .map(|c| if c.is_control() { format!("\\u{:04x}", c as u32) } else { c.to_string() });
+    let safe = line.chars().map(|c| match c.to_string() {
+        plain if escape(&plain) == plain => plain,
+        _ => format!("\\u{:04x}", c as u32),
+    });
     safe.chain(["\n".to_owned()]).collect()
 }
