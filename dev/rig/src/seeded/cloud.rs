@@ -286,7 +286,12 @@ impl Cloud for Simulated {
             world.simulate_each(now, key, role_arn, actions, resources, &context)
         };
         let note = |all: &Vec<Vec<sim::Simulated>>| {
-            Seen::Allowed(all.iter().flatten().all(|one| one.decision == sim::Decision::Allowed))
+            let mut all = all.iter().flatten();
+            // The gate asks about a made-up action only for the keys listed beside its denial.
+            match actions.iter().all(|action| action.starts_with("iamready:")) {
+                true => Seen::Texts(all.flat_map(|one| one.missing_context.clone()).collect()),
+                false => Seen::Allowed(all.all(|one| one.decision == sim::Decision::Allowed)),
+            }
         };
         let answers = self.call("SimulatePrincipalPolicy", "", ask, note).await?;
         let rulings = actions
