@@ -5,6 +5,7 @@ mod cli;
 mod demo;
 mod hangs;
 mod identity;
+mod imports;
 mod inputs;
 mod judging;
 mod lifecycle;

@@ -1,6 +1,8 @@
 //! Imports run one way, and each dependency stays in its own part.
 
-use xtask::workspace::{files, root};
+use xtask::workspace::{cargo, files, read, root};
+
+use crate::imports::{Graph, circle, imports};
 
 /// For each part of `src/`: the parts that it may import, and the crates that only it may name.
 #[rustfmt::skip]
@@ -65,4 +67,55 @@ fn the_simulator_shares_no_code_with_the_product() {
             .iter()
             .all(|(_, text)| !text.contains("#[path") && !text.contains("include!"))
     );
+}
+
+#[test]
+fn no_modules_import_each_other_in_a_circle() {
+    for folder in ["src", "dev/rig/src", "dev/xtask/src"] {
+        let top = root().join(folder);
+        let source = |(path, text): (String, String)| {
+            (path.strip_prefix(top.to_str().unwrap()).unwrap().to_owned(), text)
+        };
+        let graph = imports(
+            sources(folder).into_iter().filter(|(path, _)| path.ends_with(".rs")).map(source),
+        );
+        assert!(graph.values().flatten().count() > 5, "{folder}: {graph:#?}");
+        assert_eq!(circle(&graph), None, "in {folder}");
+    }
+}
+
+#[test]
+fn a_circle_is_seen_through_a_reexport_and_a_child() {
+    let files = [
+        ("/lib.rs", "mod a; mod b; pub use a::A;"),
+        ("/a.rs", "use super::b::{self, B}; pub struct A;"),
+        ("/b/mod.rs", "mod c; pub struct B;"),
+        ("/b/c.rs", "fn f() { let _ = crate::A; }"),
+    ];
+    let graph = |count| {
+        imports(files[..count].iter().map(|(path, text)| (path.to_string(), text.to_string())))
+    };
+    assert_eq!(circle(&graph(3)), None);
+    assert_eq!(circle(&graph(4)).unwrap(), ["a", "b", "a"]);
+}
+
+#[test]
+fn no_crates_depend_on_each_other_in_a_circle_and_xtask_needs_no_other() {
+    let metadata =
+        read(cargo().current_dir(root()).args(["metadata", "--no-deps", "--format-version=1"]))
+            .unwrap();
+    let metadata: serde_json::Value = serde_json::from_str(&metadata).unwrap();
+    let name = |package: &serde_json::Value| package["name"].as_str().unwrap().to_owned();
+    let needs = |package: &serde_json::Value| {
+        let all = package["dependencies"].as_array().unwrap().iter();
+        (
+            name(package),
+            all.filter(|one| one["path"].is_string() || name(one).starts_with("aws-"))
+                .map(name)
+                .collect(),
+        )
+    };
+    let graph: Graph = metadata["packages"].as_array().unwrap().iter().map(needs).collect();
+    assert_eq!(circle(&graph), None);
+    assert!(graph["xtask"].is_empty() && graph["rig"].contains("xtask"), "{graph:#?}");
 }
