@@ -38,8 +38,11 @@ impl Redactor {
     }
 
     pub fn text(&self, text: &str) -> String {
+        // A search costs the length of the secret too, and a secret can be a whole document.
+        let fitting =
+            &self.secrets[self.secrets.partition_point(|secret| secret.len() > text.len())..];
         // A stand-in that no secret can match keeps one secret from being found in another's mark.
-        let hidden = self.secrets.iter().fold(text.to_owned(), |text, secret| hide(&text, secret));
+        let hidden = fitting.iter().fold(text.to_owned(), |text, secret| hide(&text, secret));
         hidden.replace('\0', "[redacted]")
     }
 
@@ -89,4 +92,23 @@ fn hide(text: &str, secret: &str) -> String {
         }
     }
     hidden + &text[done..]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_secrets_are_hidden_where_they_fit_and_cost_nothing_elsewhere() {
+        let documents: Vec<String> =
+            (0..100).map(|n| format!("{n:03}Secret").repeat(3400)).collect();
+        let redactor = Redactor::new(documents.iter().map(String::as_str).chain(["ci"]));
+        assert_eq!(redactor.text(&documents[7]), "[redacted]");
+        for n in 0..200 {
+            assert_eq!(
+                redactor.text(&format!("{n} policies of ci")),
+                format!("{n} policies of [redacted]")
+            );
+        }
+    }
 }
