@@ -3,7 +3,7 @@
 use iamready::readiness::{ArrivalCheck, Evidence};
 use iamready_sim::Kms;
 
-use super::rule::{RUN, require};
+use super::rule::{require, run};
 use super::story::Story;
 use crate::seeded::{CONTROL, Call, LOOKUP, Seen};
 
@@ -30,9 +30,12 @@ pub fn judge(story: &Story, region: &str) -> Result<(), String> {
     let mut answers: Vec<_> = calls(LOOKUP).filter_map(|call| call.ended.as_ref()).collect();
     answers.sort_by_key(|(ended, _)| *ended);
     let said = answers.iter().rev().filter(|(_, seen)| *seen != Seen::Fault);
-    let run = said.take_while(|(_, seen)| *seen == Seen::Allowed(true)).count();
+    let streak = said.take_while(|(_, seen)| *seen == Seen::Allowed(true)).count();
     let has_arrived = report.arrived_in.iter().any(|arrived| arrived == region);
-    require(!has_arrived || run >= RUN, "it lists a region that lacks its run of successes")?;
+    require(
+        !has_arrived || streak >= run(spec),
+        "it lists a region that lacks its run of successes",
+    )?;
     let had_trouble = calls(CONTROL).chain(calls(LOOKUP)).any(|call| {
         is_denied(&call) || call.ended.as_ref().is_none_or(|(_, seen)| *seen == Seen::Fault)
     });
@@ -40,7 +43,10 @@ pub fn judge(story: &Story, region: &str) -> Result<(), String> {
         ArrivalCheck::Off => true,
         ArrivalCheck::Required => false,
         ArrivalCheck::Auto => {
-            had_trouble || scene.world.kms() != Kms::AsRecorded || report.waited >= spec.timeout
+            spec.once
+                || had_trouble
+                || scene.world.kms() != Kms::AsRecorded
+                || report.waited >= spec.timeout
         }
     };
     require(has_arrived || may_go_without, "it opened before KMS had confirmed the role")

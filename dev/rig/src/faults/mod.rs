@@ -1,15 +1,18 @@
 //! Seeded fault runs: whatever goes wrong, a gate ends on time, stays within its budget of
-//! calls, and opens only on what it observed.
+//! calls, and opens only on what it observed. A right role opens despite bearable faults.
 
 mod arrival;
+mod gates;
+pub mod mishaps;
 mod oracle;
+mod rounds;
 mod rule;
 mod story;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 
 use crate::seeded::for_seeds;
 
@@ -31,14 +34,15 @@ pub fn run(arguments: Arguments) -> Result<()> {
     };
     let story = story::tell(seed);
     story.scene.calls.iter().for_each(|call| println!("{call:?}"));
-    println!("{:#?}\n{:#?}", story.spec, story.report);
+    println!("{:?}\n{:#?}\n{:#?}", story.plot, story.spec, story.report);
     check(seed..seed + 1).map(drop)
 }
 
-/// How many runs ended in each way, or the first that broke a rule.
+/// How many runs ended in each way, or else which broke a rule.
 pub fn check(seeds: Range<u64>) -> Result<BTreeMap<String, u64>> {
     const CHUNK: u64 = 1000;
     let mut endings = BTreeMap::new();
+    let mut broken = BTreeMap::<String, Vec<u64>>::new();
     for first in seeds.clone().step_by(CHUNK as usize) {
         let judge = |seed| {
             let judged = std::panic::catch_unwind(|| {
@@ -55,11 +59,14 @@ pub fn check(seeds: Range<u64>) -> Result<BTreeMap<String, u64>> {
         for (seed, judged) in for_seeds(first..seeds.end.min(first + CHUNK), judge) {
             match judged {
                 Ok(ending) => *endings.entry(ending).or_default() += 1,
-                Err(why) => {
-                    bail!("seed {seed}: {why}\nReplay it with: cargo xtask faults --seed {seed}")
-                }
+                Err(why) => broken.entry(why).or_default().push(seed),
             }
         }
     }
+    let line = |(why, seeds): (&String, &Vec<u64>)| {
+        format!("{why}: {} runs, such as seeds {:?}\n", seeds.len(), &seeds[..seeds.len().min(5)])
+    };
+    let lines: String = broken.iter().map(line).collect();
+    ensure!(broken.is_empty(), "{lines}Replay one with: cargo xtask faults --seed N");
     Ok(endings)
 }

@@ -3,31 +3,22 @@
 
 use std::time::Duration;
 
-use iamready::readiness::{ArrivalCheck, Evidence, Mode, Spec};
+use iamready::readiness::{ArrivalCheck, Evidence, FailureKind, Mode, Spec};
 
 use super::arrival;
-use super::rule::{RUN, require};
-use super::story::{ACTION, Story};
+use super::rounds::{Round, TURN, rounds, steady_since};
+use super::rule::{require, run};
+use super::story::{Plot, Story};
 use crate::engine::REGION;
-use crate::seeded::{CONTROL, Call, LOOKUP, Seen, grant, trust};
+use crate::seeded::{CONTROL, Call, LOOKUP, Seen, trust};
 
 const PROBING_RUN: usize = 40;
 const LEAD: Duration = Duration::from_secs(3);
 /// Timers fire on the next millisecond.
 const TICK: Duration = Duration::from_millis(2);
 
-/// A round that ran to its end with no fault.
-struct Round<'a> {
-    began: Duration,
-    ended: Duration,
-    /// The role's id and trust policy.
-    role: Option<(&'a str, &'a str)>,
-    answers: Vec<&'a Seen>,
-    shows_everything: bool,
-}
-
 pub fn judge(story: &Story) -> Result<(), String> {
-    let Story { spec, report, scene, is_calm } = story;
+    let Story { spec, report, scene, plot } = story;
     let calls = &scene.calls;
     let regions: Vec<&str> = if spec.regions.is_empty() {
         vec![REGION]
@@ -37,9 +28,15 @@ pub fn judge(story: &Story) -> Result<(), String> {
     require(report.waited <= spec.timeout + TICK, "it ran past its deadline")?;
     let seconds = report.waited.as_secs_f64();
     let iam_calls = calls.iter().filter(|call| call.is_iam()).count();
-    require(iam_calls as f64 <= 12.0 + 8.0 * seconds, "it made too many IAM calls")?;
+    let reads =
+        2 * spec.policy_documents.len() + 2 * spec.permissions.len() + spec.policy_arns.len();
     require(
-        (calls.len() - iam_calls) as f64 <= (100.0 + 25.0 * seconds) * regions.len() as f64,
+        iam_calls as f64 <= 12.0 + 8.0 * seconds + reads as f64 * (4.0 + seconds / 2.0),
+        "it made too many IAM calls",
+    )?;
+    require(
+        (calls.len() - iam_calls) as f64
+            <= (100.0 + 25.0 * seconds) * (regions.len() * spec.permissions.len().max(1)) as f64,
         "it made too many live calls",
     )?;
     require(spec.mode != Mode::StsOnly || iam_calls == 0, "it asked IAM in `sts_only`")?;
@@ -47,7 +44,7 @@ pub fn judge(story: &Story) -> Result<(), String> {
         spec.mode != Mode::IamOnly || scene.count(&["AssumeRole"]) == 0,
         "it asked STS in `iam_only`",
     )?;
-    let rounds = rounds(spec, calls);
+    let rounds = rounds(story);
     for call in calls.iter().filter(|call| call.action == "AssumeRole") {
         let known = rounds.iter().rfind(|round| round.ended < call.began);
         let was_admitted =
@@ -58,11 +55,15 @@ pub fn judge(story: &Story) -> Result<(), String> {
             known.is_none_or(was_admitted) || just_then,
             "it tried a role that it knew did not admit it",
         )?;
+        require(
+            known.is_some() || just_then || spec.mode == Mode::StsOnly || *plot == Plot::Wild,
+            "it gave IAM up over a passing fault",
+        )?;
     }
     let shown = rounds.iter().find(|round| round.shows_everything).map(|round| round.ended);
     require(shown.is_some() || scene.count(&[CONTROL]) == 0, "it asked KMS too early")?;
     regions.iter().try_for_each(|region| arrival::judge(story, region))?;
-    if let Some(shown) = shown.filter(|_| *is_calm) {
+    if let Some(shown) = shown.filter(|_| *plot == Plot::Calm && spec.permissions.len() < 2) {
         let asks = calls.iter().filter(|call| ["AssumeRole", LOOKUP].contains(&call.action));
         let is_early = |call: &Call| call.began + LEAD + TICK < shown + spec.settle;
         require(!asks.clone().any(is_early), "it asked long before `settle` was over")?;
@@ -72,6 +73,7 @@ pub fn judge(story: &Story) -> Result<(), String> {
             "a run ended before `settle`",
         )?;
     }
+    ended_as_it_should(story, &rounds)?;
     let Ok(evidence) = report.result else {
         let is_advised = spec.arrival_check != ArrivalCheck::Required;
         let was_tried = scene.count(&["AssumeRole"]) > 0;
@@ -80,13 +82,15 @@ pub fn judge(story: &Story) -> Result<(), String> {
                 || round.role.is_some_and(|(_, policy)| policy == trust(false))
         };
         let is_settled = steady_since(&rounds).zip(rounds.last()).is_some_and(|(since, last)| {
-            last.shows_everything && needs_no_trial(last) && last.began >= since + spec.settle
+            last.shows_everything
+                && needs_no_trial(last)
+                && last.began >= since + spec.settle
+                && last.ended + TURN <= report.waited
         });
-        require(
+        return require(
             !(is_advised && is_settled && !was_tried && spec.min_evidence == Evidence::Configured),
             "an advisory check kept a gate shut",
-        )?;
-        return require(!is_calm, "it failed though nothing went wrong");
+        );
     };
     require(evidence >= spec.min_evidence, "it opened on too little evidence")?;
     let denials = calls.iter().filter(|call| call.is_live_denial() && call.action != LOOKUP);
@@ -136,17 +140,60 @@ pub fn judge(story: &Story) -> Result<(), String> {
         .try_for_each(|region| confirmed(spec, calls, region, Some((id, since))))
 }
 
-/// When the first of the last unbroken stretch of equal rounds ended.
-fn steady_since(rounds: &[Round]) -> Option<Duration> {
-    let last = rounds.last()?;
-    let equal = rounds.iter().rev().take_while(|round| round.answers == last.answers);
-    equal.last().map(|first| first.ended)
+/// A right role opens, a wrong one fails for what is wrong, and any other failure has its cause.
+fn ended_as_it_should(story: &Story, rounds: &[Round]) -> Result<(), String> {
+    let Story { spec, report, scene, plot } = story;
+    let kind = report.result.as_ref().err().map(|failure| failure.kind);
+    let went_wrong = |call: &Call| {
+        call.ended.as_ref().is_none_or(|(_, seen)| match seen {
+            Seen::Refused(code) => code != "NoSuchEntity",
+            seen => *seen == Seen::Fault,
+        }) || call.action == CONTROL
+    };
+    match (plot, kind) {
+        (Plot::Calm | Plot::Rough, _) => require(kind.is_none(), "it failed a right role"),
+        (Plot::Wrong(expected), _) => {
+            require(kind == Some(*expected), "it ended in the wrong way for its defect")
+        }
+        (Plot::Wild, None) => Ok(()),
+        (Plot::Wild, Some(FailureKind::Contradicted)) => {
+            let is_wrong = |round: &Round| {
+                let admits_deployer = round.role.map(|(_, policy)| policy == trust(true));
+                admits_deployer.is_some_and(|admits| {
+                    !round.shows_everything || !admits && spec.min_evidence > Evidence::Configured
+                })
+            };
+            require(
+                rounds.iter().rev().take(2).any(is_wrong),
+                "it saw a contradiction in a right role",
+            )
+        }
+        (Plot::Wild, Some(FailureKind::TimedOut)) => {
+            require(spec.once || report.waited >= spec.timeout, "it timed out before its deadline")
+        }
+        (Plot::Wild, Some(FailureKind::CannotCheck)) => {
+            let had_no_time = report.waited >= spec.timeout && rounds.is_empty();
+            require(
+                had_no_time || scene.calls.iter().any(went_wrong),
+                "it blamed a network that was sound",
+            )
+        }
+        (Plot::Wild, Some(_)) => Err("it ended in a way that no story calls for".to_owned()),
+    }
 }
 
 fn needs_iam(spec: &Spec) -> bool {
-    let names_policies = !spec.inline_policy_names.is_empty() || !spec.policy_documents.is_empty();
-    names_policies
-        || !spec.trusted_services.is_empty()
+    let counts = [
+        spec.trusted_services.len(),
+        spec.trusted_principals.len(),
+        spec.policy_arns.len(),
+        spec.inline_policy_names.len(),
+        spec.policy_documents.len(),
+        spec.min_policies,
+    ];
+    counts != [0; 6]
+        || spec.trust_policy.is_some()
+        || spec.instance_profile.is_some()
         || !spec.permissions.is_empty() && spec.min_evidence != Evidence::Exercised
 }
 
@@ -177,14 +224,17 @@ fn confirmed(
     let is_neutral = |seen: &Seen, call: &Call| {
         named.is_none() && call.action == "AssumeRole" && matches!(seen, Seen::Session(_))
     };
-    let run = answers
+    let streak = answers
         .iter()
         .rev()
         .take_while(|((_, seen), call)| is_ours(seen) || is_neutral(seen, call));
-    let needed = if spec.min_evidence == Evidence::Exercised { PROBING_RUN } else { RUN };
+    let needed = match spec.min_evidence {
+        Evidence::Exercised => spec.permissions.len() * if spec.once { 1 } else { PROBING_RUN },
+        _ => run(spec),
+    };
     let since = shown.map_or(Duration::ZERO, |(_, since)| since);
     require(
-        run.filter(|(_, call)| call.action == "Use" && call.began >= since).count() >= needed,
+        streak.filter(|(_, call)| call.action == "Use" && call.began >= since).count() >= needed,
         "a region lacks its run of successes",
     )?;
     let everywhere =
@@ -199,70 +249,4 @@ fn confirmed(
         shown.is_some() || last >= first + spec.settle,
         "without IAM, no success followed `settle`",
     )
-}
-
-fn rounds<'a>(spec: &Spec, calls: &'a [Call]) -> Vec<Round<'a>> {
-    let iam: Vec<&Call> = calls.iter().filter(|call| call.is_iam()).collect();
-    iam.chunk_by(|_, next| next.action != "GetRole")
-        .filter_map(|calls| round(spec, calls))
-        .collect()
-}
-
-fn round<'a>(spec: &Spec, calls: &[&'a Call]) -> Option<Round<'a>> {
-    let ends: Vec<&(Duration, Seen)> =
-        calls.iter().map(|call| call.ended.as_ref()).collect::<Option<_>>()?;
-    let of = |action: &'static str| {
-        calls
-            .iter()
-            .zip(&ends)
-            .filter(move |(call, _)| call.action == action)
-            .map(|(_, (_, seen))| seen)
-    };
-    let (missing, denied) =
-        (Seen::Refused("NoSuchEntity".to_owned()), Seen::Refused("AccessDenied".to_owned()));
-    let mut round = Round {
-        began: calls[0].began,
-        ended: ends.iter().map(|(ended, _)| *ended).max()?,
-        role: None,
-        answers: Vec::new(),
-        shows_everything: false,
-    };
-    let names_document = !spec.policy_documents.is_empty();
-    let lists = [
-        ("ListAttachedRolePolicies", names_document),
-        ("ListRolePolicies", names_document || !spec.inline_policy_names.is_empty()),
-    ];
-    // The first answer that is not an answer ends a round: as "no role", or as nothing at all.
-    for (action, is_needed) in
-        [("GetRole", true), lists[0], lists[1], ("SimulatePrincipalPolicy", true)]
-    {
-        match of(action).next() {
-            Some(seen) if *seen == missing => return Some(round),
-            Some(seen) if *seen == Seen::Fault || *seen == denied && is_needed => return None,
-            None if action != "SimulatePrincipalPolicy" || !spec.permissions.is_empty() => {
-                return None;
-            }
-            _ => {}
-        }
-    }
-    let inline: &[String] =
-        if let Some(Seen::Texts(names)) = of("ListRolePolicies").next() { names } else { &[] };
-    let is_allowed = of("SimulatePrincipalPolicy").all(|seen| *seen == Seen::Allowed(true));
-    let has_document = !names_document
-        || of("GetRolePolicy").any(|seen| *seen == Seen::Texts(vec![grant(ACTION)]));
-    let is_cut_short = !(is_allowed && has_document) && of("GetRolePolicy").count() < inline.len();
-    if is_cut_short
-        || of("GetRolePolicy").any(|seen| *seen == Seen::Fault || *seen == denied && !has_document)
-    {
-        return None;
-    }
-    let Seen::Role { id, trust: policy } = &ends[0].1 else { return None };
-    round.role = Some((id, policy));
-    round.answers = ends.iter().map(|(_, seen)| seen).filter(|seen| **seen != missing).collect();
-    round.shows_everything = is_allowed
-        && has_document
-        && spec.role_unique_id.as_ref().is_none_or(|wanted| wanted == id)
-        && spec.inline_policy_names.iter().all(|name| inline.contains(name))
-        && (spec.trusted_services.is_empty() || *policy == trust(false));
-    Some(round)
 }

@@ -1,7 +1,11 @@
 //! What the rules for STS and for KMS have in common.
 
+use iamready::readiness::Spec;
+
 /// Successes in a row that confirm a region.
-pub const RUN: usize = 24;
+pub fn run(spec: &Spec) -> usize {
+    if spec.once { 1 } else { 24 }
+}
 
 pub fn require(holds: bool, otherwise: &str) -> Result<(), String> {
     if holds { Ok(()) } else { Err(otherwise.to_owned()) }

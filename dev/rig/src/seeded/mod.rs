@@ -51,7 +51,7 @@ pub struct Call {
     pub ended: Option<(Duration, Seen)>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Seen {
     Role {
         id: String,
