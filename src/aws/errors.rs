@@ -9,7 +9,7 @@ use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 
 use crate::policy::escape;
-use crate::readiness::Fault;
+use crate::readiness::{Fault, Meaning};
 
 pub fn fault<E>(url: &str, error: &SdkError<E, HttpResponse>) -> Fault
 where
@@ -27,9 +27,17 @@ where
             code: code.to_owned(),
             message: error.message().unwrap_or_default().to_owned(),
         },
-        None => {
-            Fault::malformed(url, format!("HTTP {status} with a body that is not an AWS answer"))
-        }
+        None => Fault::not_from_aws(url, status),
+    }
+}
+
+/// Marks a refusal of the caller's key as passing, unless that is a long-term key or has expired.
+pub fn unless_new(fault: Fault, credentials: &Credentials) -> Fault {
+    let may_be_new =
+        credentials.session_token().is_some() && !credentials.access_key_id().starts_with("AKIA");
+    match may_be_new && fault.meaning() == Meaning::BadKey && !fault.is_expiry() {
+        true => Fault::UnknownSession(Box::new(fault)),
+        false => fault,
     }
 }
 

@@ -11,7 +11,9 @@ use percent_encoding::percent_decode_str;
 use super::errors::fault;
 use super::{Route, client};
 use crate::policy::{Key, Partition};
-use crate::readiness::{Decision, Fault, InstanceProfile, Page, Role, Ruling, Simulation};
+use crate::readiness::{
+    Decision, Fault, InstanceProfile, Page, PolicyVersion, Role, Ruling, Simulation,
+};
 
 pub struct Iam {
     client: aws_sdk_iam::Client,
@@ -88,7 +90,7 @@ impl Iam {
         self.document(Some(request.send().await.map_err(|e| fault(&self.url, &e))?.policy_document))
     }
 
-    pub async fn default_version(self, policy_arn: &str) -> Result<String, Fault> {
+    pub async fn default_version(self, policy_arn: &str) -> Result<PolicyVersion, Fault> {
         let output = self
             .client
             .get_policy()
@@ -96,7 +98,11 @@ impl Iam {
             .send()
             .await
             .map_err(|e| fault(&self.url, &e))?;
-        self.required(output.policy.and_then(|policy| policy.default_version_id), "default version")
+        let version = output.policy.and_then(|policy| {
+            let policy_id = policy.policy_id.unwrap_or_default();
+            Some(PolicyVersion { policy_id, version_id: policy.default_version_id? })
+        });
+        self.required(version, "default version")
     }
 
     pub async fn version_document(self, policy_arn: &str, version: &str) -> Result<String, Fault> {

@@ -23,8 +23,8 @@ use self::http::Http;
 use crate::policy::Partition;
 use crate::readiness::probe::{Answer, Request};
 use crate::readiness::{
-    Caller, Cloud, Fault, Home, InstanceProfile, Page, Role, Ruling, Session, Settings, Simulation,
-    Trial,
+    Caller, Cloud, Fault, Home, InstanceProfile, Page, PolicyVersion, Role, Ruling, Session,
+    Settings, Simulation, Trial,
 };
 
 /// The [`Connect`](crate::readiness::Connect) that reaches AWS.
@@ -108,6 +108,17 @@ where
     call(credentials.clone()).await.map_err(|fault| errors::scrub_credentials(fault, &credentials))
 }
 
+/// [`signed`], for the first use of credentials that may have been issued a moment ago.
+async fn signed_by_new<T, F>(
+    credentials: Credentials,
+    call: impl FnOnce(Credentials) -> F,
+) -> Result<T, Fault>
+where
+    F: Future<Output = Result<T, Fault>>,
+{
+    signed(credentials.clone(), call).await.map_err(|fault| errors::unless_new(fault, &credentials))
+}
+
 #[async_trait]
 impl Cloud for Aws {
     fn home(&self) -> &Home {
@@ -126,7 +137,7 @@ impl Cloud for Aws {
         let identify = |credentials| sts::identify(&self.route, region, credentials);
         match session {
             Some(session) => signed(sts::credentials_of(session), identify).await,
-            None => self.as_caller(identify).await,
+            None => self.as_caller(|caller| signed_by_new(caller, identify)).await,
         }
     }
 
@@ -176,7 +187,7 @@ impl Cloud for Aws {
         self.iam(|iam| iam.inline_document(role, policy)).await
     }
 
-    async fn default_version(&self, policy_arn: &str) -> Result<String, Fault> {
+    async fn default_version(&self, policy_arn: &str) -> Result<PolicyVersion, Fault> {
         self.iam(|iam| iam.default_version(policy_arn)).await
     }
 

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use super::calls::Calls;
 use super::kms::Unanswered;
-use super::probe::{self, Answer, LIST_RETIRABLE_GRANTS, Lookup, Probe, Reading, Request};
+use super::probe::{self, Answer, LIST_RETIRABLE_GRANTS, Lookup, Probe, Reading, Reply, Request};
 use super::{Caller, Distrust, Fault, Link, Meaning, Question, Session, Setback, Spec, Trial};
 use crate::policy::is_region;
 
@@ -45,13 +46,15 @@ pub const ASSUME_ROLE: &str = "sts:AssumeRole";
 pub const GET_CALLER_IDENTITY: &str = "sts:GetCallerIdentity";
 
 impl Attempt {
-    pub async fn run(self, link: &Link, spec: &Spec) -> Outcome {
+    pub async fn run(self, calls: &Calls<'_>, spec: &Spec) -> Outcome {
         match &self.question {
-            Question::Trial(probes) => self.try_role(link, spec, probes).await,
-            Question::Arrival => self.look_up(link, spec).await.unwrap_or_else(|why| match why {
-                Unanswered::Distrusted(distrust) => Outcome::Distrusted(distrust),
-                Unanswered::Failed(fault) => Outcome::Failed(LIST_RETIRABLE_GRANTS, fault),
-            }),
+            Question::Trial(probes) => self.try_role(calls, spec, probes).await,
+            Question::Arrival => {
+                self.look_up(calls.link, spec).await.unwrap_or_else(|why| match why {
+                    Unanswered::Distrusted(distrust) => Outcome::Distrusted(distrust),
+                    Unanswered::Failed(fault) => Outcome::Failed(LIST_RETIRABLE_GRANTS, fault),
+                })
+            }
         }
     }
 
@@ -68,7 +71,8 @@ impl Attempt {
     }
 
     /// A control runs the probes that need one under a session that allows nothing.
-    async fn try_role(&self, link: &Link, spec: &Spec, probes: &[Probe]) -> Outcome {
+    async fn try_role(&self, calls: &Calls<'_>, spec: &Spec, probes: &[Probe]) -> Outcome {
+        let cloud = &calls.link.cloud;
         let policy = probe::session_policy(if self.control { &[] } else { probes });
         let trial = Trial {
             role_arn: &self.subject.role_arn,
@@ -76,7 +80,7 @@ impl Attempt {
             external_id: spec.external_id.as_ref(),
             policy: &policy,
         };
-        let session = match link.live(link.cloud.assume(&self.region, trial)).await {
+        let session = match calls.sts(cloud.assume(&self.region, trial)).await {
             Ok(session) => session,
             Err(fault) if fault.meaning() == Meaning::Denied => {
                 return Outcome::SetBack(Setback::NotAssumed(fault));
@@ -86,14 +90,17 @@ impl Attempt {
         if self.subject.role_id.as_ref().is_some_and(|id| *id != session.role_id) {
             return Outcome::SetBack(Setback::AnotherRole(session.role_id));
         }
+        let identify = || calls.sts(cloud.identify(&self.region, Some(&session)));
+        let passing =
+            |result: &Result<Caller, Fault>| result.clone().err().filter(Fault::is_passing);
         // STS can issue credentials that its other hosts do not accept yet.
         if probes.is_empty()
-            && let Err(fault) = link.live(link.cloud.identify(&self.region, Some(&session))).await
+            && let Err(fault) = calls.persist(GET_CALLER_IDENTITY, identify, passing).await
         {
             return session_failed(GET_CALLER_IDENTITY, fault);
         }
         for probe in probes.iter().filter(|probe| !self.control || probe.recipe.needs_control) {
-            match (self.read(link, &session, probe).await, self.control) {
+            match (self.read(calls, &session, probe).await, self.control) {
                 (Reading::Authorised, false) | (Reading::Denied(_), true) => {}
                 (Reading::Authorised, true) => return Outcome::ControlBroken(probe.clone().into()),
                 (Reading::Denied(seen), false) => {
@@ -108,41 +115,66 @@ impl Attempt {
         if self.control { Outcome::ControlHeld } else { Outcome::Success(Some(session.role_id)) }
     }
 
-    async fn read(&self, link: &Link, session: &Session, probe: &Probe) -> Reading {
+    async fn read(&self, calls: &Calls<'_>, session: &Session, probe: &Probe) -> Reading {
         let region = probe.region.as_deref().unwrap_or(&self.region);
-        let (mut request, mut tried) = (probe.request.clone(), 0);
-        loop {
-            let answer = match send(link, session, region, &request).await {
-                Ok(answer) => answer,
-                Err(fault) => return Reading::Failed(fault),
-            };
-            let Some(next) = probe.reworded(&answer, tried) else { return probe.read(&answer) };
-            (request, tried) = (next, tried + 1);
-        }
+        let read = || async {
+            let (mut request, mut tried) = (probe.request.clone(), 0);
+            loop {
+                let answer = match send(calls, session, region, &request).await {
+                    Ok(answer) => answer,
+                    Err(fault) => return Reading::Failed(fault),
+                };
+                let Some(next) = probe.reworded(&answer, tried) else { return probe.read(&answer) };
+                (request, tried) = (next, tried + 1);
+            }
+        };
+        let passing = |reading: &Reading| match reading {
+            Reading::Failed(fault) if fault.is_passing() => Some(fault.clone()),
+            Reading::Inconclusive(Reply::Status(status @ (429 | 500..))) => {
+                let url = calls.link.cloud.endpoint(probe.request.service.name, region);
+                Some(Fault::not_from_aws(url, *status))
+            }
+            _ => None,
+        };
+        calls.persist(probe.recipe.action, read, passing).await
     }
 }
 
 /// A bucket's ARN has no region. Asked in the wrong one, S3 names the right one: always for the
 /// bucket itself, and sometimes for an object.
 async fn send(
-    link: &Link,
+    calls: &Calls<'_>,
     session: &Session,
     region: &str,
     request: &Request,
 ) -> Result<Answer, Fault> {
-    let answer = link.probe(region, session, request).await?;
+    let answer = send_once(calls, session, region, request).await?;
     if request.bucket.is_none() || !matches!(answer.status, 301 | 307 | 400) {
         return Ok(answer);
     }
     let mut home = answer.bucket_region.clone();
     if home.is_none() && !request.path.is_empty() {
         let bucket = Request { path: String::new(), ..request.clone() };
-        home = link.probe(region, session, &bucket).await?.bucket_region;
+        home = send_once(calls, session, region, &bucket).await?.bucket_region;
     }
     match home.filter(|home| home != region && is_region(home)) {
-        Some(home) => link.probe(&home, session, request).await,
+        Some(home) => send_once(calls, session, &home, request).await,
         None => Ok(answer),
     }
+}
+
+/// A probe's throttling comes as an answer, not as a fault.
+async fn send_once(
+    calls: &Calls<'_>,
+    session: &Session,
+    region: &str,
+    request: &Request,
+) -> Result<Answer, Fault> {
+    let pace = calls.link.probes(request.service.name, region);
+    calls.turn(request.service.name, &pace).await;
+    let result = calls.link.cloud.send(region, Some(session), request).await;
+    pace.record(result.as_ref().is_ok_and(Answer::is_throttling));
+    result
 }
 
 /// A host that does not know the role yet does not know its sessions' keys either.

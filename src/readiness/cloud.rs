@@ -46,7 +46,7 @@ pub trait Cloud: Send + Sync {
         marker: Option<String>,
     ) -> Result<Page<String>, Fault>;
     async fn inline_document(&self, role: &str, policy: &str) -> Result<String, Fault>;
-    async fn default_version(&self, policy_arn: &str) -> Result<String, Fault>;
+    async fn default_version(&self, policy_arn: &str) -> Result<PolicyVersion, Fault>;
     async fn version_document(&self, policy_arn: &str, version: &str) -> Result<String, Fault>;
     async fn instance_profile(&self, name: &str) -> Result<InstanceProfile, Fault>;
     /// `GetOpenIDConnectProvider`, reduced to the provider's client ids.
@@ -123,6 +123,13 @@ pub struct Role {
     pub boundary: Option<String>,
     pub created: Option<Timestamp>,
     pub longest_session: Option<Duration>,
+}
+
+/// A policy that is created again under its old ARN numbers its versions afresh, and has a new id.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PolicyVersion {
+    pub policy_id: String,
+    pub version_id: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

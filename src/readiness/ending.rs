@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::probe::Probe;
-use super::{Caller, Check, Evidence, Home, Judgement, Run, RunState, Trouble};
+use super::{Caller, Check, Evidence, Home, Judgement, Queued, Run, RunState, Trouble};
 
 #[derive(Clone, Debug)]
 pub struct Ending {
@@ -43,6 +43,8 @@ pub enum Cause {
     RoleInOtherAccount(Caller),
     /// A trial is needed, and the caller is a root or federated user.
     CallerCannotAssume,
+    /// IAM refuses a root or federated user, who can make no trial in its place.
+    NeitherIamNorTrial(Trouble),
     /// From IAM, or about the caller.
     NoUsableAnswer(Trouble),
     /// A run that is required has failed, or cannot be believed.
@@ -58,6 +60,8 @@ pub enum Cause {
     Contradicted,
     /// A check or a run is still pending.
     Unmet,
+    /// Nothing is known to be missing, but the gate's calls waited long for their turn.
+    Queued(Queued),
     /// Nothing is missing, but the last change or denial was only this long ago.
     Unsettled(Duration),
 }
@@ -126,9 +130,10 @@ impl Cause {
             Self::CallerCannotAssume | Self::ProbeProvesNothing(_) | Self::Contradicted => {
                 FailureKind::Contradicted
             }
-            Self::Unmet | Self::Unsettled(_) => FailureKind::TimedOut,
+            Self::Unmet | Self::Queued(_) | Self::Unsettled(_) => FailureKind::TimedOut,
             Self::AccountNotAllowed(_)
             | Self::RoleInOtherAccount(_)
+            | Self::NeitherIamNorTrial(_)
             | Self::NoUsableAnswer(_)
             | Self::RunUnanswered
             | Self::Silence { .. } => FailureKind::CannotCheck,

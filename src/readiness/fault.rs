@@ -13,6 +13,9 @@ pub enum Fault {
     /// The caller's own credentials could not be had.
     #[error("{step}: {cause}")]
     Credentials { step: String, cause: Box<Fault> },
+    /// AWS does not know the caller's temporary key, which may have been issued a moment ago.
+    #[error("{0}")]
+    UnknownSession(Box<Fault>),
     /// Something on this machine is wrong, such as a file or a setting.
     #[error("{}", cut(.0))]
     Local(String),
@@ -30,6 +33,8 @@ pub enum Network {
     Timeout,
     /// What came back is not an AWS answer.
     Malformed,
+    /// Something in between, such as a proxy, says that it is busy or cannot reach AWS.
+    Gateway,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +47,8 @@ pub enum Meaning {
     Unreachable,
     /// The key is unknown or expired. A new key is unknown until it has propagated.
     BadKey,
+    /// The caller's own session, role or token is refused. If that is new, it lags like any role.
+    CallerLags,
     /// Asking again cannot help.
     Fatal,
 }
@@ -49,6 +56,27 @@ pub enum Meaning {
 impl Fault {
     pub fn malformed(url: impl Into<String>, detail: impl Into<String>) -> Self {
         Self::Network { kind: Network::Malformed, url: url.into(), detail: detail.into() }
+    }
+
+    /// For an answer with this status and none of AWS's codes.
+    pub fn not_from_aws(url: impl Into<String>, status: u16) -> Self {
+        let kind =
+            if matches!(status, 429 | 500..) { Network::Gateway } else { Network::Malformed };
+        let detail = format!("HTTP {status} with a body that is not an AWS answer");
+        Self::Network { kind, url: url.into(), detail }
+    }
+
+    /// Whether the same call may well succeed a moment later.
+    pub fn is_passing(&self) -> bool {
+        matches!(self.meaning(), Meaning::Busy | Meaning::Unreachable)
+    }
+
+    /// Whether something at the address answered, if only to say that it cannot now.
+    pub fn is_from_gateway(&self) -> bool {
+        match self {
+            Self::Credentials { cause, .. } => cause.is_from_gateway(),
+            other => matches!(other, Self::Network { kind: Network::Gateway, .. }),
+        }
     }
 
     pub fn meaning(&self) -> Meaning {
@@ -62,7 +90,12 @@ impl Fault {
                 | "UnrecognizedClientException"
                 | "InvalidAccessKeyId"
                 | "AuthFailure" => Meaning::BadKey,
-                "IDPCommunicationError" => Meaning::Busy,
+                "IDPCommunicationError"
+                | "PriorRequestNotComplete"
+                | "RequestTimeout"
+                | "RequestTimeoutException" => Meaning::Busy,
+                // STS also says so when it could not fetch the identity provider's keys in time.
+                "InvalidIdentityToken" => Meaning::CallerLags,
                 _ if self.is_expiry() => Meaning::BadKey,
                 _ if self.is_throttling() || *status >= 500 => Meaning::Busy,
                 _ => Meaning::Fatal,
@@ -70,9 +103,11 @@ impl Fault {
             Self::Network { .. } => Meaning::Unreachable,
             // A denial on the way to the caller's identity is not a denial of the gated role.
             Self::Credentials { cause, .. } => match cause.meaning() {
-                passing @ (Meaning::Busy | Meaning::Unreachable) => passing,
+                passing @ (Meaning::Busy | Meaning::Unreachable | Meaning::CallerLags) => passing,
+                Meaning::Denied => Meaning::CallerLags,
                 _ => Meaning::Fatal,
             },
+            Self::UnknownSession(_) => Meaning::CallerLags,
             Self::Local(_) => Meaning::Fatal,
             Self::Renewal(_) => Meaning::Busy,
         }
@@ -97,7 +132,7 @@ impl Network {
             Self::Proxy => "proxy failed on the way to",
             Self::Tls => "TLS handshake failed with",
             Self::Timeout => "no answer from",
-            Self::Malformed => "unusable answer from",
+            Self::Malformed | Self::Gateway => "unusable answer from",
         }
     }
 }

@@ -6,13 +6,12 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep_until, timeout_at};
 
-use super::pace::Pace;
+use super::pace::{Pace, Rank};
 use super::probe::Lookup;
+use super::quota::Quota;
 use super::shared::Shared;
 use super::{Caller, Cloud, Distrust, Fault, Meaning, Network};
 
-/// Calls a second. KMS allows an account 100, and the account may have other uses for them.
-const RATE: f64 = 40.0;
 /// How long one question is tried. Time spent waiting for a turn does not count.
 const SILENCE: Duration = Duration::from_secs(5);
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
@@ -37,7 +36,7 @@ impl Kms {
     pub fn new(region: &str) -> Self {
         Self {
             region: region.to_owned(),
-            pace: Pace::new(RATE, 8),
+            pace: Pace::new(Quota::ARRIVAL),
             controls: Shared::default(),
             distrust: OnceLock::new(),
         }
@@ -64,7 +63,7 @@ impl Kms {
         let (mut left, mut pause) = (SILENCE, FIRST_PAUSE);
         loop {
             self.check_trust()?;
-            self.pace.turn().await;
+            self.pace.turn(Rank::default()).await;
             self.check_trust()?;
             let deadline = Instant::now() + left;
             let fault = match self.send(cloud, principal, deadline).await {

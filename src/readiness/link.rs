@@ -1,41 +1,59 @@
-//! What the gates of one provider share: a cloud, its rate limits, one caller lookup, and what is
-//! known of each region's KMS.
+//! What the gates of one provider share: a cloud, its rate limits, one caller lookup, the managed
+//! policies that were read, and what is known of each region's KMS.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::kms::Kms;
-use super::pace::Pace;
-use super::probe::{Answer, Request};
+use super::managed::Managed;
+use super::pace::{Pace, Rank};
+use super::quota::Quota;
 use super::shared::Shared;
-use super::{Caller, Cloud, Fault, Session};
-
-/// Calls a second to STS and the probed services. STS is reported to allow 600 per region.
-pub const LIVE_RATE: f64 = 200.0;
+use super::{Caller, Cloud, Fault};
 
 pub struct Link {
     pub(super) cloud: Box<dyn Cloud>,
-    iam: Pace,
-    live: Pace,
-    caller: Shared<Caller, Fault>,
+    pub(super) iam: Pace,
+    pub(super) sts: Pace,
+    /// By service and region.
+    probes: Each<(&'static str, String), Pace>,
     /// By region.
-    kms: Mutex<BTreeMap<String, Arc<Kms>>>,
+    kms: Each<String, Kms>,
+    /// By ARN.
+    managed: Each<String, Managed>,
+    caller: Shared<Caller, Fault>,
+    gates: AtomicU64,
 }
+
+type Each<K, V> = Mutex<BTreeMap<K, Arc<V>>>;
 
 impl Link {
     pub fn new(cloud: Box<dyn Cloud>) -> Self {
         Self {
             cloud,
-            // IAM is reported to allow 10 to 20 calls a second per account.
-            iam: Pace::new(16.0, 4),
-            live: Pace::new(LIVE_RATE, 20),
+            iam: Pace::new(Quota::IAM),
+            sts: Pace::new(Quota::STS),
+            probes: Each::default(),
+            kms: Each::default(),
+            managed: Each::default(),
             caller: Shared::default(),
-            kms: Mutex::default(),
+            gates: AtomicU64::default(),
         }
     }
 
+    /// How many gates have begun to wait before this one.
+    pub(super) fn join(&self) -> u64 {
+        self.gates.fetch_add(1, Ordering::Relaxed)
+    }
+
     pub(super) async fn caller(&self) -> Result<Caller, Fault> {
-        let look_up = || self.live(self.cloud.identify(&self.cloud.home().region, None));
+        let look_up = async || {
+            self.sts.turn(Rank::default()).await;
+            let result = self.cloud.identify(&self.cloud.home().region, None).await;
+            self.sts.record(result.as_ref().is_err_and(Fault::is_throttling));
+            result
+        };
         let twice_if_expired = async {
             match look_up().await {
                 // The cloud has dropped the expired credentials, and loads them afresh.
@@ -46,42 +64,20 @@ impl Link {
         self.caller.get(twice_if_expired).await
     }
 
+    pub(super) fn probes(&self, service: &'static str, region: &str) -> Arc<Pace> {
+        one(&self.probes, (service, region.to_owned()), || Pace::new(Quota::of_probes(service)))
+    }
+
     pub(super) fn kms(&self, region: &str) -> Arc<Kms> {
-        let mut regions = self.kms.lock().unwrap_or_else(PoisonError::into_inner);
-        regions.entry(region.to_owned()).or_insert_with(|| Arc::new(Kms::new(region))).clone()
+        one(&self.kms, region.to_owned(), || Kms::new(region))
     }
 
-    /// A probe's throttling comes as an answer, not as a fault.
-    pub(super) async fn probe(
-        &self,
-        region: &str,
-        session: &Session,
-        request: &Request,
-    ) -> Result<Answer, Fault> {
-        self.live.turn().await;
-        let result = self.cloud.send(region, Some(session), request).await;
-        self.live.record(result.as_ref().is_ok_and(Answer::is_throttling));
-        result
-    }
-
-    pub(super) async fn iam<T>(
-        &self,
-        call: impl Future<Output = Result<T, Fault>>,
-    ) -> Result<T, Fault> {
-        paced(&self.iam, call).await
-    }
-
-    pub(super) async fn live<T>(
-        &self,
-        call: impl Future<Output = Result<T, Fault>>,
-    ) -> Result<T, Fault> {
-        paced(&self.live, call).await
+    pub(super) fn managed(&self, arn: &str) -> Arc<Managed> {
+        one(&self.managed, arn.to_owned(), Managed::default)
     }
 }
 
-async fn paced<T>(pace: &Pace, call: impl Future<Output = Result<T, Fault>>) -> Result<T, Fault> {
-    pace.turn().await;
-    let result = call.await;
-    pace.record(result.as_ref().is_err_and(Fault::is_throttling));
-    result
+fn one<K: Ord, V>(each: &Each<K, V>, key: K, make: impl FnOnce() -> V) -> Arc<V> {
+    let mut each = each.lock().unwrap_or_else(PoisonError::into_inner);
+    each.entry(key).or_insert_with(|| Arc::new(make())).clone()
 }

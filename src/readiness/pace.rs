@@ -1,54 +1,102 @@
 //! Keeps all the gates of one process under a service's request rate.
 
-use std::sync::{Mutex, PoisonError};
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use tokio::sync::Notify;
 use tokio::time::{Instant, sleep_until};
 
-/// The slowest that throttling can make it, in calls a second.
-const FLOOR: f64 = 2.0;
+use super::quota::Quota;
 
-/// A first-come, first-served rate limit that slows down when AWS throttles. The quota is
-/// shared with the AWS provider in the same run, so no fixed rate is always right.
+/// A rate limit that slows down when AWS throttles. The quota is shared with the AWS provider in
+/// the same run, so no fixed rate is always right.
 pub struct Pace {
-    ceiling: f64,
-    burst: u32,
-    /// When the next call is due. Held while waiting for a turn, which makes the queue.
-    due: tokio::sync::Mutex<Instant>,
-    /// Calls a second, and when that was last lowered.
-    rate: Mutex<(f64, Option<Instant>)>,
+    quota: Quota,
+    state: Mutex<State>,
+}
+
+/// The lowest goes first, and equals go in the order in which they came.
+pub type Rank = (u32, u64);
+
+struct State {
+    /// Calls a second.
+    rate: f64,
+    lowered: Option<Instant>,
+    /// When the next call is due, were there no bursts.
+    due: Instant,
+    /// By rank and serial number. Only the first watches the clock; the rest wait to be woken.
+    queue: BTreeMap<(Rank, u64), Arc<Notify>>,
+    serial: u64,
+}
+
+/// A place in the queue, which is given up when it is dropped.
+struct Place<'a> {
+    pace: &'a Pace,
+    key: (Rank, u64),
 }
 
 impl Pace {
-    pub fn new(per_second: f64, burst: u32) -> Self {
-        Self {
-            ceiling: per_second,
-            burst,
-            due: Instant::now().into(),
-            rate: Mutex::new((per_second, None)),
-        }
+    pub fn new(quota: Quota) -> Self {
+        let (rate, due, queue) = (quota.rate, Instant::now(), BTreeMap::new());
+        Self { quota, state: Mutex::new(State { rate, lowered: None, due, queue, serial: 0 }) }
     }
 
-    pub async fn turn(&self) {
-        let mut due = self.due.lock().await;
-        let gap = Duration::from_secs_f64(
-            1.0 / self.rate.lock().unwrap_or_else(PoisonError::into_inner).0,
-        );
-        let ahead = due.saturating_duration_since(Instant::now());
-        if ahead > gap * self.burst {
-            sleep_until(*due - gap * self.burst).await;
+    pub async fn turn(&self, rank: Rank) {
+        let wake = Arc::new(Notify::new());
+        let place = {
+            let mut state = self.lock();
+            state.serial += 1;
+            let key = (rank, state.serial);
+            state.queue.insert(key, wake.clone());
+            Place { pace: self, key }
+        };
+        loop {
+            let taken = {
+                let mut state = self.lock();
+                let is_first = state.queue.keys().next() == Some(&place.key);
+                is_first.then(|| state.take(self.quota.burst))
+            };
+            match taken {
+                Some(Ok(())) => return,
+                Some(Err(free_at)) => sleep_until(free_at).await,
+                None => wake.notified().await,
+            }
         }
-        *due = (*due).max(Instant::now()) + gap;
     }
 
     pub fn record(&self, throttled: bool) {
-        let (rate, lowered) = &mut *self.rate.lock().unwrap_or_else(PoisonError::into_inner);
+        let (state, ceiling) = (&mut *self.lock(), self.quota.rate);
         if !throttled {
-            *rate = (*rate + self.ceiling / 500.0).min(self.ceiling);
-        } else if lowered.is_none_or(|at| at.elapsed() >= Duration::from_millis(500)) {
+            state.rate = (state.rate + ceiling / 500.0).min(ceiling);
+        } else if state.lowered.is_none_or(|at| at.elapsed() >= Duration::from_millis(500)) {
             // Calls already in flight are throttled together; they count as one signal.
-            *rate = (*rate * 0.7).max(FLOOR);
-            *lowered = Some(Instant::now());
+            state.rate = (state.rate * 0.7).max(self.quota.floor());
+            state.lowered = Some(Instant::now());
         }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl State {
+    /// Takes a turn, or says when the next is free.
+    fn take(&mut self, burst: u32) -> Result<(), Instant> {
+        let (now, gap) = (Instant::now(), Duration::from_secs_f64(1.0 / self.rate));
+        if self.due.saturating_duration_since(now) > gap * burst {
+            return Err(self.due - gap * burst);
+        }
+        self.due = self.due.max(now) + gap;
+        Ok(())
+    }
+}
+
+impl Drop for Place<'_> {
+    fn drop(&mut self) {
+        let mut state = self.pace.lock();
+        state.queue.remove(&self.key);
+        state.queue.values().next().inspect(|first| first.notify_one());
     }
 }

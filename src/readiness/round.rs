@@ -4,12 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::future::join;
 
-use super::reads::{Reads, Unread};
+use super::reads::{GET_ROLE, Reads, Unread};
 use super::snapshot::{Asker, Policy, Read, Snapshot, Taken};
-use super::{Meaning, Mode, Spec, simulation};
+use super::{Meaning, Mode, PolicyVersion, Spec, simulation};
 use crate::policy::{Arn, Document, IamArn, Principal, Statement};
 
-pub const GET_ROLE: &str = "iam:GetRole";
 /// The paths under which AWS keeps the managed policies that can be attached.
 const AWS_POLICY_PATHS: [&str; 3] = ["/service-role/", "/", "/job-function/"];
 
@@ -164,7 +163,7 @@ impl Reader<'_> {
         Ok(nonexistent)
     }
 
-    async fn default_version(&self, arn: &str) -> Result<Read<String>, Unread> {
+    async fn default_version(&self, arn: &str) -> Result<Read<PolicyVersion>, Unread> {
         optional(self.reads.call("iam:GetPolicy", || self.reads.cloud().default_version(arn)).await)
     }
 

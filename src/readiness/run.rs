@@ -27,6 +27,22 @@ pub struct Trouble {
     pub count: u32,
 }
 
+/// What held up a gate's calls before they brought any observation.
+#[derive(Clone, Debug, Default)]
+pub struct Hindrance {
+    /// The queue in which it has waited longest.
+    pub queued: Option<Queued>,
+    /// A call that keeps failing inside a round or an attempt.
+    pub trouble: Option<Trouble>,
+}
+
+/// For how long a gate has had some call waiting for the provider's own rate limit.
+#[derive(Clone, Copy, Debug)]
+pub struct Queued {
+    pub service: &'static str,
+    pub time: Duration,
+}
+
 /// How far one run of successes has come.
 #[derive(Clone, Debug)]
 pub struct Run {

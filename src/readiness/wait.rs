@@ -6,8 +6,10 @@ use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use super::attempt::Outcome;
-use super::reads::Reads;
+use super::calls::Calls;
+use super::reads::{Reads, Unread};
 use super::round::round;
+use super::snapshot::Snapshot;
 use super::tracker::{Observation, Step, Task, Tracker};
 use super::{Activity, Ending, Link, Spec};
 
@@ -25,12 +27,13 @@ pub async fn wait(
 ) -> Ending {
     let endpoint = |service: &str, region: &str| link.cloud.endpoint(service, region);
     let mut tracker = Tracker::new(spec, link.cloud.home(), &endpoint, link.cloud.now(), seed);
+    let calls = Calls::new(link, started);
     let mut in_flight = FuturesUnordered::new();
     let mut withdrawal = CancellationToken::new();
     loop {
-        match tracker.step(started.elapsed()) {
+        match tracker.step(started.elapsed(), calls.hindrance()) {
             Step::End(ending) => return *ending,
-            Step::Start(task) => in_flight.push(run(task, link, spec, withdrawal.clone())),
+            Step::Start(task) => in_flight.push(run(task, &calls, spec, withdrawal.clone())),
             Step::Sleep(until) => {
                 if let Some(tell) = &mut watcher {
                     tell(tracker.activity(started.elapsed()));
@@ -49,17 +52,39 @@ pub async fn wait(
     }
 }
 
-async fn run(task: Task, link: &Link, spec: &Spec, withdrawal: CancellationToken) -> Observation {
+async fn run(
+    task: Task,
+    calls: &Calls<'_>,
+    spec: &Spec,
+    withdrawal: CancellationToken,
+) -> Observation {
     match task {
-        Task::Identify => Observation::Caller(link.caller().await),
-        Task::Round => Observation::Round(Box::new(round(&Reads::new(link), spec).await)),
+        Task::Identify => Observation::Caller(calls.link.caller().await),
+        Task::Round { is_unmet } => {
+            Observation::Round(Box::new(consistent_round(calls, spec, is_unmet).await))
+        }
         Task::Attempt(ticket, attempt) => {
             let outcome = tokio::select! {
                 biased;
                 () = withdrawal.cancelled() => Outcome::Withdrawn,
-                outcome = attempt.run(link, spec) => outcome,
+                outcome = attempt.run(calls, spec) => outcome,
             };
             Observation::Attempt(ticket, outcome)
+        }
+    }
+}
+
+/// Each turn of the loop takes calls to IAM, and the wait's deadline ends it.
+async fn consistent_round(
+    calls: &Calls<'_>,
+    spec: &Spec,
+    is_unmet: bool,
+) -> Result<Option<Snapshot>, Unread> {
+    loop {
+        let reads = Reads::new(calls, is_unmet);
+        match round(&reads, spec).await? {
+            Some(snapshot) if !reads.is_consistent(spec.role.name(), &snapshot).await? => {}
+            seen => return Ok(seen),
         }
     }
 }

@@ -7,7 +7,9 @@ use super::{Failure, Line, Problem, Voice};
 use super::{checks, runs};
 use crate::policy::{list, quote};
 use crate::readiness::probe::Probe;
-use crate::readiness::{Caller, Cause, Ending, Evidence, Input, Setting, Verdict, show_duration};
+use crate::readiness::{
+    Caller, Cause, Ending, Evidence, Input, Queued, Setting, Trouble, Verdict, show_duration,
+};
 
 /// More problems than this are counted, not described.
 const MAX_DESCRIBED: usize = 8;
@@ -45,6 +47,8 @@ pub fn failure(voice: Voice<'_>, ending: &Ending, cause: &Cause) -> Failure {
         Cause::AccountNotAllowed(caller) => told(&[&account_not_allowed(voice, ending, caller)]),
         Cause::RoleInOtherAccount(caller) => told(&[&role_in_other_account(voice, caller)]),
         Cause::CallerCannotAssume => told(&[&caller_cannot_assume(voice)]),
+        Cause::NeitherIamNorTrial(trouble) => told(&[&neither_iam_nor_trial(trouble)]),
+        Cause::Queued(queued) => told(&[&in_the_queue(voice, *queued)]).on(Input::Timeout),
         Cause::NoUsableAnswer(trouble) => told(&[&no_usable_answer(voice, trouble)]),
         Cause::Silence { service, url } => told(&[&silence(voice, ending, service, url)]),
         Cause::ProbeProvesNothing(probe) => {
@@ -102,6 +106,37 @@ fn caller_cannot_assume(voice: Voice<'_>) -> Problem {
         expected: "a caller that can assume roles".to_owned(),
         seen: "a root or federated user, which cannot".to_owned(),
         advice: "Use the credentials of an IAM user or role.".to_owned(),
+    }
+}
+
+fn neither_iam_nor_trial(Trouble { action, fault, .. }: &Trouble) -> Problem {
+    Problem {
+        headline: "The caller can neither read the role nor assume it".to_owned(),
+        expected: format!(
+            "an answer to `{action}`, as a root or federated user cannot assume roles"
+        ),
+        seen: fault.to_string(),
+        advice: "Use the credentials of an IAM user or role.".to_owned(),
+    }
+}
+
+fn in_the_queue(voice: Voice<'_>, Queued { service, time }: Queued) -> Problem {
+    let (service, timeout) = (service.to_ascii_uppercase(), voice.name(Input::Timeout));
+    let fewer = voice.spelling().pick(
+        "run fewer gates at once (`-parallelism`)",
+        "run fewer gates at once (`--parallel`)",
+        "name less",
+    );
+    Problem {
+        headline: format!("The time ran out in iamready's own queue for {service}"),
+        expected: format!("a turn for every call within {}", show_duration(voice.spec.timeout)),
+        seen: format!(
+            "calls that waited {} for their turn, and nothing wrong with the role",
+            show_duration(time)
+        ),
+        advice: format!(
+            "Raise {timeout}, or {fewer}. iamready keeps its calls below the quota of {service}, and slows down further when AWS throttles."
+        ),
     }
 }
 

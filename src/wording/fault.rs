@@ -16,7 +16,7 @@ pub fn no_usable_answer(voice: Voice<'_>, trouble: &Trouble) -> Problem {
     if matches!(fault, Fault::Credentials { .. }) {
         problem.headline = "The caller's credentials cannot be loaded".to_owned();
         problem.expected = "credentials for the caller".to_owned();
-    } else if fault.meaning() == Meaning::BadKey {
+    } else if matches!(fault.meaning(), Meaning::BadKey | Meaning::CallerLags) {
         problem.headline = "AWS rejects the caller's credentials".to_owned();
     } else if is_iam && fault.meaning() == Meaning::Denied {
         problem.headline = format!("The caller may not call `{action}`");
@@ -47,9 +47,14 @@ fn advice(spelling: Spelling, fault: &Fault) -> String {
                 Network::Connection | Network::Timeout => format!("Check the route to that address. A private network needs a VPC endpoint ({endpoints}) or a proxy ({proxy})."),
                 Network::Proxy => format!("Check the proxy's address and rules ({proxy}), or exempt the host with {no_proxy}."),
                 Network::Tls => format!("If a private CA signs that host's certificate, name its bundle in {bundle}."),
+                Network::Gateway => format!("A proxy or a load balancer on the way is failing. Check it ({proxy}), or raise {}.", spelling.of(Input::Timeout)),
                 Network::Malformed => "Something other than AWS may be answering at that address, such as a proxy or a captive portal.".to_owned(),
             },
+            Fault::UnknownSession(cause) => advice(spelling, cause),
             Fault::Credentials { cause, .. } if matches!(**cause, Fault::Network { .. }) => advice(spelling, cause),
+            Fault::Credentials { cause, .. } if matches!(**cause, Fault::Refused { .. }) && fault.is_passing() => {
+                format!("That source of credentials was busy or failing. Run again, or raise {}.", spelling.of(Input::Timeout))
+            }
             Fault::Credentials { .. } | Fault::Local(_) | Fault::Renewal(_) => "Mend that source of credentials. No other source is tried in its place.".to_owned(),
             Fault::Refused { code, message, .. } => match fault.meaning() {
                 Meaning::Busy => format!("AWS was throttling or failing. Run again, or raise {}.", spelling.of(Input::Timeout)),

@@ -445,3 +445,42 @@ fn pulumi_refuses_a_slip_for_a_setting_and_warns_of_other_strays() {
         "`stsEndpoint` is not a setting of iamready, and is ignored",
     );
 }
+
+#[test]
+fn a_caller_that_may_be_new_is_asked_for_again_and_a_long_term_key_is_not() {
+    let refusing_once = |setup: &Setup, action: &'static str, code: &'static str| {
+        let mut refusal =
+            Some(iamready_sim::Fault::Error(iamready_sim::Error::new(403, code, "Not yet.")));
+        setup.server.inject(move |call| refusal.take_if(|_| call.action == action));
+    };
+    let s = setup();
+    s.config("[default]\nKEYS");
+    refusing_once(&s, "GetCallerIdentity", "InvalidClientTokenId");
+    assert_fails(&s.check(&[]), 4, "AWS rejects the caller's credentials");
+    assert_eq!(calls(&s.server, "GetCallerIdentity").len(), 1);
+
+    let (session, token) = (s.session("new"), s.sandbox.path("token"));
+    s.sandbox.write("token", "oidc-token").unwrap();
+    let keys = format!(
+        "aws_access_key_id = {}\naws_secret_access_key = {}\naws_session_token = {}",
+        session.access_key, session.secret_key, session.token
+    );
+    let cases = [
+        (keys, "GetCallerIdentity", "InvalidClientTokenId"),
+        (
+            format!("role_arn = {}\nsource_profile = base\n[profile base]\nKEYS", arn("ci")),
+            "AssumeRole",
+            "AccessDenied",
+        ),
+        (
+            format!("role_arn = {}\nweb_identity_token_file = {}", arn("ci"), token.display()),
+            "AssumeRoleWithWebIdentity",
+            "InvalidIdentityToken",
+        ),
+    ];
+    for (profile, action, code) in cases {
+        s.config(&format!("[default]\n{profile}"));
+        refusing_once(&s, action, code);
+        assert_says(&s.check(&[]).ok().unwrap(), "assumed-role/ci");
+    }
+}

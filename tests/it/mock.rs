@@ -78,7 +78,7 @@ impl Decoy {
     }
 
     /// A sandbox with no keys, in which every default leads here: the environment's endpoint,
-    /// any public endpoint (by way of the proxy), and the instance's metadata.
+    /// any public endpoint (by way of the proxy), and the instance's metadata. Only KMS has its own.
     pub fn sandbox(&self, server: &Server) -> Sandbox {
         let mut sandbox = sandbox(server);
         sandbox.without_keys().unset(&["AWS_EC2_METADATA_DISABLED"]);
@@ -90,6 +90,7 @@ impl Decoy {
         ] {
             sandbox.set(name, self.url());
         }
+        sandbox.set("AWS_ENDPOINT_URL_KMS", server.url());
         // Engines talk to their own plugins through the same variables.
         sandbox.set("NO_PROXY", "127.0.0.1");
         sandbox

@@ -188,11 +188,12 @@ fn each_partition_resolves_and_signs_correctly() {
         );
         sandbox.iamready(&["check", &role.arn]).unwrap();
         sandbox.iamready(&["check", &role.arn, "--sts-endpoint", &server.url()]).unwrap();
-        let hosts: Vec<String> = proxy
+        let mut hosts: Vec<String> = proxy
             .heads()
             .iter()
             .map(|head| head.split([' ', ':']).nth(1).unwrap().to_owned())
             .collect();
+        hosts.dedup();
         assert_eq!(hosts, [sts, iam]);
 
         let regionless =

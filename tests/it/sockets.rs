@@ -1,6 +1,7 @@
-//! Answers that are not answers, over real sockets: each ends the wait with its cause named.
+//! Answers that are not answers, over real sockets: each ends a look with its cause named. How long
+//! a wait goes on trying is tested in virtual time, in `waiting::lossy`.
 
-use iamready_sim::Fault;
+use iamready_sim::{ACCOUNT, Error, Fault};
 use rig::engine::Running;
 
 use crate::support::*;
@@ -8,14 +9,24 @@ use crate::support::*;
 /// Spoils each of `actions` in its own simulator, with all the waits running at once.
 #[track_caller]
 fn check(fault: Fault, actions: &[&'static str], cause: &str) {
+    // One full wait stays on real sockets, as only there is a call's own deadline enforced.
+    let command =
+        if fault == Fault::Hang { "wait app --settle 0 --timeout 25s" } else { "check app" };
     let runs = actions.iter().map(|action| {
         let (server, _) = with_role(&trusting_deployer());
-        server.world(|world, now| world.put_inline_policy(now, "app", "app", &allowing("s3:GetObject", "*")));
+        server.world(|world, now| {
+            world.put_inline_policy(now, "app", "app", &allowing("s3:GetObject", "*"))
+        });
         let (action, fault) = (*action, fault.clone());
         server.inject(move |call| (call.action == action).then(|| fault.clone()));
         let sandbox = sandbox(&server);
-        let arguments = "wait app --settle 0 --timeout 25s --inline-policy-name app --permission s3:GetObject --json";
-        (Running::start(sandbox.command("iamready").args(arguments.split(' '))).unwrap(), server, sandbox)
+        let arguments =
+            format!("{command} --inline-policy-name app --permission s3:GetObject --json");
+        (
+            Running::start(sandbox.command("iamready").args(arguments.split(' '))).unwrap(),
+            server,
+            sandbox,
+        )
     });
     for (mut wait, server, _sandbox) in runs.collect::<Vec<_>>() {
         let output = wait.finish().unwrap();
@@ -94,4 +105,46 @@ fn the_timeout_bounds_loading_credentials() {
         4,
         "or from the source of credentials",
     );
+}
+
+#[test]
+fn one_passing_fault_in_any_call_is_outlasted() {
+    let faults = [
+        Fault::Raw { status: 502, body: "<html><h1>Bad Gateway</h1></html>".to_owned() },
+        Fault::Error(Error::new(400, "RequestTimeout", "It was too slow.")),
+        Fault::Error(Error::new(400, "PriorRequestNotComplete", "Another is under way.")),
+    ];
+    for fault in faults {
+        let (server, _) = with_role(&trusting_deployer());
+        server.world(|world, now| {
+            world.put_inline_policy(now, "app", "app", &allowing("s3:GetObject", "*"))
+        });
+        let mut spoilt = std::collections::BTreeSet::new();
+        server.inject(move |call| spoilt.insert(call.action.clone()).then(|| fault.clone()));
+        let output =
+            sandbox(&server).iamready(&words("check app --permission s3:GetObject")).unwrap();
+        assert_says(&output, "Ready: the role is assumed.");
+    }
+}
+
+#[test]
+fn a_caller_that_can_neither_read_nor_assume_fails_at_once() {
+    for arn in [
+        format!("arn:aws:iam::{ACCOUNT}:root"),
+        format!("arn:aws:sts::{ACCOUNT}:federated-user/ci"),
+    ] {
+        let (server, _) = with_role(&trusting_deployer());
+        let result =
+            format!("<Arn>{arn}</Arn><UserId>{ACCOUNT}</UserId><Account>{ACCOUNT}</Account>");
+        let body = format!(
+            "<GetCallerIdentityResponse><GetCallerIdentityResult>{result}</GetCallerIdentityResult></GetCallerIdentityResponse>"
+        );
+        server.inject(move |call| match call.action.as_str() {
+            "GetCallerIdentity" => Some(Fault::Raw { status: 200, body: body.clone() }),
+            _ => Some(Fault::Error(Error::new(403, "AccessDenied", "It is not allowed."))),
+        });
+        let output = sandbox(&server).iamready(&["wait", "app"]).unwrap();
+        assert_fails(&output, 4, "The caller can neither read the role nor assume it");
+        assert_eq!([calls(&server, "GetRole").len(), calls(&server, "AssumeRole").len()], [1, 0]);
+    }
 }

@@ -21,7 +21,7 @@ use tokio::sync::Mutex;
 
 use super::environment::Environment;
 use super::http::Http;
-use super::{Route, signed, sts};
+use super::{Route, signed_by_new, sts};
 use crate::policy::quote;
 use crate::readiness::Fault;
 
@@ -95,9 +95,10 @@ impl Identity {
         let mut credentials =
             base.map_err(failed(format!("loading from {}", self.origin.description)))?;
         for role in &self.origin.roles {
-            let assumed =
-                signed(credentials, |credentials| sts::assume(route, region, credentials, role))
-                    .await;
+            let assumed = signed_by_new(credentials, |credentials| {
+                sts::assume(route, region, credentials, role)
+            })
+            .await;
             credentials = assumed.map_err(failed(format!("assuming {}", quote(&role.role_arn))))?.0;
         }
         Ok(credentials)

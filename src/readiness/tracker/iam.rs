@@ -3,17 +3,21 @@
 use std::time::Duration;
 
 use super::retry::{Retry, jittered};
-use crate::readiness::checks::{Judgement, judge};
-use crate::readiness::reads::Unread;
-use crate::readiness::round::GET_ROLE;
+use crate::readiness::checks::{Judgement, can_never_assume, judge};
+use crate::readiness::reads::{GET_ROLE, Unread};
 use crate::readiness::snapshot::Snapshot;
-use crate::readiness::{Caller, Meaning, Mode, NoIam, Spec, Trouble};
+use crate::readiness::{Caller, Cause, Meaning, Mode, NoIam, Spec};
 
 /// How long a contradiction must stand unchanged, in case it is a stale read or a write to come.
 const CONTRADICTION_GRACE: Duration = Duration::from_secs(20);
-/// How long IAM may be denied or silent before the gate goes on with STS alone. One more call
-/// may be in flight by then, and the whole must stay within 20 s.
-const FALLBACK_AFTER: Duration = Duration::from_secs(9);
+/// How long IAM may deny the caller before the gate goes on with STS alone.
+const FALLBACK_WHEN_DENIED: Duration = Duration::from_secs(9);
+/// The same where IAM is out of reach. That may be an outage, and the role may admit no trial, so it
+/// is as long as the 20 s that users are promised allow.
+const FALLBACK_WHEN_UNREACHED: Duration = Duration::from_secs(18);
+const LAST_TRY: Duration = Duration::from_secs(1);
+/// A gate that is not met pauses for twice what its round took, up to this.
+const MAX_COSTLY_GAP: Duration = Duration::from_secs(30);
 /// Between rounds while something is absent: a share of the time spent, within these bounds.
 const MIN_GAP: Duration = Duration::from_secs(1);
 const MAX_GAP: Duration = Duration::from_secs(5);
@@ -26,6 +30,8 @@ pub struct Watch {
     seen: Option<Seen>,
     /// The spec could be verified with STS alone.
     is_optional: bool,
+    /// When IAM is given up, unless it answers first.
+    gives_up_at: Option<Duration>,
 }
 
 struct Seen {
@@ -43,6 +49,7 @@ impl Watch {
             retry: Retry::default(),
             out: (spec.mode == Mode::StsOnly).then_some(NoIam::Mode),
             seen: None,
+            gives_up_at: None,
             is_optional: spec.mode != Mode::IamOnly && spec.needing_iam().is_empty(),
         }
     }
@@ -82,7 +89,7 @@ impl Watch {
         rng: &mut fastrand::Rng,
     ) -> bool {
         self.retry.answer();
-        self.out = None;
+        (self.out, self.gives_up_at) = (None, None);
         let began = self.retry.started;
         let same = self.seen.take().filter(|seen| seen.snapshot == snapshot);
         let has_changed = same.is_none();
@@ -97,10 +104,12 @@ impl Watch {
         });
         // Where rounds queue behind other gates, they are spaced so as not to lengthen the queue.
         let took = now - began;
+        let to_spare = spec.timeout.saturating_sub(now + spec.settle);
+        let costly = (took * 2).min(MAX_COSTLY_GAP).min(to_spare / 4);
         let (gap, decisive) = match seen.judgement.is_met() {
             true => (SPARSE_GAP.max(spec.settle / 3).max(took * 4), Some(spec.settle)),
             false => (
-                (now / 5).clamp(MIN_GAP, MAX_GAP),
+                (now / 5).clamp(MIN_GAP, MAX_GAP).max(costly),
                 seen.judgement.is_contradicted().then_some(CONTRADICTION_GRACE),
             ),
         };
@@ -111,14 +120,15 @@ impl Watch {
         has_changed
     }
 
-    /// Takes in a failed round, and returns the trouble if it ends the wait.
+    /// Takes in a failed round, and says why if it ends the wait.
     pub fn fail(
         &mut self,
         now: Duration,
         spec: &Spec,
+        caller: &Caller,
         unread: Unread,
         rng: &mut fastrand::Rng,
-    ) -> Option<Trouble> {
+    ) -> Option<Cause> {
         self.retry.has_answered |= unread.action != GET_ROLE;
         let is_denied = unread.fault.meaning() == Meaning::Denied;
         let is_closed = match unread.fault.meaning() {
@@ -126,31 +136,50 @@ impl Watch {
             Meaning::Unreachable => !self.retry.has_answered,
             // IAM refuses some credentials that STS takes, such as those of `GetSessionToken`.
             Meaning::BadKey => !unread.fault.is_expiry(),
-            Meaning::Missing | Meaning::Busy | Meaning::Fatal => false,
+            Meaning::Missing | Meaning::Busy | Meaning::CallerLags | Meaning::Fatal => false,
         };
         let trouble = self.retry.fail(now, unread.action, unread.fault, rng).clone();
+        if self.is_out() {
+            self.give_up(now, rng);
+            return None;
+        }
+        self.gives_up_at = None;
         // What IAM has once shown is never set aside for weaker evidence.
-        let can_go_without = self.is_out() || is_closed && self.is_optional && self.seen.is_none();
-        if !can_go_without {
+        let would_go_without = is_closed && self.is_optional && self.seen.is_none();
+        let is_stranded = would_go_without && can_never_assume(caller);
+        if is_stranded && !trouble.fault.is_passing() {
+            return Some(Cause::NeitherIamNorTrial(trouble));
+        }
+        if !would_go_without || is_stranded {
             // A policy that names a path covers a role under it only once that role exists.
             let may_be_absent = is_denied
                 && trouble.action == GET_ROLE
                 && !spec.once
                 && spec.role.arn().is_some_and(|arn| arn.path != "/");
-            return (!may_be_absent && self.retry.is_hopeless(now, spec)).then_some(trouble);
+            let is_lost = !may_be_absent && self.retry.is_hopeless(now, spec);
+            return is_lost.then_some(Cause::NoUsableAnswer(trouble));
         }
-        let patience = if spec.once {
-            Duration::ZERO
-        } else {
-            FALLBACK_AFTER.min(spec.timeout.saturating_sub(spec.settle) / 3)
+        let patience = match is_denied {
+            _ if spec.once && self.retry.is_hopeless(now, spec) => Duration::ZERO,
+            true => FALLBACK_WHEN_DENIED,
+            false => FALLBACK_WHEN_UNREACHED,
         };
-        if self.is_out() || now - trouble.since >= patience {
-            self.retry.next = now + jittered(SPARSE_GAP, rng);
-            self.out = Some(NoIam::GivenUp(trouble));
-        } else {
-            self.retry.next = self.retry.next.min(trouble.since + patience);
+        let at = trouble.since + patience.min(spec.timeout.saturating_sub(spec.settle) / 3);
+        // One last try has time to be answered.
+        if let Some(last) = at.checked_sub(LAST_TRY).filter(|last| *last > now) {
+            self.retry.next = self.retry.next.min(last);
         }
+        self.gives_up_at = Some(at);
         None
+    }
+
+    pub fn gives_up_at(&self) -> Option<Duration> {
+        self.gives_up_at
+    }
+
+    pub fn give_up(&mut self, now: Duration, rng: &mut fastrand::Rng) {
+        self.retry.next = now + jittered(SPARSE_GAP, rng);
+        (self.out, self.gives_up_at) = (self.retry.trouble.clone().map(NoIam::GivenUp), None);
     }
 
     pub fn snapshot(&self) -> Option<&Snapshot> {

@@ -24,7 +24,9 @@ use retry::Retry;
 use super::attempt::{Attempt, GET_CALLER_IDENTITY, Outcome, Subject};
 use super::reads::Unread;
 use super::snapshot::Snapshot;
-use super::{Caller, Cause, Duty, Ending, Evidence, Fault, Home, Meaning, NoKms, Spec, Target};
+use super::{
+    Caller, Cause, Duty, Ending, Evidence, Fault, Hindrance, Home, Meaning, NoKms, Spec, Target,
+};
 use crate::policy::Arn;
 
 /// Gives the URL of a service in a region.
@@ -48,6 +50,7 @@ pub struct Tracker<'a> {
     /// The gate would have opened by now, but for an advisory run. From then on a fault cannot
     /// fail it, and nor can `timeout` while IAM shows everything.
     was_proven: bool,
+    hindrance: Hindrance,
     /// Found while observing, and reported at the next step.
     failure: Option<Cause>,
 }
@@ -61,7 +64,10 @@ pub enum Step {
 
 pub enum Task {
     Identify,
-    Round,
+    /// `is_unmet` says that the round before showed something missing or wrong.
+    Round {
+        is_unmet: bool,
+    },
     Attempt(Ticket, Attempt),
 }
 
@@ -93,11 +99,17 @@ impl<'a> Tracker<'a> {
             arrivals: Live::new(spec, home, Asked::Kms),
             call_time: Duration::ZERO,
             was_proven: false,
+            hindrance: Hindrance::default(),
             failure: preconditions::misplaced(spec, home),
         }
     }
 
-    pub fn step(&mut self, now: Duration) -> Step {
+    pub fn step(&mut self, now: Duration, hindrance: Hindrance) -> Step {
+        self.hindrance = hindrance;
+        if self.iam.gives_up_at().is_some_and(|at| at <= now) {
+            self.iam.give_up(now, &mut self.rng);
+            self.phase = self.next_phase();
+        }
         self.was_proven |= self.proven_at().is_some_and(|at| at <= now);
         let opens_at = self.opens_at();
         let result = match self.failure.take() {
@@ -122,7 +134,7 @@ impl<'a> Tracker<'a> {
         }
         if round.is_some_and(|at| at <= now) {
             self.iam.start(now);
-            return Step::Start(Task::Round);
+            return Step::Start(Task::Round { is_unmet: self.is_unmet() });
         }
         if let Some((_, lane)) = attempt.filter(|(at, _)| *at <= now)
             && let Some((asked, subject)) = self.phase.asks().zip(self.subject())
@@ -131,7 +143,7 @@ impl<'a> Tracker<'a> {
             let (ticket, attempt) = live.start(now, lane, schedule, subject);
             return Step::Start(Task::Attempt(ticket, attempt));
         }
-        let times = [lookup, round, attempt.map(|(at, _)| at), opens_at];
+        let times = [lookup, round, attempt.map(|(at, _)| at), opens_at, self.iam.gives_up_at()];
         Step::Sleep(times.into_iter().flatten().fold(self.spec.timeout, Duration::min))
     }
 
@@ -175,7 +187,7 @@ impl<'a> Tracker<'a> {
         result: Result<Option<Snapshot>, Unread>,
     ) -> Option<Cause> {
         let caller = self.caller.as_ref()?;
-        let trouble = match result {
+        let failure = match result {
             Ok(snapshot) => {
                 self.call_time = self.call_time.max(now - self.iam.retry.started);
                 if self.iam.read(now, self.spec, caller, snapshot, &mut self.rng) {
@@ -184,11 +196,11 @@ impl<'a> Tracker<'a> {
                 }
                 None
             }
-            Err(unread) => self.iam.fail(now, self.spec, unread, &mut self.rng),
+            Err(unread) => self.iam.fail(now, self.spec, caller, unread, &mut self.rng),
         };
         self.phase = self.next_phase();
         let contradiction = self.iam.contradiction_stands().then_some(Cause::Contradicted);
-        trouble.filter(|_| !self.was_proven).map(Cause::NoUsableAnswer).or(contradiction)
+        failure.filter(|_| !self.was_proven).or(contradiction)
     }
 
     fn observe_attempt(
@@ -212,6 +224,10 @@ impl<'a> Tracker<'a> {
     fn wants_rounds(&self) -> bool {
         let is_queueing = self.was_proven && self.arrivals.last_refusal().is_none();
         self.phase != Phase::Identifying && !(is_queueing && self.iam.is_settled(self.spec))
+    }
+
+    fn is_unmet(&self) -> bool {
+        self.iam.judgement().is_some_and(|judgement| !judgement.is_met())
     }
 
     fn next_phase(&self) -> Phase {

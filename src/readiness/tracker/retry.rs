@@ -4,10 +4,12 @@ use std::time::Duration;
 
 use crate::readiness::{Fault, Meaning, Spec, Trouble};
 
-/// How long an endpoint that has never answered, or a denied IAM action, is tried.
-const UNREACHABLE_PATIENCE: Duration = Duration::from_secs(20);
-/// A key that has worked once may be new, and unknown to some hosts for a moment.
-const BAD_KEY_PATIENCE: Duration = Duration::from_secs(10);
+/// How long a call is tried that may be refused only because the caller is new, or whose endpoint
+/// has never answered.
+const PATIENCE: Duration = Duration::from_secs(20);
+/// A single look tries a call this often, and for this long while AWS is busy.
+const TRIES_IN_A_LOOK: u32 = 3;
+const BUSY_IN_A_LOOK: Duration = Duration::from_secs(10);
 
 /// The schedule of one repeated call.
 #[derive(Debug, Default)]
@@ -55,16 +57,22 @@ impl Retry {
     /// Whether the trouble has outlasted what a passing fault would.
     pub fn is_hopeless(&self, now: Duration, spec: &Spec) -> bool {
         self.trouble.as_ref().is_some_and(|trouble| {
-            let patience = match trouble.fault.meaning() {
-                Meaning::Busy if spec.once => BAD_KEY_PATIENCE,
-                _ if spec.once => Duration::ZERO,
-                Meaning::Busy => Duration::MAX,
-                Meaning::Unreachable if self.has_answered => Duration::MAX,
-                Meaning::Unreachable | Meaning::Denied => UNREACHABLE_PATIENCE,
-                Meaning::BadKey => BAD_KEY_PATIENCE,
-                Meaning::Missing | Meaning::Fatal => Duration::ZERO,
-            };
-            now.saturating_sub(trouble.since) >= patience
+            let lasted = now.saturating_sub(trouble.since);
+            match trouble.fault.meaning() {
+                Meaning::Missing | Meaning::Fatal => true,
+                Meaning::Denied if spec.once => true,
+                Meaning::Busy if spec.once => {
+                    lasted >= BUSY_IN_A_LOOK && trouble.count >= TRIES_IN_A_LOOK
+                }
+                _ if spec.once => trouble.count >= TRIES_IN_A_LOOK,
+                Meaning::Busy => false,
+                Meaning::Unreachable if self.has_answered || trouble.fault.is_from_gateway() => {
+                    false
+                }
+                Meaning::Unreachable | Meaning::Denied | Meaning::BadKey | Meaning::CallerLags => {
+                    lasted >= PATIENCE
+                }
+            }
         })
     }
 

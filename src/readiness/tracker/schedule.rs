@@ -4,13 +4,14 @@
 //! make a host remember one. So a run begins late, and its last attempt follows `settle`. Both
 //! rules give way where they could make a gate miss its `timeout`.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::lane::{BURST_GAP, Lane, Schedule};
 use crate::readiness::Spec;
-use crate::readiness::link::LIVE_RATE;
+use crate::readiness::quota::Quota;
 
-/// A run begins this long before `settle` ends, or earlier if its pauses alone take longer.
+/// A run begins this long before `settle` ends, or earlier if its pauses or its probes take longer.
 const LEAD: Duration = Duration::from_secs(3);
 /// Beside the time for their calls, a run leaves this much before `timeout`, and its last attempt
 /// that much.
@@ -25,15 +26,30 @@ pub fn late(spec: &Spec, shown: Duration, lanes: &[Lane], call_time: Duration) -
     let attempt = call_time * lanes.iter().map(Lane::calls_per_attempt).max().unwrap_or(0);
     let calls: u32 = lanes.iter().map(|lane| lane.calls_per_attempt() * lane.needed).sum();
     let pauses = spec.settle.mul_f64(BURST_GAP) * STEPS;
-    let run = pauses + attempt * STEPS + Duration::from_secs_f64(f64::from(calls) / LIVE_RATE);
+    let probing = probing(lanes);
+    let run = pauses + attempt * STEPS + Quota::STS.time_for(calls + Quota::STS.burst) + probing;
     let settled = shown + spec.settle;
     Schedule {
         lag_from: Some(shown),
         first: settled
-            .saturating_sub(LEAD.max(pauses))
+            .saturating_sub(LEAD.max(pauses).max(probing))
             .min(spec.timeout.saturating_sub(run + RUN_MARGIN)),
         last: settled.min(spec.timeout.saturating_sub(attempt * 2 + ATTEMPT_MARGIN)),
     }
+}
+
+/// How long the slowest service's quota makes the probes take.
+fn probing(lanes: &[Lane]) -> Duration {
+    let mut calls = BTreeMap::<(&str, &str), u32>::new();
+    for lane in lanes {
+        for probe in lane.question.probes() {
+            let region = probe.region.as_deref().unwrap_or(&lane.region);
+            *calls.entry((probe.request.service.name, region)).or_default() += lane.needed;
+        }
+    }
+    let times =
+        calls.iter().map(|((service, _), calls)| Quota::of_probes(service).time_for(*calls));
+    times.max().unwrap_or_default()
 }
 
 /// Without IAM, `settle` runs from the first success, so there is no putting that off.

@@ -7,8 +7,10 @@ use super::lane::Lane;
 use super::live::Live;
 use super::{Phase, Tracker};
 use crate::readiness::{
-    Activity, Cause, Duty, Ending, Evidence, Judgement, NoIam, RunState, Trouble,
+    Activity, Cause, Duty, Ending, Evidence, Judgement, NoIam, Queued, RunState, Trouble,
 };
+
+const RECENT: Duration = Duration::from_secs(20);
 
 impl Tracker<'_> {
     pub fn activity(&self, now: Duration) -> Activity<'_> {
@@ -42,10 +44,14 @@ impl Tracker<'_> {
         let is_unanswered = |lane: &Lane| {
             matches!(lane.summary().state, RunState::Failed(_) | RunState::Distrusted(_))
         };
+        // What IAM showed to be missing a moment ago is why, whatever has happened since.
+        let is_to_blame = |trouble: &&Trouble| !self.is_unmet() || now - trouble.since > RECENT;
         let is_short = |lane: &Lane| lane.has_started() && !lane.is_confirmed();
         if self.iam.judgement().is_some_and(Judgement::is_contradicted) {
             Cause::Contradicted
-        } else if let Some(trouble) = self.lasting_trouble() {
+        } else if let Some(queued) = self.long_queue(now) {
+            Cause::Queued(queued)
+        } else if let Some(trouble) = self.lasting_trouble().filter(is_to_blame) {
             Cause::NoUsableAnswer(trouble.clone())
         } else if self.required_lanes().any(is_unanswered) {
             Cause::RunUnanswered
@@ -88,9 +94,25 @@ impl Tracker<'_> {
     fn lasting_trouble(&self) -> Option<&Trouble> {
         match self.phase {
             Phase::Identifying => self.lookup.trouble.as_ref(),
-            Phase::StsAlone => None,
-            _ => self.iam.retry.lasting().filter(|_| !self.iam.is_settled(self.spec)),
+            _ => {
+                let awaits_iam = self.phase != Phase::StsAlone && !self.iam.is_settled(self.spec);
+                let inner = self.hindrance.trouble.as_ref().filter(|trouble| {
+                    match trouble.action.starts_with("iam:") {
+                        true => awaits_iam,
+                        false => self.required_lanes().any(Lane::is_running),
+                    }
+                });
+                inner.or(self.iam.retry.lasting().filter(|_| awaits_iam))
+            }
         }
+    }
+
+    /// The provider's own queue, if it took a third of the wait and nothing is known to be missing.
+    fn long_queue(&self, now: Duration) -> Option<Queued> {
+        let is_refused = |lane: &Lane| matches!(lane.summary().state, RunState::SetBack(_));
+        let is_missing = self.is_unmet() || self.required_lanes().any(is_refused);
+        let is_out_of_time = now >= self.spec.timeout && !is_missing;
+        self.hindrance.queued.filter(|queued| is_out_of_time && queued.time * 3 > now)
     }
 
     /// A service that the gate needs and that has not answered at all, with its region.

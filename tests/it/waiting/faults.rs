@@ -109,7 +109,7 @@ fn what_waiting_cannot_mend_ends_early() {
         ("GetCallerIdentity", || refused(403, "SignatureDoesNotMatch"), 0.0..0.1),
         ("GetCallerIdentity", || unreachable(Network::Tls), 20.0..25.0),
         ("AssumeRole", || refused(403, "RegionDisabledException"), 0.0..0.5),
-        ("AssumeRole", || refused(403, "InvalidClientTokenId"), 10.0..15.5),
+        ("AssumeRole", || refused(403, "InvalidClientTokenId"), 20.0..25.5),
         ("AssumeRole", || unreachable(Network::Dns), 20.0..25.5),
     ];
     for (action, mishap, between) in cases {

@@ -3,7 +3,9 @@
 mod arrival;
 mod asking_late;
 mod counting;
+mod crowds;
 mod faults;
+mod lossy;
 mod opening;
 mod pacing;
 mod seeded;

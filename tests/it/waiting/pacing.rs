@@ -139,14 +139,16 @@ fn slow_rounds_are_spaced_out_and_none_delays_the_last() {
 
 #[test]
 fn a_throttled_probe_lowers_the_rate() {
-    let regions: Vec<String> = (1..=40).map(|number| format!("eu-west-{number}")).collect();
-    let permissions = json!([{"actions": ["ec2:DescribeSubnets"]}]);
     let mut scene = failing(scene(0, &trusting_deployer()), "Use", 0..999, || {
         refused(503, "RequestLimitExceeded")
     });
     scene.world.put_inline_policy(ZERO, "app", "app", &allowing("ec2:*", "*"));
-    let inputs = json!({"regions": regions, "permissions": permissions, "min_evidence": "exercised", "settle": "0s", "timeout": "1m"});
-    let late = starts(&wait(scene, inputs).1, "Use").into_iter().filter(|at| *at > 40.0).count();
-    // Backing off alone leaves each region a probe every 4 s.
-    assert!(late < 150, "{late} probes in the last 20 s");
+    let permissions = json!([{"actions": ["ec2:DescribeSubnets"]}]);
+    let gate = spec(
+        json!({"permissions": permissions, "min_evidence": "exercised", "settle": "0s", "timeout": "1m"}),
+    );
+    let (_, scene) = scene.wait_all(&vec![gate; 20], 1);
+    let late = starts(&scene, "Use").into_iter().filter(|at| *at > 40.0).count();
+    // Backing off alone would leave them the whole five a second.
+    assert!((30..45).contains(&late), "{late} probes in the last 20 s");
 }

@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use iamready::policy::Key;
 use iamready::readiness::probe::{Answer, Request};
 use iamready::readiness::{
-    Caller, Cloud, Decision, Fault, Home, InstanceProfile, Meaning, Page, Role, Ruling, Secret,
-    Session, Simulation, Trial,
+    Caller, Cloud, Decision, Fault, Home, InstanceProfile, Meaning, Page, PolicyVersion, Role,
+    Ruling, Secret, Session, Simulation, Trial,
 };
 use iamready_sim::{self as sim, AssumeRequest, Kms, World};
 use jiff::Timestamp;
@@ -241,9 +241,13 @@ impl Cloud for Simulated {
         .await
     }
 
-    async fn default_version(&self, policy_arn: &str) -> Result<String, Fault> {
-        self.text("GetPolicy", |world, now, key| world.get_default_version(now, key, policy_arn))
-            .await
+    async fn default_version(&self, policy_arn: &str) -> Result<PolicyVersion, Fault> {
+        let ask = |world: &mut World, now, key: &str| {
+            let version_id = world.get_default_version(now, key, policy_arn)?;
+            Ok(PolicyVersion { policy_id: world.policy_life(now, policy_arn), version_id })
+        };
+        let note = |seen: &PolicyVersion| Seen::Texts(vec![seen.version_id.clone()]);
+        self.call("GetPolicy", "", ask, note).await
     }
 
     async fn version_document(&self, policy_arn: &str, version: &str) -> Result<String, Fault> {

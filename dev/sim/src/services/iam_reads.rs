@@ -119,7 +119,8 @@ pub(super) fn role_xml(api: &mut Api, role: &RoleInfo) -> String {
 }
 
 pub(super) fn policy_xml(api: &mut Api, arn: &str, default_version: &str) -> String {
-    entity_xml(api, "Policy", arn, &id_from_arn("ANPA", arn), None)
+    let id = id_from_arn("ANPA", &api.cloud.world.policy_life(api.now, arn));
+    entity_xml(api, "Policy", arn, &id, None)
         + &leaf("DefaultVersionId", default_version)
         + &leaf("IsAttachable", true)
 }

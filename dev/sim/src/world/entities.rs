@@ -1,6 +1,7 @@
 //! What IAM stores, and how to find it from a given view.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use jiff::SignedDuration;
 
@@ -61,11 +62,12 @@ pub(crate) struct Managed {
     pub default: u32,
     /// Numbers are never reused, even after a version is deleted.
     pub newest: u32,
+    pub created: Duration,
 }
 
 impl Managed {
     pub(super) fn new(policy: Arc<Policy>) -> Managed {
-        Managed { versions: vec![(1, policy)], default: 1, newest: 1 }
+        Managed { versions: vec![(1, policy)], default: 1, newest: 1, created: Duration::ZERO }
     }
 
     pub fn version(&self, number: u32) -> Option<&Arc<Policy>> {

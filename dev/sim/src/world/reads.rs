@@ -67,6 +67,12 @@ impl World {
         Ok(format!("v{}", self.read_policy(now, key, "iam:GetPolicy", policy_arn)?.default))
     }
 
+    /// Tells a policy from an earlier one under the same ARN, as its `PolicyId` does.
+    pub fn policy_life(&self, now: Duration, policy_arn: &str) -> String {
+        let policy = self.policies.seen(policy_arn, &self.lags, View::current(now));
+        format!("{policy_arn}@{:?}", policy.map(|policy| policy.created))
+    }
+
     pub fn get_policy_version(
         &mut self,
         now: Duration,

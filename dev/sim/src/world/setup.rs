@@ -154,6 +154,11 @@ impl World {
     }
 
     #[track_caller]
+    pub fn delete_managed_policy(&mut self, now: Duration, policy_arn: &str) {
+        must(self.try_delete_policy(now, policy_arn));
+    }
+
+    #[track_caller]
     pub fn attach_policy(&mut self, now: Duration, role: &str, policy_arn: &str) {
         must(self.try_set_attached(now, role, policy_arn, true));
     }

@@ -180,7 +180,7 @@ impl World {
         {
             return Err(exists("Policy", name));
         }
-        let managed = Managed::new(Policy::parse(document)?);
+        let managed = Managed { created: now, ..Managed::new(Policy::parse(document)?) };
         self.policies.write(arn, self.lags.stamp(now, Pace::Policy), Some(managed));
         Ok(())
     }

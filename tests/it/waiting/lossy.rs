@@ -1,0 +1,175 @@
+//! A call that fails in passing is made again, and what was read before it is kept.
+
+use fastrand::Rng;
+use iamready::readiness::{Evidence, FailureKind, Fault, Network};
+use rig::faults::mishaps::{PASSING, fault};
+use rig::seeded::{CALL_TIME, Mishap, Scene, for_seeds};
+use serde_json::{Value, json};
+
+use super::{ZERO, assert_ends, failing, refused, unreachable, wait};
+use crate::support::*;
+
+/// Runs a right gate and a wrong one on each seed, with a fifth of all calls failing.
+fn check(seeds: u64, build: impl Fn(bool) -> (Scene, Value) + Sync) {
+    let opens = |seed, is_right| {
+        let (mut scene, inputs) = build(is_right);
+        let mut rng = Rng::with_seed(seed);
+        scene.mishap = Box::new(move |_, _| (rng.u8(..5) == 0).then(|| fault(rng.u8(PASSING))));
+        scene.wait(&spec(inputs), seed).0.result.is_ok()
+    };
+    let opened =
+        for_seeds(0..seeds, |seed| opens(seed, true)).iter().filter(|opened| **opened).count();
+    println!("{opened} of {seeds} opened");
+    assert!(opened as u64 * 1000 >= seeds * 999, "{opened} of {seeds} opened");
+    assert!(!for_seeds(0..seeds / 10, |seed| opens(seed, false)).contains(&true));
+}
+
+fn documents(is_right: bool) -> (Scene, Value) {
+    let mut scene = scene(0, &trusting_deployer());
+    let documents: Vec<String> =
+        (0..10).map(|n| allowing("s3:GetObject", &format!("arn:aws:s3:::b{n}/*"))).collect();
+    for (n, document) in documents.iter().enumerate().skip(usize::from(!is_right)) {
+        let arn = scene.world.put_managed_policy(ZERO, &format!("p{n}"), document);
+        scene.world.attach_policy(ZERO, "app", &arn);
+    }
+    (scene, json!({"policy_documents": documents}))
+}
+
+fn permissions(is_right: bool) -> (Scene, Value) {
+    let mut scene = scene(0, &trusting_deployer());
+    let buckets: Vec<String> = (0..30).map(|n| format!("arn:aws:s3:::b{n}")).collect();
+    let granted =
+        json!({"Effect": "Allow", "Action": "s3:*", "Resource": buckets[usize::from(!is_right)..]});
+    scene.world.put_inline_policy(ZERO, "app", "app", &policy(granted));
+    let entry = |bucket| json!({"actions": ["s3:ListBucket"], "resources": [bucket]});
+    (scene, json!({"permissions": buckets.iter().map(entry).collect::<Value>()}))
+}
+
+/// Without IAM, so that only the probes can tell the wrong role from the right one.
+fn probes(is_right: bool) -> (Scene, Value) {
+    let mut scene = scene(0, &trusting_deployer());
+    let parameters: Vec<String> =
+        (0..10).map(|n| format!("arn:aws:ssm:us-east-2:111122223333:parameter/p{n}")).collect();
+    let granted = json!({"Effect": "Allow", "Action": "ssm:*", "Resource": parameters[..9 + usize::from(is_right)]});
+    scene.world.put_inline_policy(ZERO, "app", "app", &policy(granted));
+    let permissions = json!([{"actions": ["ssm:GetParameter"], "resources": parameters}]);
+    let mode = if is_right { "auto" } else { "sts_only" };
+    (scene, json!({"permissions": permissions, "min_evidence": "exercised", "mode": mode}))
+}
+
+#[test]
+fn ten_documents_open_though_a_fifth_of_calls_fail() {
+    check(1000, documents);
+}
+
+#[test]
+fn thirty_permissions_open_though_a_fifth_of_calls_fail() {
+    check(1000, permissions);
+}
+
+#[test]
+fn ten_probes_open_though_a_fifth_of_calls_fail() {
+    check(100, probes);
+}
+
+#[test]
+#[ignore = "slow: runs with --full"]
+fn ten_probes_open_on_a_thousand_seeds() {
+    check(1000, probes);
+}
+
+#[test]
+fn a_role_made_anew_while_a_call_is_repeated_is_not_taken_for_the_old_one() {
+    let mut scene = scene(0, &trusting_service("lambda"));
+    scene.world.delete_role(seconds(1), "app");
+    scene.world.create_role(seconds(1), "app", &trusting_service("ec2"));
+    scene.world.put_inline_policy(seconds(1), "app", "app", &allowing("s3:*", "*"));
+    let scene = failing(scene, "ListRolePolicies", 0..2, || refused(503, "ServiceUnavailable"));
+    let inputs =
+        json!({"trusted_services": ["lambda"], "inline_policy_names": ["app"], "settle": "0s"});
+    assert_ends(&wait(scene, inputs).0, Err(FailureKind::Contradicted), 20.0..25.0);
+}
+
+#[test]
+fn a_short_iam_outage_sends_no_trial() {
+    let outages: [fn() -> Mishap; 3] = [
+        || unreachable(Network::Connection),
+        || unreachable(Network::Timeout),
+        || refused(403, "InvalidClientTokenId"),
+    ];
+    for outage in outages {
+        let (report, scene) = wait(
+            failing(scene(0, &trusting_service("lambda")), "GetRole", 0..16, outage),
+            json!({}),
+        );
+        assert_eq!((report.result, scene.count(&["AssumeRole"])), (Ok(Evidence::Configured), 0));
+    }
+}
+
+#[test]
+fn a_failing_proxy_is_waited_for_and_one_that_never_reaches_iam_leaves_sts() {
+    let gateway = || Mishap::Fail(CALL_TIME, Fault::not_from_aws("https://aws.invalid", 503));
+    for action in ["GetCallerIdentity", "GetRole", "AssumeRole"] {
+        let mut scene = failing(scene(0, &trusting_deployer()), action, 0..60, gateway);
+        scene.world.put_inline_policy(ZERO, "app", "app", &allowing("s3:*", "*"));
+        assert_ends(
+            &wait(scene, json!({"inline_policy_names": ["app"]})).0,
+            Ok(Evidence::Assumed),
+            60.0..82.0,
+        );
+    }
+    let without_iam = failing(scene(0, &trusting_deployer()), "GetRole", 0..999, gateway);
+    assert_ends(&wait(without_iam, json!({})).0, Ok(Evidence::Assumed), 33.0..35.0);
+}
+
+#[test]
+fn a_caller_that_is_new_gets_twenty_seconds() {
+    fn refusal(code: &str) -> Box<Fault> {
+        Box::new(Fault::Refused { status: 403, code: code.to_owned(), message: String::new() })
+    }
+    fn assuming(cause: Box<Fault>) -> Mishap {
+        Mishap::Fail(CALL_TIME, Fault::Credentials { step: "assuming".to_owned(), cause })
+    }
+    let refusals: [fn() -> Mishap; 3] = [
+        || assuming(refusal("AccessDenied")),
+        || assuming(refusal("InvalidIdentityToken")),
+        || Mishap::Fail(CALL_TIME, Fault::UnknownSession(refusal("InvalidClientTokenId"))),
+    ];
+    for mishap in refusals {
+        let refused_for = |span| {
+            wait(
+                failing(scene(0, &trusting_deployer()), "GetCallerIdentity", 0..span, mishap),
+                json!({}),
+            )
+            .0
+        };
+        assert_ends(&refused_for(19), Ok(Evidence::Assumed), 34.0..41.0);
+        assert_ends(&refused_for(999), Err(FailureKind::CannotCheck), 20.0..25.0);
+    }
+}
+
+#[test]
+fn an_endpoint_that_never_gives_a_usable_answer_ends_the_wait_with_its_cause() {
+    let kinds: [fn() -> Mishap; 3] = [
+        || unreachable(Network::Malformed),
+        || unreachable(Network::Connection),
+        || unreachable(Network::Timeout),
+    ];
+    let inputs = json!({"settle": "0s", "timeout": "1m", "inline_policy_names": ["app"], "permissions": [{"actions": ["s3:GetObject"]}]});
+    for action in [
+        "GetCallerIdentity",
+        "GetRole",
+        "ListRolePolicies",
+        "SimulatePrincipalPolicy",
+        "AssumeRole",
+        "Use",
+    ] {
+        for mishap in kinds {
+            let mut scene = failing(scene(0, &trusting_deployer()), action, 0..999, mishap);
+            scene.world.put_inline_policy(ZERO, "app", "app", &allowing("s3:GetObject", "*"));
+            let (report, _) = wait(scene, inputs.clone());
+            assert_ends(&report, Err(FailureKind::CannotCheck), 20.0..60.01);
+            assert!(report.result.unwrap_err().detail.contains("https://aws.invalid"), "{action}");
+        }
+    }
+}
