@@ -59,11 +59,11 @@ impl Reader<'_> {
             reads.pages("iam:ListRolePolicies", |at| cloud.inline_policies(name, at)),
         )
         .await;
-        let names_documents = !spec.policy_documents.is_empty();
+        let needs_both = !spec.policy_documents.is_empty() || spec.min_policies > 0;
         Ok(Snapshot {
             trust: Document::parse_stored(&role.trust_policy),
-            attached: listed(attached, names_documents || !spec.policy_arns.is_empty())?,
-            inline: listed(inline, names_documents || !spec.inline_policy_names.is_empty())?,
+            attached: listed(attached, needs_both || !spec.policy_arns.is_empty())?,
+            inline: listed(inline, needs_both || !spec.inline_policy_names.is_empty())?,
             arn: role.arn,
             id: role.id,
             created: role.created,

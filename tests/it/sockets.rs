@@ -1,7 +1,7 @@
 //! Answers that are not answers, over real sockets: each ends a look with its cause named. How long
 //! a wait goes on trying is tested in virtual time, in `waiting::lossy`.
 
-use iamready_sim::{ACCOUNT, Error, Fault};
+use iamready_sim::{ACCESS_KEY, Error, Fault, SECRET_KEY};
 use rig::engine::Running;
 
 use crate::support::*;
@@ -129,20 +129,14 @@ fn one_passing_fault_in_any_call_is_outlasted() {
 
 #[test]
 fn a_caller_that_can_neither_read_nor_assume_fails_at_once() {
-    for arn in [
-        format!("arn:aws:iam::{ACCOUNT}:root"),
-        format!("arn:aws:sts::{ACCOUNT}:federated-user/ci"),
-    ] {
+    for is_root in [true, false] {
         let (server, _) = with_role(&trusting_deployer());
-        let result =
-            format!("<Arn>{arn}</Arn><UserId>{ACCOUNT}</UserId><Account>{ACCOUNT}</Account>");
-        let body = format!(
-            "<GetCallerIdentityResponse><GetCallerIdentityResult>{result}</GetCallerIdentityResult></GetCallerIdentityResponse>"
-        );
-        server.inject(move |call| match call.action.as_str() {
-            "GetCallerIdentity" => Some(Fault::Raw { status: 200, body: body.clone() }),
-            _ => Some(Fault::Error(Error::new(403, "AccessDenied", "It is not allowed."))),
+        server.world(|world, _| match is_root {
+            true => world.add_root_user(ACCESS_KEY, SECRET_KEY, &allowing("sts:*", "*")),
+            false => world.add_federated_user("ci", ACCESS_KEY, SECRET_KEY),
         });
+        let denial = Fault::Error(Error::new(403, "AccessDenied", "It is not allowed."));
+        server.inject(move |call| (call.service == "iam").then(|| denial.clone()));
         let output = sandbox(&server).iamready(&["wait", "app"]).unwrap();
         assert_fails(&output, 4, "The caller can neither read the role nor assume it");
         assert_eq!([calls(&server, "GetRole").len(), calls(&server, "AssumeRole").len()], [1, 0]);

@@ -38,3 +38,13 @@ fn a_count_is_a_whole_number_that_only_iam_can_verify() {
         spec_in(Spelling::Cli, json!({"min_policies": 1, "mode": "sts_only"})).unwrap_err();
     assert_eq!(problems[0].summary, "`--min-policies` needs IAM");
 }
+
+#[test]
+fn a_list_that_may_not_be_read_is_not_counted_as_empty() {
+    for list in ["ListRolePolicies", "ListAttachedRolePolicies"] {
+        let denied = || super::refused(403, "AccessDenied");
+        let scene = super::failing(scene(0, &trusting_service("lambda")), list, 0..999, denied);
+        let failure = scene.wait(&spec(json!({"min_policies": 1})), 1).0.result.unwrap_err();
+        assert_eq!(failure.summary, format!("The caller may not call `iam:{list}`"));
+    }
+}

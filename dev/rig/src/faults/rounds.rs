@@ -132,10 +132,10 @@ fn round<'a>(spec: &Spec, calls: &[&'a Call], began: Duration) -> Option<Round<'
     let texts = texts.chain(has_managed.then(|| grant(MANAGED_ACTION)));
     let documents: Vec<Document> = texts.filter_map(|text| Document::parse(&text).ok()).collect();
     let has_documents = spec.policy_documents.iter().all(|wanted| documents.contains(wanted));
-    let is_allowed = of("SimulatePrincipalPolicy").all(|seen| *seen == Seen::Allowed(true));
+    let is_allowed = of("SimulatePrincipalPolicy").all(|seen| *seen != Seen::Allowed(false));
     let reads = || of("GetRolePolicy").chain(of("GetPolicy"));
-    let is_cut_short =
-        !(is_allowed && has_documents) && reads().count() < inline.len() + attached.len();
+    let is_cut_short = !(spec.permissions.is_empty() && has_documents)
+        && reads().count() < inline.len() + attached.len();
     let is_unread =
         !has_documents && reads().chain(of("GetPolicyVersion")).any(|seen| *seen == denied);
     let profile = of("GetInstanceProfile").next();
