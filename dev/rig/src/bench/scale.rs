@@ -1,10 +1,11 @@
 //! Many gates in one Terraform apply, against an IAM that throttles at 20 calls a second.
 
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::Result;
-use iamready_sim::{Lag, Server, World};
-use serde_json::{Map, json};
+use iamready_sim::{ACCOUNT, Lag, Server, World};
+use serde_json::{Map, Value, json};
 
 use super::peak_memory;
 use crate::engine::{Running, Sandbox, Terraform};
@@ -12,29 +13,59 @@ use crate::seeded::{grant, trust};
 use xtask::names::TERRAFORM_SOURCE;
 use xtask::tools;
 
-pub fn run(executable: &Path) -> Result<()> {
-    println!(
-        "Simulated: half the roles can be assumed, each gate names a policy, and all start at once.\n"
-    );
-    println!(
-        "| Gates | Opened | Time | IAM calls | Throttled | Caller lookups | Peak memory |\n|---|---|---|---|---|---|---|"
-    );
-    [50, 100, 200].into_iter().try_for_each(|count| apply(executable, count))
+#[derive(Clone, Copy)]
+enum Names {
+    Nothing,
+    InlinePolicy,
+    /// The same ten managed policies are attached to every role.
+    TenDocuments,
 }
 
-fn apply(executable: &Path, count: usize) -> Result<()> {
+pub fn run(executable: &Path) -> Result<()> {
+    println!("Simulated: half the roles can be assumed, and all gates start at once.\n");
+    println!(
+        "| Gates | Each names | Opened | Failed, naming the queue | Time | IAM calls | Throttled | Caller lookups | Peak memory |"
+    );
+    println!("|---|---|---|---|---|---|---|---|---|");
+    let cases = [
+        (50, Names::InlinePolicy),
+        (200, Names::InlinePolicy),
+        (200, Names::TenDocuments),
+        (1000, Names::Nothing),
+    ];
+    cases.into_iter().try_for_each(|(count, names)| apply(executable, count, names))
+}
+
+/// Creates a role, and gives the inputs of its gate.
+fn gate(world: &mut World, now: Duration, index: usize, names: Names) -> Value {
+    let role = world.create_role(now, &format!("app{index}"), &trust(index.is_multiple_of(2)));
+    world.put_inline_policy(now, &role.name, "app", &grant("s3:GetObject"));
+    let mut inputs = json!({"role_arn": role.arn, "role_unique_id": role.id});
+    match names {
+        Names::Nothing => {}
+        Names::InlinePolicy => inputs["inline_policy_names"] = json!(["app"]),
+        Names::TenDocuments => {
+            world.delete_inline_policy(now, &role.name, "app");
+            let documents: Vec<String> = (0..10).map(|n| grant(&format!("s3:Action{n}"))).collect();
+            for (n, document) in documents.iter().enumerate() {
+                if index == 0 {
+                    world.put_managed_policy(now, &format!("shared{n}"), document);
+                }
+                let arn = format!("arn:aws:iam::{ACCOUNT}:policy/shared{n}");
+                world.attach_policy(now, &role.name, &arn);
+            }
+            inputs["policy_documents"] = documents.into();
+        }
+    }
+    inputs
+}
+
+fn apply(executable: &Path, count: usize, names: Names) -> Result<()> {
     let mut world = World::new(0, Lag::None);
     world.set_iam_rate(Some(20.0));
+    let gate = |index| (format!("app{index}"), gate(&mut world, Duration::ZERO, index, names));
+    let gates: Map<String, Value> = (0..count).map(gate).collect();
     let server = Server::start(world)?;
-    let mut gates = Map::new();
-    for index in 0..count {
-        let role = server.world(|world, now| {
-            let role = world.create_role(now, &format!("app{index}"), &trust(index % 2 == 0));
-            world.put_inline_policy(now, &role.name, "app", &grant("s3:GetObject"));
-            role
-        });
-        gates.insert(role.name, json!({"role_arn": role.arn, "role_unique_id": role.id, "inline_policy_names": ["app"]}));
-    }
     let terraform = Terraform::new(tools::terraform()?, Sandbox::new(executable, &server)?)?;
     let config = json!({"terraform": {"required_providers": {"iamready": {"source": TERRAFORM_SOURCE}}}, "resource": {"iamready_role_readiness": gates}});
     terraform.sandbox.write("work/main.tf.json", config.to_string())?;
@@ -46,13 +77,19 @@ fn apply(executable: &Path, count: usize) -> Result<()> {
     ]))?;
     let mut memory = 0.0;
     apply.until(|apply| {
-        memory =
-            terraform.sandbox.plugins().into_iter().filter_map(peak_memory).fold(memory, f64::max);
-        std::thread::sleep(std::time::Duration::from_millis(200));
-        apply.stdout().contains("Apply complete")
+        let plugins = terraform.sandbox.plugins();
+        memory = plugins.iter().copied().filter_map(peak_memory).fold(memory, f64::max);
+        std::thread::sleep(Duration::from_millis(200));
+        // Terraform stops the provider once the last gate has ended.
+        plugins.is_empty() && apply.stdout().contains("Creating...")
     })?;
-    let took = apply.finish()?.ok()?.took.as_secs_f64();
-    let opened = terraform.state()?["resources"].as_array().map_or(0, Vec::len);
+    let output = apply.finish()?;
+    let (took, queued) = (output.took.as_secs_f64(), output.text().matches("own queue").count());
+    let state = terraform.state()?;
+    let resources = state["resources"].as_array().into_iter().flatten();
+    let opened =
+        resources.filter(|gate| gate["instances"][0]["attributes"]["evidence"].is_string()).count();
+    let names = ["Nothing", "An inline policy", "The same 10 managed documents"][names as usize];
     let calls = server.calls();
     let iam = || calls.iter().filter(|call| call.service == "iam");
     let throttled =
@@ -64,7 +101,7 @@ fn apply(executable: &Path, count: usize) -> Result<()> {
         })
         .count();
     println!(
-        "| {count} | {opened} | {took:.0} s | {} | {throttled:.1}% | {lookups} | {memory:.0} MiB |",
+        "| {count} | {names} | {opened} | {queued} | {took:.0} s | {} | {throttled:.1}% | {lookups} | {memory:.0} MiB |",
         iam().count()
     );
     Ok(())
