@@ -3,6 +3,7 @@
 mod access;
 mod arn;
 mod condition;
+mod context;
 mod document;
 mod flaw;
 mod key;
@@ -16,7 +17,8 @@ mod variable;
 
 pub use access::{Access, Applies, Request, evaluate_access};
 pub use arn::{Arn, IamArn, is_account_id, is_iam_name, is_unique_id};
-pub use condition::{Condition, Context};
+pub use condition::Condition;
+pub use context::Context;
 pub use document::{Document, Effect, MAX_DOCUMENT_BYTES, Statement};
 pub use flaw::Flaw;
 pub use key::Key;

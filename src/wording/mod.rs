@@ -3,6 +3,7 @@
 
 mod arrival;
 mod checks;
+mod description;
 mod ending;
 mod failure;
 mod fault;
@@ -14,7 +15,7 @@ mod status;
 mod voice;
 
 pub use checks::permissions::PERMISSION_CONTEXT;
-pub use checks::portrait::{Description, Listed, Trusted};
+pub use description::{Description, Listed, Trusted};
 pub use ending::report;
 pub use redact::Redactor;
 pub use report::{Failure, Line, Note, Problem, Report, Words};

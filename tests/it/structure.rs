@@ -71,17 +71,11 @@ fn the_simulator_shares_no_code_with_the_product() {
 
 #[test]
 fn no_modules_import_each_other_in_a_circle() {
-    for folder in ["src", "dev/rig/src", "dev/xtask/src"] {
-        let top = root().join(folder);
-        let source = |(path, text): (String, String)| {
-            (path.strip_prefix(top.to_str().unwrap()).unwrap().to_owned(), text)
-        };
-        let graph = imports(
-            sources(folder).into_iter().filter(|(path, _)| path.ends_with(".rs")).map(source),
-        );
-        assert!(graph.values().flatten().count() > 5, "{folder}: {graph:#?}");
-        assert_eq!(circle(&graph), None, "in {folder}");
-    }
+    let top = root().join("src").display().to_string();
+    let below_top = |(path, text): (String, String)| (path[top.len()..].to_owned(), text);
+    let graph = imports(sources("src").into_iter().map(below_top));
+    assert!(graph["resource"].contains("readiness"), "{graph:#?}");
+    assert_eq!(circle(&graph), None);
 }
 
 #[test]

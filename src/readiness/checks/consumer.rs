@@ -1,7 +1,7 @@
 //! What a named consumer's request to assume the role carries, and which actions it needs.
 
 use crate::policy::{Context, Document, Principal, service_name};
-use crate::readiness::{Admission, Caller, Spec};
+use crate::readiness::{Caller, Spec};
 
 const EXTERNAL_ID: &str = "sts:ExternalId";
 
@@ -43,7 +43,8 @@ pub fn external_id<'a>(
     spec: &'a Spec,
     policy: &Document,
     principal: &Principal,
-    (caller, admission): (&Caller, Admission),
+    caller: &Caller,
+    is_tried: bool,
 ) -> Option<&'a str> {
     let id = spec.external_id.as_ref()?.expose();
     let context = Context::default().with(EXTERNAL_ID, [id]);
@@ -57,7 +58,7 @@ pub fn external_id<'a>(
     let caller = Principal::parse(&caller.arn);
     let is_anothers =
         !is_asked_of(principal) && spec.trusted_principals.iter().chain(&caller).any(is_asked_of);
-    let is_free = matches!(admission, Admission::No(_)) && !is_anothers;
+    let is_free = !is_tried && !is_anothers;
     (is_free && principal.account().is_some()).then_some(id)
 }
 

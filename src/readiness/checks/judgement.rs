@@ -52,7 +52,8 @@ pub fn judge(spec: &Spec, caller: &Caller, snapshot: Option<&Snapshot>) -> Judge
     judgement.stage(
         |j| j.add(trust::check_document(spec, snapshot), Finding::Trust),
         |j| {
-            j.add(trust::check_principals(spec, snapshot, (caller, admission)), Finding::Trust);
+            let is_tried = !matches!(admission, Admission::No(_));
+            j.add(trust::check_principals(spec, snapshot, caller, is_tried), Finding::Trust);
             j.add(providers::check(spec, snapshot), Finding::Provider);
             j.add(admission::check(spec, caller, snapshot, admission), Finding::OutOfReach);
         },

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::verdict::{Difference, Excerpt, Found, Verdict};
-use super::{Admission, consumer, providers};
+use super::{consumer, providers};
 use crate::policy::{
     Condition, Context, Document, Flaw, Key, Principal, Trust, evaluate_trust, is_unique_id,
     service_name,
@@ -90,14 +90,15 @@ impl Standing {
 pub fn check_principals(
     spec: &Spec,
     snapshot: &Snapshot,
-    trial: (&Caller, Admission),
+    caller: &Caller,
+    is_tried: bool,
 ) -> Vec<Found<Finding>> {
     let services = spec.trusted_services.iter().map(|service| (Input::TrustedServices, service));
     let others = spec.trusted_principals.iter().map(|other| (Input::TrustedPrincipals, other));
     let check = |(input, principal): (Input, &Principal)| {
         let standing = match &snapshot.trust {
             Ok(policy) => {
-                let external_id = consumer::external_id(spec, policy, principal, trial);
+                let external_id = consumer::external_id(spec, policy, principal, caller, is_tried);
                 let context = consumer::request(spec, principal, external_id);
                 let judge = Judge { spec, snapshot, policy };
                 match principal {

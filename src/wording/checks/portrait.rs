@@ -1,38 +1,9 @@
 //! Describes the role for a single look, without the values that act as passwords.
 
-use std::time::Duration;
-
 use super::conditions::REDACTED;
-use crate::policy::{Condition, Effect, Statement};
+use crate::policy::{Condition, Statement};
 use crate::readiness::checks::portrait::Portrait;
-use crate::wording::Voice;
-
-/// Its texts are as IAM has them, so whoever prints them must escape them. A list is `None` when
-/// it could not be read.
-#[derive(Clone, Debug)]
-pub struct Description {
-    pub trust: Option<Vec<Trusted>>,
-    pub attached: Option<Vec<String>>,
-    pub inline: Option<Vec<String>>,
-    pub boundary: Option<String>,
-    pub longest_session: Option<Duration>,
-}
-
-/// One statement of the trust policy.
-#[derive(Clone, Debug)]
-pub struct Trusted {
-    pub effect: Effect,
-    pub principals: Listed,
-    pub actions: Listed,
-    pub conditions: Vec<Condition>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Listed {
-    pub entries: Vec<String>,
-    /// It means everything but `entries`.
-    pub is_negated: bool,
-}
+use crate::wording::{Description, Listed, Trusted, Voice};
 
 pub fn describe(voice: Voice<'_>, portrait: &Portrait) -> Description {
     let trust = portrait.trust.as_ref().filter(|_| !voice.hides_documents());
