@@ -123,7 +123,7 @@ fn one_passing_fault_in_any_call_is_outlasted() {
         server.inject(move |call| spoilt.insert(call.action.clone()).then(|| fault.clone()));
         let output =
             sandbox(&server).iamready(&words("check app --permission s3:GetObject")).unwrap();
-        assert_says(&output, "Ready: the role is assumed.");
+        assert_says(&output, "Ready: the role is assumed");
     }
 }
 
