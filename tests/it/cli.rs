@@ -57,15 +57,11 @@ fn wait_holds_until_every_host_has_the_role_and_prints_one_json_object() {
 fn a_terminal_gets_a_live_display() {
     let (server, _) = with_role(&trusting_service("lambda"));
     let mut sandbox = sandbox(&server);
-    let mut script = sandbox.set("TERM", "xterm").command("script");
-    let output = Output::of(script.args([
-        "-qec",
-        "stty cols 100 rows 24; iamready wait app --settle 2s",
-        "/dev/null",
-    ]))
-    .unwrap()
-    .ok()
-    .unwrap();
+    let python = xtask::tools::python().unwrap().join("python");
+    let mut terminal = sandbox.set("TERM", "xterm").command(python);
+    terminal.args(["-c", "import pty, sys; sys.exit(pty.spawn(sys.argv[1:]) != 0)"]);
+    terminal.args(["sh", "-c", "stty cols 100 rows 24; iamready wait app --settle 2s"]);
+    let output = Output::of(&mut terminal).unwrap().ok().unwrap();
     assert!(
         output.stdout.matches("settling for 2s").count() > 1 && output.stdout.contains("\x1b[2K"),
         "{:?}",

@@ -1,11 +1,11 @@
 //! Through what the gate asks: endpoints, proxies, private CAs and partitions.
 
 use std::net::{TcpListener, TcpStream};
-use std::process::Command;
 
 use iamready_sim::{ACCESS_KEY, ACCOUNT, Fault, Lag, SECRET_KEY, Server, World};
 use rig::engine::{Running, Sandbox};
 use serde_json::{Value, json};
+use xtask::tools;
 
 use crate::mock::{Decoy, Mock, through};
 use crate::stack::{Engine, Program, Stack};
@@ -24,28 +24,28 @@ fn private() -> (Server, Sandbox) {
 const CLOSED: &str = "http://127.0.0.1:1";
 
 /// A real forward proxy that wants a password, and its URL.
-fn tinyproxy(sandbox: &Sandbox) -> (Running, String) {
+fn forward_proxy(sandbox: &Sandbox) -> (Running, String) {
     let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-    let config = sandbox.write("tinyproxy.conf", format!("Port {port}\nListen 127.0.0.1\nTimeout 60\nLogLevel Connect\nBasicAuth ci MARKERpassword\n")).unwrap();
-    let mut proxy = Running::start(
-        Command::new(xtask::tools::tinyproxy().unwrap())
-            .env_clear()
-            .arg("-d")
-            .arg("-c")
-            .arg(config),
-    )
-    .unwrap();
+    let mut python = sandbox.command(tools::python().unwrap().join("python"));
+    python.env("PYTHONPATH", tools::forward_proxy().unwrap());
+    python.args(["-m", "proxy", "--hostname", "127.0.0.1", "--port", &port.to_string()]);
+    python.args(["--threaded", "--num-acceptors", "1", "--timeout", "60", "--log-level", "debug"]);
+    let mut proxy = Running::start(python.args(["--basic-auth", "ci:MARKERpassword"])).unwrap();
     proxy.until(|_| TcpStream::connect(("127.0.0.1", port)).is_ok()).unwrap();
     (proxy, format!("http://ci:MARKERpassword@127.0.0.1:{port}"))
+}
+
+fn tunnels(proxy: &Running) -> usize {
+    proxy.stderr().matches("Connecting to upstream 127.0.0.1:").count()
 }
 
 #[test]
 fn a_wait_goes_through_a_real_proxy_to_a_private_ca_unless_no_proxy_exempts_it() {
     let (server, mut sandbox) = private();
-    let (proxy, url) = tinyproxy(&sandbox);
+    let (proxy, url) = forward_proxy(&sandbox);
     sandbox.set("https_proxy", &url).set("AWS_CA_BUNDLE", "ca.pem").set("no_proxy", "example.com");
     sandbox.iamready(&["wait", "app", "--settle", "0"]).unwrap().ok().unwrap();
-    assert_eq!(proxy.stdout().matches("): CONNECT 127.0.0.1:").count(), server.connections());
+    assert_eq!(tunnels(&proxy), server.connections());
 
     let refused = sandbox
         .set("https_proxy", url.replace("password", "wrong"))
@@ -74,7 +74,7 @@ crate::under_every_engine!(network_settings_beat_the_environment);
 
 fn network_settings_beat_the_environment(engine: Engine) {
     let (server, files) = private();
-    let (proxy, url) = tinyproxy(&files);
+    let (proxy, url) = forward_proxy(&files);
     let decoy = Decoy::new();
     let mut stack = Stack::inside(engine, decoy.sandbox(&server));
     stack
@@ -89,7 +89,7 @@ fn network_settings_beat_the_environment(engine: Engine) {
     stack
         .write(&Program { provider, ..Program::of(json!({"role_arn": ROLE_ARN, "settle": "0s"})) })
         .up();
-    assert_eq!(proxy.stdout().matches("): CONNECT 127.0.0.1:").count(), server.connections());
+    assert_eq!(tunnels(&proxy), server.connections());
     assert_eq!(calls(&server, "AssumeRole")[0].region, "us-east-2");
 }
 

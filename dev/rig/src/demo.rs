@@ -7,7 +7,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use iamready_sim::{ACCOUNT, Lag, Server, World};
 
-use crate::engine::{Output, REGION, Sandbox, Terraform};
+use crate::engine::{REGION, Running, Sandbox, Terraform};
+use xtask::progress::step;
 use xtask::tools;
 use xtask::workspace::{build, on_path, root};
 
@@ -25,7 +26,9 @@ enum Between {
 }
 
 pub fn run() -> Result<()> {
-    let executable = build("iamready", &["--workspace"])?;
+    let executable = step("Building the iamready executable", "under a minute", || {
+        build("iamready", &["--workspace"])
+    })?;
     let installed = || on_path("terraform").or_else(|| on_path("tofu"));
     let providers = tools::aws_provider().and_then(|_| tools::time_provider());
     let engine =
@@ -37,7 +40,8 @@ pub fn run() -> Result<()> {
 /// Fails unless the deploy behind the gate succeeds, and only that one.
 pub fn show(executable: &Path, engine: Option<PathBuf>) -> Result<()> {
     println!(
-        "A simulated AWS on loopback, on a slow day: a new role takes up to {} s to reach every host.",
+        "A simulated AWS on loopback, on a slow day: a new role takes up to {} s to reach every \
+         host.\nThree deploys follow, which take about 2 minutes in all.",
         LAG.as_secs()
     );
     let sleep = format!("behind a sleep of {} s", SLEEP.as_secs());
@@ -87,22 +91,17 @@ fn through_terraform(terraform: Terraform, between: Between) -> Result<bool> {
             .replace("iamready_role_readiness.access.role_arn", role);
     }
     terraform.sandbox.write("work/main.tf", config)?;
-    let apply = terraform.run(&[
-        "apply",
-        "-auto-approve",
-        &format!("-var=image={ACCOUNT}.dkr.ecr.{REGION}.amazonaws.com/web:1"),
-    ])?;
-    let is_news = |line: &&str| {
-        ["Creating...", "Creation complete", "Error:", "Apply complete"]
-            .iter()
-            .any(|word| line.contains(word))
-    };
-    apply
-        .stdout
-        .lines()
-        .chain(apply.stderr.lines())
-        .filter(is_news)
-        .for_each(|line| println!("{line}"));
+    let image = format!("-var=image={ACCOUNT}.dkr.ecr.{REGION}.amazonaws.com/web:1");
+    println!("$ terraform apply");
+    let mut apply = Running::start(&mut terraform.command(&["apply", "-auto-approve", &image]))?;
+    // The plan's listing is left out: it is long, and nearly the same each time.
+    let news =
+        ["Plan:", "Creating...", "Still creating", "Creation complete", "Error:", "Apply complete"];
+    let apply = apply.follow(|line| {
+        if news.iter().any(|word| line.contains(word)) {
+            println!("{line}");
+        }
+    })?;
     if apply.text().contains(FAILURE) { Ok(false) } else { apply.ok().map(|_| true) }
 }
 
@@ -146,8 +145,9 @@ fn through_the_cli(server: &Server, sandbox: &Sandbox, between: Between) -> Resu
             policy,
         ];
         println!("$ iamready {}", arguments.join(" "));
-        let Output { stdout, stderr, .. } = sandbox.iamready(&arguments)?.ok()?;
-        print!("{stderr}{stdout}");
+        let mut wait =
+            Running::start(sandbox.command(sandbox.path("bin/iamready")).args(arguments))?;
+        wait.follow(|line| println!("{line}"))?.ok()?;
     }
     let deployed =
         server.world(|world, now| world.assumable_everywhere(now, REGION, SERVICE, &role.arn));

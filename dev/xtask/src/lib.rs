@@ -4,7 +4,9 @@
 pub mod dist;
 pub mod install;
 pub mod names;
+pub mod needs;
 pub mod process;
+pub mod progress;
 pub mod sdk;
 pub mod test;
 pub mod tools;

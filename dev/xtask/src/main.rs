@@ -49,12 +49,15 @@ fn main() -> Result<()> {
         Task::Dist(arguments) => xtask::dist::run(arguments),
         Task::Install(arguments) => xtask::install::run(arguments),
         Task::Sdk(arguments) => xtask::sdk::run(arguments),
-        Task::Demo(_)
-        | Task::Bench(_)
-        | Task::Faults(_)
-        | Task::Fuzz(_)
-        | Task::Codegen(_)
-        | Task::Live(_) => hand_over(xtask::workspace::rig()?.args(std::env::args_os().skip(1))),
+        Task::Demo(_) => {
+            if let Some(notice) = xtask::needs::demo_notice() {
+                eprintln!("{notice}\n");
+            }
+            hand_over(xtask::workspace::rig()?.args(std::env::args_os().skip(1)))
+        }
+        Task::Bench(_) | Task::Faults(_) | Task::Fuzz(_) | Task::Codegen(_) | Task::Live(_) => {
+            hand_over(xtask::workspace::rig()?.args(std::env::args_os().skip(1)))
+        }
     }
 }
 

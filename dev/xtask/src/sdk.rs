@@ -78,9 +78,8 @@ fn sdkgen() -> Result<PathBuf> {
     let folder = tools::cached("sdkgen", &pins.concat(), |folder| {
         fs::create_dir_all(folder)?;
         workspace::run(
-            Command::new("go")
+            tools::go("go")?
                 .current_dir(&module)
-                .env("CGO_ENABLED", "0")
                 .args(["build", "-trimpath", "-buildvcs=false", "-ldflags", "-s -w", "-o"])
                 .arg(folder)
                 .arg("./sdkgen"),

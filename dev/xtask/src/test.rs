@@ -4,14 +4,22 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::tools;
+use crate::progress::step;
 use crate::workspace::{cargo, rig, root, run};
+use crate::{needs, tools};
 
 /// Most tests spend their time waiting, so more run at once than there are cores.
 const THREADS_PER_CORE: usize = 3;
 
 /// `full` adds the tests marked `#[ignore]`: packaging, and long runs.
 pub fn run_all(full: bool) -> Result<()> {
+    needs::for_tests(full)?;
+    eprintln!(
+        "The first run takes about half an hour on two cores, and later ones about 5 minutes{}. \
+         Tools go into {}.",
+        if full { ", plus the slow tests" } else { "" },
+        tools::cache()?.display()
+    );
     let installs = [
         tools::terraform,
         tools::tofu,
@@ -20,26 +28,20 @@ pub fn run_all(full: bool) -> Result<()> {
         tools::python,
         tools::current_pulumi,
         tools::yaml_host,
-        tools::tinyproxy,
+        tools::forward_proxy,
     ];
     installs.iter().try_for_each(|install| install().map(drop))?;
-    run(cargo().args(["fmt", "--all", "--check"]))?;
-    run(cargo().args([
-        "clippy",
-        "--locked",
-        "--workspace",
-        "--all-targets",
-        "--",
-        "--deny",
-        "warnings",
-    ]))?;
-    lint_fuzz_targets()?;
-    lint_python()?;
-    run(Command::new(tools::terraform()?)
-        .current_dir(root())
-        .env("CHECKPOINT_DISABLE", "1")
-        .args(["fmt", "-check", "-recursive", "-diff"]))?;
-    run(rig()?.args(["codegen", "--check"]))?;
+    step("Checking Rust's format and lints", "about 5 minutes the first time", lint_rust)?;
+    step("Checking the fuzz targets", "about 3 minutes the first time", lint_fuzz_targets)?;
+    step("Checking the Python files", "under a minute", lint_python)?;
+    step("Checking the Terraform files", "seconds", lint_terraform)?;
+    let mut rig = rig()?;
+    step("Checking the generated files", "seconds", || run(rig.args(["codegen", "--check"])))?;
+    let usual = if full { "half an hour or more" } else { "about 5 minutes, 10 the first time" };
+    step("Building and running the tests", usual, || run_tests(full))
+}
+
+fn run_tests(full: bool) -> Result<()> {
     let threads = std::thread::available_parallelism()?.get() * THREADS_PER_CORE;
     let mut tests = cargo();
     tests.args([
@@ -51,6 +53,20 @@ pub fn run_all(full: bool) -> Result<()> {
         &format!("--test-threads={threads}"),
     ]);
     run(tests.args(full.then_some("--include-ignored")))
+}
+
+fn lint_rust() -> Result<()> {
+    run(cargo().args(["fmt", "--all", "--check"]))?;
+    run(cargo()
+        .args(["clippy", "--locked", "--workspace", "--all-targets"])
+        .args(["--", "--deny", "warnings"]))
+}
+
+fn lint_terraform() -> Result<()> {
+    run(Command::new(tools::terraform()?)
+        .current_dir(root())
+        .env("CHECKPOINT_DISABLE", "1")
+        .args(["fmt", "-check", "-recursive", "-diff"]))
 }
 
 /// They are outside the workspace, so that libFuzzer is not linked into every build.

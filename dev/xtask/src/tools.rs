@@ -4,9 +4,10 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 
+use crate::progress::step;
 use crate::workspace::{on_path, read, root, run};
 
 /// `IAMREADY_CACHE`, or `iamready` in the user's cache folder.
@@ -34,15 +35,26 @@ pub fn cached(
         let lock = File::create(tools.join(format!("{name}.lock")))?;
         lock.lock()?;
         if !done.exists() {
-            eprintln!("Installing {name} into {}", folder.display());
             if folder.exists() {
                 fs::remove_dir_all(&folder)?;
             }
-            install(&folder).with_context(|| format!("cannot install {name}"))?;
+            step(&format!("Installing {name}"), usual_time(name), || install(&folder))
+                .with_context(|| format!("cannot install {name}"))?;
             fs::write(done, "")?;
         }
     }
     Ok(folder)
+}
+
+/// How long a tool takes to install, on two cores and a fast line.
+fn usual_time(name: &str) -> &'static str {
+    match name {
+        "pulumi" => "built from source, about 6 minutes",
+        "pulumi-yaml" | "sdkgen" | "protocheck" => "built from source, up to 2 minutes",
+        "terraform-provider-aws" => "a 315 MB download, about a minute",
+        "python" | "npm-packages" => "about a minute",
+        _ => "under a minute",
+    }
 }
 
 /// A prefix that holds these conda-forge packages.
@@ -50,19 +62,17 @@ pub fn conda(name: &str, packages: &[&str]) -> Result<PathBuf> {
     cached(name, packages.join(" ").as_bytes(), |prefix| conda_create(prefix, packages))
 }
 
+pub fn conda_client() -> Option<PathBuf> {
+    ["micromamba", "mamba", "conda"].into_iter().find_map(on_path)
+}
+
 fn conda_create(prefix: &Path, packages: &[&str]) -> Result<()> {
-    let client = ["micromamba", "mamba", "conda"].into_iter().find_map(on_path);
-    let client = client.context("no conda client is on PATH: install micromamba, mamba or conda, which is used to fetch pinned tools from conda-forge")?;
+    let client = conda_client().context(
+        "no conda client is on PATH: install micromamba, mamba or conda, which is used to fetch \
+         pinned tools from conda-forge",
+    )?;
     run(Command::new(client)
-        .args([
-            "create",
-            "--yes",
-            "--quiet",
-            "--override-channels",
-            "--channel",
-            "conda-forge",
-            "--prefix",
-        ])
+        .args(["create", "--yes", "--override-channels", "--channel", "conda-forge", "--prefix"])
         .arg(prefix)
         .args(packages))
 }
@@ -77,7 +87,14 @@ pub fn tofu() -> Result<PathBuf> {
 
 /// The executable of HashiCorp's `aws` provider. It is 1.3 GB: link to it, never copy it.
 pub fn aws_provider() -> Result<PathBuf> {
+    let arch = std::env::consts::ARCH;
+    ensure!(has_aws_provider(arch), "conda-forge has no build of the AWS provider for {arch}");
     provider("aws", "6.46.0")
+}
+
+/// Whether conda-forge builds [`aws_provider`] for this processor.
+pub fn has_aws_provider(arch: &str) -> bool {
+    arch == "x86_64"
 }
 
 pub fn time_provider() -> Result<PathBuf> {
@@ -114,7 +131,6 @@ pub fn python() -> Result<PathBuf> {
             "-m",
             "pip",
             "install",
-            "--quiet",
             "--root-user-action=ignore",
             "pulumi==3.125.0",
         ]))
@@ -144,8 +160,7 @@ pub fn yaml_host() -> Result<PathBuf> {
 fn go_tool(name: &str, module: &str, symbol: &str) -> Result<PathBuf> {
     let source = root().join("dev/tools").join(name);
     cached(name, &fs::read(source.join("go.mod"))?, |folder| {
-        let go = on_path("go").context("Go is not on PATH; the current Pulumi is built with it")?;
-        let version = read(Command::new(&go).current_dir(&source).args([
+        let version = read(go("go")?.current_dir(&source).args([
             "list",
             "-m",
             "-f",
@@ -154,25 +169,48 @@ fn go_tool(name: &str, module: &str, symbol: &str) -> Result<PathBuf> {
         ]))?;
         fs::create_dir_all(folder)?;
         let flags = format!("-s -w -X {symbol}={}", version.trim());
-        run(Command::new(&go)
+        run(go("go")?
             .current_dir(&source)
-            .env("CGO_ENABLED", "0")
             .args(["build", "-trimpath", "-ldflags", &flags, "-o"])
             .arg(folder)
             .arg("tool"))
     })
 }
 
-/// A real forward proxy: the one on `PATH`, or else Debian's, which takes root to install.
-pub fn tinyproxy() -> Result<PathBuf> {
-    static INSTALLING: std::sync::Mutex<()> = std::sync::Mutex::new(());
-    let _alone = INSTALLING.lock();
-    if on_path("tinyproxy").is_none() {
-        let apt = || Command::new("apt-get");
-        let installed = run(apt().args(["update", "-qq"])).and_then(|()| {
-            run(apt().args(["install", "-y", "-qq", "--no-install-recommends", "tinyproxy-bin"]))
-        });
-        installed.context("install tinyproxy with this system's package manager")?;
+/// `go` or `gofmt`, from a Go that is new enough to build Pulumi.
+pub fn go(program: &str) -> Result<Command> {
+    let home = go_root()?;
+    let mut command = Command::new(home.join("bin").join(program));
+    command.env("GOROOT", home).env("CGO_ENABLED", "0");
+    Ok(command)
+}
+
+/// The Go on `PATH` if it accepts Pulumi's module. Otherwise conda-forge's, which is a little too
+/// old itself, and so gets the toolchain that the module names as it gets any other module.
+fn go_root() -> Result<PathBuf> {
+    let module = root().join("dev/tools/pulumi");
+    let accepts = |go: &PathBuf| {
+        let listed = Command::new(go).current_dir(&module).args(["list", "-m"]).output();
+        listed.is_ok_and(|listed| listed.status.success())
+    };
+    let mut go;
+    if let Some(own) = on_path("go").filter(accepts) {
+        go = Command::new(own);
+    } else {
+        go = Command::new(conda("go", &["go-nocgo=1.26.3"])?.join("bin/go"));
+        go.env_remove("GOROOT").env("GOTOOLCHAIN", "auto");
     }
-    on_path("tinyproxy").context("tinyproxy is not on PATH")
+    Ok(read(go.current_dir(&module).args(["env", "GOROOT"]))?.trim().into())
+}
+
+/// The folder to put on `PYTHONPATH` for proxy.py, a real forward proxy.
+pub fn forward_proxy() -> Result<PathBuf> {
+    const PACKAGE: &str = "proxy.py==2.4.10";
+    let python = python()?.join("python");
+    cached("proxy-py", PACKAGE.as_bytes(), |folder| {
+        run(Command::new(python)
+            .args(["-m", "pip", "install", "--root-user-action=ignore", "--no-deps", PACKAGE])
+            .arg("--target")
+            .arg(folder))
+    })
 }

@@ -5,6 +5,8 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::progress::step;
+
 /// The top of the clone. Cargo says where at run time, since a target folder kept outside the
 /// clone can hold a build made from another one.
 pub fn root() -> PathBuf {
@@ -67,7 +69,9 @@ pub fn build(name: &str, arguments: &[&str]) -> Result<PathBuf> {
 
 /// Builds `dev/rig`, with the features that the tests use, so that the AWS SDK is built once.
 pub fn rig() -> Result<Command> {
-    Ok(Command::new(build("rig", &["--workspace"])?))
+    let usual = "about 10 minutes the first time, then seconds";
+    let rig = step("Building iamready and its test rig", usual, || build("rig", &["--workspace"]));
+    Ok(Command::new(rig?))
 }
 
 /// The program called `name` on `PATH`.

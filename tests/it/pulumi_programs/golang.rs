@@ -9,8 +9,8 @@ const CHECKER: &str = "arn:aws:iam::111122223333:role/checker";
 
 /// With the settings that Pulumi itself is built with, so that the two share a build cache.
 pub fn go(module: &Path, verb: &str) -> Command {
-    let mut go = Command::new("go");
-    go.current_dir(module).env("CGO_ENABLED", "0").args([verb, "-trimpath", "-buildvcs=false"]);
+    let mut go = xtask::tools::go("go").unwrap();
+    go.current_dir(module).args([verb, "-trimpath", "-buildvcs=false"]);
     go
 }
 
@@ -57,7 +57,8 @@ fn a_program_checks_as_an_assumed_role_through_its_own_endpoints() {
 #[test]
 fn the_go_sources_pass_gofmt_and_vet() {
     let folders = ["examples/pulumi", "tests/it/pulumi_programs", "dev/tools"];
-    let differences = succeed(Command::new("gofmt").current_dir(root()).arg("-d").args(folders));
+    let mut gofmt = xtask::tools::go("gofmt").unwrap();
+    let differences = succeed(gofmt.current_dir(root()).arg("-d").args(folders));
     assert_eq!(differences.stdout, "");
     for tool in ["dev/tools/protocheck", "dev/tools/pulumi/sdkgen"] {
         succeed(&mut go(&root().join(tool), "vet"));

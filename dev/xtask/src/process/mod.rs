@@ -1,5 +1,8 @@
 //! A child process with a time limit, which takes its process group with it when it goes.
 
+#[cfg(unix)]
+mod warden;
+
 use std::fs::File;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -13,6 +16,8 @@ const POLL: Duration = Duration::from_millis(10);
 
 pub struct Running {
     child: Child,
+    #[cfg(unix)]
+    _warden: warden::Warden,
     /// Files rather than pipes, so that a grandchild that holds them open blocks nothing.
     stdout: NamedTempFile,
     stderr: NamedTempFile,
@@ -34,10 +39,21 @@ impl Running {
         let append = |file: &NamedTempFile| File::options().append(true).open(file);
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(command, 0);
+        #[cfg(unix)]
+        let mut warden = warden::Warden::start()?;
         let child =
             command.stdin(Stdio::null()).stdout(append(&stdout)?).stderr(append(&stderr)?).spawn();
         let child = child.with_context(|| format!("cannot start {:?}", command.get_program()))?;
-        Ok(Self { child, stdout, stderr, started: Instant::now() })
+        #[cfg(unix)]
+        warden.watch(child.id());
+        Ok(Self {
+            child,
+            #[cfg(unix)]
+            _warden: warden,
+            stdout,
+            stderr,
+            started: Instant::now(),
+        })
     }
 
     pub fn id(&self) -> u32 {
@@ -47,6 +63,30 @@ impl Running {
     /// What it has written to stdout so far.
     pub fn stdout(&self) -> String {
         text(&self.stdout)
+    }
+
+    /// What it has written to stderr so far.
+    pub fn stderr(&self) -> String {
+        text(&self.stderr)
+    }
+
+    /// Like [`Self::finish`], and gives `show` each line of both streams as it is written.
+    pub fn follow(&mut self, mut show: impl FnMut(&str)) -> Result<Output> {
+        let mut shown = [0, 0];
+        loop {
+            let is_over = self.child.try_wait()?.is_some() || self.started.elapsed() > LIMIT;
+            for (text, shown) in [self.stdout(), self.stderr()].iter().zip(&mut shown) {
+                let lines = text.split_inclusive('\n').skip(*shown);
+                for line in lines.filter(|line| is_over || line.ends_with('\n')) {
+                    show(line.trim_end());
+                    *shown += 1;
+                }
+            }
+            if is_over {
+                return self.finish();
+            }
+            std::thread::sleep(POLL);
+        }
     }
 
     /// Waits until `is_so`, and fails if the process ends first.
