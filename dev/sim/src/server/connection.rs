@@ -77,6 +77,10 @@ async fn respond(
     let (head, body) = request.into_parts();
     let body = Limited::new(body, LARGEST_REQUEST).collect().await.map_err(io::Error::other)?;
     let request = Request::new(head, body.to_bytes(), id);
+    let delay = shared.lock().delays.get(&request.call.action).copied();
+    if let Some(delay) = delay {
+        tokio::time::sleep(delay).await;
+    }
     let delivery =
         exchange(shared, &mut route.lock().unwrap_or_else(PoisonError::into_inner), &request);
     match delivery {

@@ -63,6 +63,8 @@ struct State {
     calls: Vec<Call>,
     connections: usize,
     rule: Option<Rule>,
+    /// By action: how long a request waits before it is served.
+    delays: BTreeMap<String, Duration>,
 }
 
 impl Shared {
@@ -93,8 +95,13 @@ impl Server {
         let scheme = if tls.is_some() { "https" } else { "http" };
         let url = format!("{scheme}://{}", listener.local_addr()?);
         let (ca_pem, acceptor) = tls.map(|tls| (tls.ca_pem, tls.acceptor)).unzip();
-        let state =
-            State { cloud: Cloud::new(world), calls: Vec::new(), connections: 0, rule: None };
+        let state = State {
+            cloud: Cloud::new(world),
+            calls: Vec::new(),
+            connections: 0,
+            rule: None,
+            delays: BTreeMap::new(),
+        };
         let shared = Arc::new(Shared { started: Instant::now(), state: Mutex::new(state) });
         runtime.spawn(connection::accept(listener, acceptor, shared.clone()));
         let (stop, stopped) = oneshot::channel();
@@ -145,6 +152,11 @@ impl Server {
     /// Asks `rule` before each request, under the server's lock. Replaces the earlier rule.
     pub fn inject(&self, rule: impl FnMut(&Call) -> Option<Fault> + Send + 'static) {
         self.shared.lock().rule = Some(Box::new(rule));
+    }
+
+    /// Holds each request for `action` this long before it is carried out.
+    pub fn delay(&self, action: &str, by: Duration) {
+        self.shared.lock().delays.insert(action.to_owned(), by);
     }
 
     /// The most items in a page of an IAM list or of the policy simulator's results.
