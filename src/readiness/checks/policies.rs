@@ -84,7 +84,13 @@ pub fn check(spec: &Spec, snapshot: &Snapshot) -> Vec<Found<Finding>> {
     }
     let documents = spec.policy_documents.iter().zip(1..);
     found.extend(documents.map(|(wanted, number)| document(spec, snapshot, number, wanted)));
-    let unnamed = spec.policies_without_document.iter().cloned().map(Finding::ContentUnnamed);
+    // A document that is named by itself has no ARN, so only IAM shows whose it is.
+    let is_named = |arn: &String| {
+        let mut named = snapshot.policies.iter().filter(|policy| policy.name == *arn);
+        named.any(|policy| spec.policy_documents.contains(&policy.document))
+    };
+    let unnamed = spec.policies_without_document.iter().filter(|arn| !is_named(arn));
+    let unnamed = unnamed.cloned().map(Finding::ContentUnnamed);
     found.extend(unnamed.map(|finding| (Input::PolicyArns, Verdict::Unverifiable, finding)));
     if spec.min_policies > 0 {
         let names: Vec<String> = inline.iter().chain(attached).cloned().collect();
