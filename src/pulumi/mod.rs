@@ -1,7 +1,10 @@
 //! Serves Pulumi's provider protocol.
 
+mod carried;
 pub mod codec;
+pub mod component;
 mod engine;
+mod marks;
 mod service;
 
 use std::io::{self, Write};
@@ -15,6 +18,9 @@ use crate::resource::Provider;
 use crate::wording::Spelling;
 
 pub const RESOURCE_TOKEN: &str = "iamready:index:RoleReadiness";
+pub const COMPONENT_TOKEN: &str = "iamready:index:ReadyRole";
+
+const SCHEMA: &str = include_str!("../../schema.json");
 
 #[allow(clippy::all, dead_code)]
 mod proto {
@@ -36,10 +42,7 @@ pub async fn serve(connect: Connect) -> io::Result<()> {
         TcpIncoming::bind(SocketAddr::from((Ipv4Addr::LOCALHOST, 0)))?.with_nodelay(Some(true));
     writeln!(io::stdout(), "{}", incoming.local_addr()?.port())?;
 
-    let service = service::Service {
-        provider: Provider::new(Spelling::Pulumi, connect),
-        engine: engine::Engine::default(),
-    };
+    let service = service::Service::new(Provider::new(Spelling::Pulumi, connect));
     address.iter().for_each(|address| service.engine.attach(address));
     let service = proto::resource_provider_server::ResourceProviderServer::new(service)
         .max_decoding_message_size(MAX_MESSAGE_BYTES);

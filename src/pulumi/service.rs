@@ -1,15 +1,19 @@
 //! The calls of the protocol: each decodes, asks `resource`, and encodes.
 
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use prost_types::Struct;
 use tonic::{Request, Response, Status};
 
-use super::codec;
+use super::carried::{Carried, Origin, Parcel};
 use super::engine::{Engine, inert};
+use super::marks::references_as_ids;
 use super::proto::diff_reply::Changes;
 use super::proto::{self, CheckReply, DiffReply, Nothing};
+use super::{codec, component};
 use crate::policy::quote;
+use crate::readiness::Input;
 use crate::resource::{
     self, Applied, Attribute, Change, GATE, INPUTS, Inputs, Kind, OUTPUTS, Provider,
     SCHEMA_VERSION, SETTINGS, Value, guarded,
@@ -19,7 +23,9 @@ use crate::wording::{Failure, Spelling};
 const VERSION_KEY: &str = "__schemaVersion";
 
 pub struct Service {
-    pub provider: Provider,
+    provider: Arc<Provider>,
+    serving: Mutex<component::Serving>,
+    carried: Carried,
     pub engine: Engine,
 }
 
@@ -38,7 +44,7 @@ struct Call {
 impl proto::resource_provider_server::ResourceProvider for Service {
     async fn handshake(&self, call: Request<proto::HandshakeCall>) -> Reply<proto::HandshakeReply> {
         self.engine.attach(&call.get_ref().engine_address);
-        Ok(Response::new(proto::HandshakeReply { accept_secrets: true }))
+        Ok(Response::new(proto::HandshakeReply { accept_secrets: true, accept_resources: true }))
     }
 
     async fn attach(&self, call: Request<proto::AttachCall>) -> Reply<Nothing> {
@@ -51,9 +57,7 @@ impl proto::resource_provider_server::ResourceProvider for Service {
     }
 
     async fn get_schema(&self, _: Request<Nothing>) -> Reply<proto::SchemaReply> {
-        Ok(Response::new(proto::SchemaReply {
-            schema: include_str!("../../schema.json").to_owned(),
-        }))
+        Ok(Response::new(proto::SchemaReply { schema: super::SCHEMA.to_owned() }))
     }
 
     async fn check_config(&self, call: Request<proto::CheckCall>) -> Reply<CheckReply> {
@@ -87,8 +91,17 @@ impl proto::resource_provider_server::ResourceProvider for Service {
     /// These flags must agree with what answering `Handshake` implies.
     async fn configure(&self, call: Request<proto::ConfigureCall>) -> Reply<proto::ConfigureReply> {
         reply(async {
-            self.provider.configure(settings(&call.into_inner().args.unwrap_or_default()).0);
-            Ok(proto::ConfigureReply { accept_secrets: true, supports_preview: true })
+            let proto::ConfigureCall { args, id, urn } = call.into_inner();
+            let (settings, _) = settings(&args.unwrap_or_default());
+            *self.serving.lock().unwrap_or_else(PoisonError::into_inner) =
+                component::Serving { urn, id, settings: settings.values.clone() };
+            self.provider.configure(settings);
+            self.carried.clear();
+            Ok(proto::ConfigureReply {
+                accept_secrets: true,
+                supports_preview: true,
+                accept_resources: true,
+            })
         })
         .await
     }
@@ -96,8 +109,14 @@ impl proto::resource_provider_server::ResourceProvider for Service {
     async fn check(&self, call: Request<proto::CheckCall>) -> Reply<CheckReply> {
         let news = call.into_inner().news.unwrap_or_default();
         reply(async {
+            let news = codec::from_struct(&news).into_iter();
+            let mut news = news.map(|(key, value)| (key, references_as_ids(value))).collect();
+            let mut problems =
+                Parcel::take_from(&mut news).map_or(Vec::new(), |parcel| self.keep(parcel));
+            let news = codec::to_struct(news);
             let inputs = gate(&news);
-            Ok(checked(GATE, &inputs, news, self.provider.validate(&inputs, None)))
+            problems.extend(self.provider_for(&news)?.validate(&inputs, None));
+            Ok(checked(GATE, &inputs, news, problems))
         })
         .await
     }
@@ -161,14 +180,50 @@ impl proto::resource_provider_server::ResourceProvider for Service {
         Ok(Response::new(Nothing {}))
     }
 
+    async fn construct(&self, call: Request<proto::ConstructCall>) -> Reply<proto::ConstructReply> {
+        let serving = self.serving.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        reply(component::construct(call.into_inner(), serving)).await
+    }
+
     /// Newer engines also send this at every normal shutdown, and expect the process to stay.
     async fn cancel(&self, _: Request<Nothing>) -> Reply<Nothing> {
         self.provider.stop();
+        self.carried.stop();
         Ok(Response::new(Nothing {}))
     }
 }
 
 impl Service {
+    pub fn new(provider: Provider) -> Self {
+        Self {
+            provider: Arc::new(provider),
+            serving: Mutex::default(),
+            carried: Carried::default(),
+            engine: Engine::default(),
+        }
+    }
+
+    /// Keeps the settings that a `ReadyRole` sent with its gate, and gives what is wrong with them.
+    fn keep(&self, parcel: Parcel) -> Vec<Failure> {
+        let (settings, _) = settings(&codec::to_struct(parcel.settings.clone()));
+        let problems = resource::validate_settings(&settings, Spelling::Pulumi);
+        let note = parcel.origin.note();
+        self.carried.keep(parcel, || self.provider.carried_over(settings));
+        let of_origin = |problem: Failure| Failure {
+            attribute: None,
+            detail: format!("{} {note}", problem.detail),
+            ..problem
+        };
+        problems.into_iter().map(of_origin).collect()
+    }
+
+    fn provider_for(&self, news: &Struct) -> Result<Arc<Provider>, Status> {
+        match Origin::of(&codec::from_struct(news)) {
+            Some(origin) => self.carried.provider(&origin),
+            None => Ok(self.provider.clone()),
+        }
+    }
+
     /// The new state: the inputs as they came, secret marks and all, and the outputs.
     /// A failure is a plain error, after which the engine keeps the state that it had.
     async fn apply(&self, call: Call) -> Result<Struct, Status> {
@@ -182,15 +237,22 @@ impl Service {
             self.engine.status(&call.urn, last).await;
         }
         if !applied.failures.is_empty() {
-            return Err(error(applied.failures));
+            let mut failures = applied.failures;
+            let origin = Origin::of(&codec::from_struct(&call.news)).filter(|_| applied.waited);
+            if let (Some(origin), Some(last)) = (origin, failures.last_mut()) {
+                last.detail += &format!("\n\n{}", origin.note());
+            }
+            return Err(error(failures));
         }
-        let (mut state, values) = (call.news, applied.state.unwrap_or_default());
+        let (mut state, values) = (call.news, applied.state);
         state.fields.retain(|key, _| !key.starts_with("__"));
         let version = codec::encode(Value::Number(SCHEMA_VERSION as f64));
         state.fields.insert(VERSION_KEY.to_owned(), version);
-        for output in OUTPUTS {
-            let value = Value::field(&values, output.name).clone();
-            state.fields.insert(codec::name(output.name), codec::encode(value));
+        let has_role = *Value::field(&values, Input::Role.name()) != Value::Null;
+        let derived = has_role.then_some(Input::RoleArn.name());
+        for output in OUTPUTS.iter().map(|output| output.name).chain(derived) {
+            let value = Value::field(&values, output).clone();
+            state.fields.insert(codec::name(output), codec::encode(value));
         }
         applied.secret_outputs.iter().for_each(|output| codec::conceal(&mut state, output));
         Ok(state)
@@ -213,8 +275,9 @@ impl Service {
             limit: Duration::try_from_secs_f64(call.timeout).ok().filter(|limit| !limit.is_zero()),
             status: Some(&status),
         };
+        let provider = self.provider_for(&call.news)?;
         tokio::select! {
-            applied = resource::apply(&self.provider, change) => Ok(applied),
+            applied = resource::apply(&provider, change) => Ok(applied),
             never = relay => never,
         }
     }
@@ -270,8 +333,12 @@ fn checked(
     problems: Vec<Failure>,
 ) -> CheckReply {
     // The engine would print a whole document, and any external id in it.
-    let is_document =
-        |attribute: &Attribute| matches!(attribute.kind, Kind::Document | Kind::Documents);
+    let is_document = |attribute: &Attribute| {
+        matches!(
+            attribute.kind,
+            Kind::Document | Kind::Documents | Kind::Resource(_) | Kind::Resources(_)
+        )
+    };
     let refusal = |problem: Failure| proto::Refusal {
         property: resource::pointable(&problem)
             .filter(|attribute| !is_document(attribute))

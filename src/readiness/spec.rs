@@ -11,6 +11,8 @@ use crate::policy::{Document, IamArn, Principal};
 names! {
     /// One of a gate's inputs.
     Input {
+        Role: "role", None;
+        Policies: "policies", None;
         RoleArn: "role_arn", Some("ROLE");
         RoleUniqueId: "role_unique_id", Some("--role-unique-id");
         TrustedServices: "trusted_services", Some("--trusted-service");
@@ -204,6 +206,8 @@ impl Spec {
                 self.pairs().any(|(p, resource)| self.probe(p, resource).is_none())
             }
             Input::InstanceProfile => instance_profile.is_some(),
+            // What these give is in the spec as other inputs.
+            Input::Role | Input::Policies => false,
             // STS can verify these two.
             Input::RoleArn | Input::RoleUniqueId => false,
             // These say how to wait, and not what for.

@@ -3,11 +3,11 @@
 
 use super::OnChange::{Keeps, Replaces, Waits};
 use super::Secrecy::{Quoted, Sensitive, Unquoted};
-use super::Usage::{Output, Required};
+use super::Usage::{Derivable, Output, Refused, Required};
 use super::permissions::permissions;
 use super::reader::Reader;
 use super::table::{ARRIVAL_CHECK, EVIDENCE, MODE};
-use super::{Attribute as A, Defaults, Kind, Row, parse};
+use super::{Attribute as A, Defaults, Kind, Row, parse, whole};
 use crate::readiness::{ArrivalCheck, Evidence, Input, Mode, Spec};
 
 pub const DESCRIPTION: &str = "Waits until an IAM role and its policies are usable, and says why when the role is wrong rather than late. Give downstream resources the role through this gate. It only reads from AWS, and only while it waits.";
@@ -29,6 +29,12 @@ pub const INPUTS: &[A] = GATE.split_at(Input::ALL.len()).0;
 #[rustfmt::skip]
 pub const fn row(input: Input) -> Row {
     let (kind, on_change, secrecy, description, placeholder, help) = match input {
+        Input::Role => (Kind::Resource(whole::ROLE), Waits, Quoted,
+            "The role's resource, or any object with its `arn`. It gives `role_arn`, and `role_unique_id` and `trust_policy` where it has them. Set either this or `role_arn`. Changing it waits again.",
+            "", ""),
+        Input::Policies => (Kind::Resources(whole::POLICY), Waits, Quoted,
+            "The role's attachments, inline policies, managed policies and exclusive lists, as resources or objects, in any mixture. For a managed policy of your own, list both the attachment and the policy. It adds to what the other inputs name. Changing it waits again.",
+            "", ""),
         Input::RoleArn => (Kind::Text, Replaces, Quoted,
             "The role, with its path. Read it back from the gate, so that a consumer depends on the wait. Changing it waits again.",
             "ROLE", "The role's ARN, or its name in the caller's account"),
@@ -99,7 +105,7 @@ pub const fn row(input: Input) -> Row {
     let mut attribute = A::new(input.name(), kind, description);
     attribute.sensitive = matches!(secrecy, Sensitive);
     if matches!(input, Input::RoleArn) {
-        attribute.usage = Required;
+        attribute.usage = Derivable;
     }
     Row { attribute, on_change, secrecy, placeholder, help }
 }
@@ -113,8 +119,8 @@ pub(super) fn read(reader: &Reader<'_>, defaults: Defaults) -> Spec {
         Mode::IamOnly => Some(ArrivalCheck::Off),
         Mode::Auto | Mode::StsOnly => defaults.arrival_check,
     };
-    let spec = Spec {
-        role: parse::role(&field(Input::RoleArn).required()),
+    let mut spec = Spec {
+        role: parse::role(&whole::role_arn(reader)),
         role_unique_id: parse::unique_id(&field(Input::RoleUniqueId)),
         trusted_services: field(Input::TrustedServices).each(parse::service),
         trusted_principals: field(Input::TrustedPrincipals).each(parse::principal),
@@ -142,6 +148,10 @@ pub(super) fn read(reader: &Reader<'_>, defaults: Defaults) -> Spec {
         timeout: Spec::DEFAULT_TIMEOUT,
         once: false,
     };
+    whole::add_to(&mut spec, reader);
+    for entry in field(Input::Permissions).objects_unchecked() {
+        entry.refuse_declared(PERMISSION);
+    }
     for (_, value) in field(Input::Triggers).entries() {
         value.text();
     }
@@ -156,7 +166,21 @@ const PERMISSION: &[A] = &[
         "ARNs. With none, each action must be allowed on `*`."),
     A::new("context", Kind::MapOfLists,
         "Values for the condition keys that the policies test. An entry with context is never probed."),
+    misspelt_resources("resource"), misspelt_resources("Resource"), misspelt_resources("Resources"),
+    misspelt_resources("resource_arn"), misspelt_resources("resource_arns"),
+    misspelt_resources("ressources"), misspelt_resources("resouces"), misspelt_resources("resorces"),
+    misspelt_context("contexts"), misspelt_context("Context"),
 ];
+
+const fn misspelt_resources(name: &'static str) -> A {
+    let refusal = "Write `resources`. Without that, each action would be checked on `*`.";
+    A::new(name, Kind::List, refusal).used(Refused)
+}
+
+const fn misspelt_context(name: &'static str) -> A {
+    let refusal = "Write `context`. Without that, each action would be checked with none.";
+    A::new(name, Kind::MapOfLists, refusal).used(Refused)
+}
 
 #[rustfmt::skip]
 pub const OUTPUTS: &[A] = &[

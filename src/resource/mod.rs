@@ -17,6 +17,7 @@ mod spec;
 mod state;
 mod table;
 mod value;
+mod whole;
 
 pub use apply::{Applied, Change, apply};
 pub use attributes::{DESCRIPTION, GATE, INPUTS, OUTPUTS, row};
@@ -32,3 +33,4 @@ pub use spec::{Surroundings, read_spec};
 pub use state::{IMPORT_REFUSAL, SCHEMA_VERSION, upgrade};
 pub use table::{Attribute, Kind, OnChange, Row, Secrecy, Usage};
 pub use value::{Inputs, Object, Value};
+pub use whole::ROLE_PARTS;

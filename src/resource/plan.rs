@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::state::conform;
+use super::whole::with_arn;
 use super::{Attribute, INPUTS, Inputs, Kind, OUTPUTS, Object, OnChange, Row, Value, row};
 use crate::policy::{Document, IamArn};
 use crate::readiness::Input;
@@ -18,9 +19,12 @@ pub struct Plan {
 
 /// `prior` is the saved state, if there is any.
 pub fn plan(prior: Option<&Object>, inputs: &Object) -> Plan {
+    let inputs = &with_arn(inputs.clone());
     let rows = Input::ALL.iter().map(|input| row(*input));
     let waiting = rows.filter(|row| row.on_change != OnChange::Keeps);
-    let (mut waits, mut replaces) = (prior.is_none(), Vec::new());
+    // A gate without evidence is what a failed wait left, even if it has been untainted since.
+    let has_opened = prior.is_some_and(|prior| *Value::field(prior, "evidence") != Value::Null);
+    let (mut waits, mut replaces) = (!has_opened, Vec::new());
     for (Row { ref attribute, on_change, .. }, prior) in
         waiting.filter_map(|row| Some((row, prior?)))
     {
@@ -50,7 +54,8 @@ pub fn plan(prior: Option<&Object>, inputs: &Object) -> Plan {
 
 /// The inputs that differ at all, so that state has to be written again.
 pub fn changed(old: &Inputs, new: &Inputs) -> Vec<&'static str> {
-    let (old_values, new_values) = (conform(INPUTS, &old.values), conform(INPUTS, &new.values));
+    let (old_values, new_values) =
+        (conform(INPUTS, &old.values), conform(INPUTS, &with_arn(new.values.clone())));
     let differs = |name: &&str| {
         let value = Value::field(&new_values, name);
         value.has_unknown()
@@ -80,7 +85,10 @@ fn meaning(attribute: &Attribute, value: &Value) -> Meaning {
             Meaning::Set(items.iter().map(|item| meaning(attribute, item)).collect())
         }
         (Value::Map(fields), _) => {
-            let fields = fields.iter().map(|(key, value)| (key.clone(), meaning(attribute, value)));
+            let fields = fields.iter().map(|(key, value)| {
+                let field = attribute.fields().iter().find(|field| field.name == key);
+                (key.clone(), meaning(field.unwrap_or(attribute), value))
+            });
             let fields: BTreeMap<_, _> =
                 fields.filter(|(_, meaning)| *meaning != Meaning::Nothing).collect();
             if fields.is_empty() { Meaning::Nothing } else { Meaning::Map(fields) }

@@ -12,11 +12,11 @@ use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
 
 use super::configuration::{self, Configuration};
-use super::{Defaults, Inputs, Object, Surroundings, Value, read_spec, secrets};
+use super::{Defaults, Inputs, Object, Surroundings, Value, read_spec, secrets, whole};
 use crate::policy::Partition;
 use crate::readiness::FailureKind::{CannotCheck, Invalid};
 use crate::readiness::{self, Activity, Connect, Input, Link, Settings, Spec, show_duration};
-use crate::wording::{self, Failure, Note, Redactor, Report, Spelling, Voice};
+use crate::wording::{self, Failure, Name, Note, Redactor, Report, Spelling, Voice};
 
 /// Told what the gate is waiting for, each time that changes.
 pub type Status<'a> = &'a (dyn Fn(&str) + Send + Sync);
@@ -24,6 +24,8 @@ pub type Status<'a> = &'a (dyn Fn(&str) + Send + Sync);
 pub struct Provider {
     spelling: Spelling,
     connect: Connect,
+    /// The user wrote the settings for the AWS provider.
+    is_carried_over: bool,
     current: Mutex<Arc<Current>>,
 }
 
@@ -55,7 +57,18 @@ pub struct Waited {
 
 impl Provider {
     pub fn new(spelling: Spelling, connect: Connect) -> Self {
-        Self { spelling, connect, current: Mutex::default() }
+        Self { spelling, connect, is_carried_over: false, current: Mutex::default() }
+    }
+
+    /// Another provider, with settings that were carried over from the AWS provider.
+    pub fn carried_over(&self, settings: Inputs) -> Self {
+        let provider = Self { is_carried_over: true, ..Self::new(self.spelling, self.connect) };
+        provider.configure(settings);
+        provider
+    }
+
+    pub fn spelling(&self) -> Spelling {
+        self.spelling
     }
 
     /// Never fails: a refresh or a destroy is configured from old state, and needs none of it.
@@ -123,7 +136,7 @@ impl Provider {
         let link = link.map_err(|detail| {
             vec![Failure::new(CannotCheck, "The AWS configuration cannot be used", detail)]
         })?;
-        let audience = secrets::audience(inputs, self.spelling);
+        let audience = secrets::audience(inputs, self.spelling, self.is_carried_over);
         let voice = Voice { spec: &spec, audience: &audience };
         let mut shown = String::new();
         let mut watcher = |activity: Activity<'_>| {
@@ -139,6 +152,9 @@ impl Provider {
         if let (Err(failure), Some(limit)) = (&mut report.result, limit) {
             failure.detail +=
                 &format!(" `customTimeouts` cut `timeout` to {}.", show_duration(limit));
+        }
+        if let Err(Failure { attribute: Some(Name::Input(input)), .. }) = &mut report.result {
+            *input = whole::given_through(&inputs.values, *input).unwrap_or(*input);
         }
         Ok(report)
     }

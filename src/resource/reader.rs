@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use super::{Inputs, Object, Value};
+use super::{Attribute, Inputs, Object, Usage, Value};
 use crate::policy::{Flaw, quote};
 use crate::readiness::{FailureKind, Input, Secret};
 use crate::wording::{Failure, Name, Spelling};
@@ -11,7 +11,7 @@ pub const MAX_ENTRIES: usize = 100;
 
 /// Collects the problems of one set of inputs.
 pub struct Reader<'a> {
-    inputs: &'a Inputs,
+    pub inputs: &'a Inputs,
     pub spelling: Spelling,
     problems: RefCell<Vec<Failure>>,
 }
@@ -228,7 +228,31 @@ impl<'a> Field<'a> {
             .collect()
     }
 
-    fn object(&self) -> Option<&'a Object> {
+    /// The same for a second look, which refuses nothing again.
+    pub fn objects_unchecked(&self) -> Vec<Self> {
+        let Value::List(items) = self.value else { return Vec::new() };
+        let objects = items.iter().enumerate().filter(|(_, item)| matches!(item, Value::Map(_)));
+        objects
+            .take(MAX_ENTRIES)
+            .map(|(index, item)| self.child(format!("[{index}]"), item))
+            .collect()
+    }
+
+    /// Refuses each attribute of this object that `fields` declares only for that, and says
+    /// whether there was one.
+    pub fn refuse_declared(&self, fields: &[Attribute]) -> bool {
+        let mut refused = false;
+        for declared in fields.iter().filter(|field| field.usage == Usage::Refused) {
+            let field = self.get(declared.name);
+            if field.is_set() && !field.is_unknown() {
+                field.refuse(declared.description);
+                refused = true;
+            }
+        }
+        refused
+    }
+
+    pub fn object(&self) -> Option<&'a Object> {
         self.shaped(
             "an object",
             if let Value::Map(fields) = self.value { Some(fields) } else { None },

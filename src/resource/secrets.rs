@@ -1,11 +1,14 @@
 //! Which values are secret, and what follows for messages and outputs.
 
-use super::{Attribute, GATE, Inputs, Row, SETTINGS, Secrecy, Value, row};
+use super::{Attribute, GATE, Inputs, Row, SETTINGS, Secrecy, Value, row, whole};
 use crate::readiness::Input;
 use crate::wording::{Audience, Failure, Redactor, Spelling};
 
-pub(super) fn audience(gate: &Inputs, spelling: Spelling) -> Audience {
-    Audience { spelling, secrets: marked(gate).collect() }
+pub(super) fn audience(gate: &Inputs, spelling: Spelling, is_carried_over: bool) -> Audience {
+    let renamed =
+        |input: &Input| Some((*input, whole::name_through(&gate.values, *input, spelling)?));
+    let names = Input::ALL.iter().filter_map(renamed).collect();
+    Audience { spelling, secrets: marked(gate).collect(), names, is_carried_over }
 }
 
 /// Knows every value that is sensitive by its table or that the user marked secret.
@@ -54,7 +57,8 @@ pub(super) fn secret_outputs(gate: &Inputs, kept: Option<&Inputs>) -> Vec<&'stat
         ("verified", in_sentences),
         ("unverified", in_sentences),
         ("arrived_in", is_marked(Input::Regions) || was_secret("arrived_in")),
-        ("role_name", is_marked(Input::RoleArn)),
+        ("role_name", is_marked(Input::RoleArn) || is_marked(Input::Role)),
+        (Input::RoleArn.name(), is_marked(Input::Role)),
     ];
     outputs.into_iter().filter_map(|(name, is_secret)| is_secret.then_some(name)).collect()
 }
@@ -66,6 +70,9 @@ pub fn pointable(failure: &Failure) -> Option<&'static Attribute> {
     GATE.iter().chain(SETTINGS).find(|attribute| attribute.name == name && !attribute.sensitive)
 }
 
+/// The inputs that are secret, or that a secret `role` or `policies` could have given.
 fn marked(gate: &Inputs) -> impl Iterator<Item = Input> {
-    Input::ALL.iter().copied().filter(|input| gate.secrets.contains(input.name()))
+    let is_marked = |input: Input| gate.secrets.contains(input.name());
+    let all = Input::ALL.iter().copied();
+    all.filter(move |input| is_marked(*input) || whole::source_of(*input).is_some_and(is_marked))
 }

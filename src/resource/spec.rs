@@ -1,9 +1,10 @@
 //! Turns a gate's inputs into a spec, or into every problem with them.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::reader::Reader;
-use super::{Defaults, Inputs, attributes, parse};
+use super::{Defaults, Inputs, attributes, parse, whole};
 use crate::policy::{Partition, quote};
 use crate::readiness::FailureKind::{Contradicted, Invalid};
 use crate::readiness::{Evidence, Input, Mode, Setting, Spec, show_duration};
@@ -103,14 +104,17 @@ fn check_together(reader: &Reader<'_>, spec: &Spec) {
         ));
     }
     if spec.mode == Mode::StsOnly {
-        for attribute in spec.needing_iam().into_iter().filter(|input| reader.is_known(*input)) {
+        let values = &reader.inputs.values;
+        let known = spec.needing_iam().into_iter().filter(|input| reader.is_known(*input));
+        let as_given = |input| {
+            let given = whole::name_through(values, input, reader.spelling);
+            (whole::given_through(values, input).unwrap_or(input), given.unwrap_or(name(input)))
+        };
+        for (attribute, name) in known.map(as_given).collect::<BTreeSet<_>>() {
             let detail = format!(
                 "Only IAM can verify it, and the {mode} `sts_only` forbids asking IAM. Change one of the two."
             );
-            reader.refuse(
-                Failure::new(Invalid, format!("{} needs IAM", name(attribute)), detail)
-                    .on(attribute),
-            );
+            reader.refuse(Failure::new(Invalid, format!("{name} needs IAM"), detail).on(attribute));
         }
     }
 }

@@ -35,6 +35,9 @@ pub(super) fn conform(table: &[Attribute], state: &Object) -> Object {
             };
             Value::List(items.iter().map(item).collect())
         }
+        Value::Map(fields) if !attribute.fields().is_empty() => {
+            Value::Map(conform(attribute.fields(), fields))
+        }
         other => other.clone(),
     };
     table.iter().map(|attribute| (attribute.name.to_owned(), field(attribute))).collect()

@@ -66,6 +66,9 @@ pub enum Kind {
     MapOfLists,
     /// A list attribute of objects. The first field names the type in SDKs.
     Objects(&'static str, &'static [Attribute]),
+    /// A resource or an object, of which only these attributes are kept.
+    Resource(&'static [Attribute]),
+    Resources(&'static [Attribute]),
     /// In Terraform a repeatable block, and in Pulumi a list of objects.
     Blocks(&'static str, &'static [Attribute]),
     /// In Terraform one block at most, and in Pulumi an object.
@@ -75,7 +78,11 @@ pub enum Kind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Usage {
     Required,
+    /// Required, unless another input gives it. It is then an output.
+    Derivable,
     Optional,
+    /// Declared only so that Terraform does not drop it in silence. Its description is the refusal.
+    Refused,
     Output,
 }
 
@@ -98,6 +105,7 @@ impl Attribute {
     pub fn fields(&self) -> &'static [Self] {
         match self.kind {
             Kind::Objects(_, fields) | Kind::Blocks(_, fields) | Kind::Block(_, fields) => fields,
+            Kind::Resource(fields) | Kind::Resources(fields) => fields,
             _ => &[],
         }
     }

@@ -41,10 +41,16 @@ fn attribute(row: &Attribute) -> proto::Attribute {
         Kind::Map => r#"["map","string"]"#,
         Kind::MapOfLists => r#"["map",["list","string"]]"#,
         Kind::Objects(..) | Kind::Blocks(..) | Kind::Block(..) => "",
+        Kind::Resource(_) | Kind::Resources(_) => "",
     };
     let nested = || proto::NestedAttributes {
         attributes: row.fields().iter().map(attribute).collect(),
-        nesting: Nesting::List.into(),
+        nesting: if matches!(row.kind, Kind::Resource(_)) {
+            Nesting::Single
+        } else {
+            Nesting::List
+        }
+        .into(),
     };
     proto::Attribute {
         name: row.name.to_owned(),
@@ -53,8 +59,8 @@ fn attribute(row: &Attribute) -> proto::Attribute {
         description: row.description.to_owned(),
         description_kind: Markup::Markdown.into(),
         required: row.usage == Usage::Required,
-        optional: row.usage == Usage::Optional,
-        computed: row.usage == Usage::Output,
+        optional: matches!(row.usage, Usage::Derivable | Usage::Optional | Usage::Refused),
+        computed: matches!(row.usage, Usage::Derivable | Usage::Output),
         sensitive: row.sensitive,
     }
 }

@@ -96,7 +96,7 @@ impl proto::provider_server::Provider for Service {
                 return Ok(proto::PlanReply { planned_state: encode(None), ..Default::default() });
             };
             Ok(proto::PlanReply {
-                planned_state: encode(applied.state),
+                planned_state: encode(Some(applied.state)),
                 requires_replace: applied.replaces.into_iter().map(path).collect(),
                 diagnostics: errors(applied.failures),
             })
@@ -116,7 +116,7 @@ impl proto::provider_server::Provider for Service {
             };
             let warnings = applied.warnings.into_iter().map(warning);
             Ok(proto::ApplyReply {
-                new_state: encode(applied.state),
+                new_state: encode(Some(applied.state)),
                 diagnostics: warnings.chain(errors(applied.failures)).collect(),
             })
         })

@@ -41,8 +41,7 @@ fn warnings(voice: Voice<'_>, ending: &Ending) -> Vec<Note> {
     let mut warnings: Vec<Note> =
         found.map(|finding| checks::words(voice, finding).into_note()).collect();
     if ending.home.region_is_fallback {
-        let (region, inherited) =
-            (voice.name(Setting::Region), voice.spelling().nothing_inherited());
+        let (region, inherited) = (voice.name(Setting::Region), voice.nothing_inherited());
         warnings.push(Note {
             sentence: format!("No region is set, so {} is used.", quote(&ending.home.region)),
             more: format!("Set {region} to where the role is used.{inherited}"),

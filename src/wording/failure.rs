@@ -35,7 +35,7 @@ pub fn failure(voice: Voice<'_>, ending: &Ending, cause: &Cause) -> Failure {
                 "The role is in {}, and the region {home} is in `{of_region}`. Set {} to a region of the role's partition.{}",
                 quote(of_role),
                 voice.name(Setting::Region),
-                voice.spelling().nothing_inherited()
+                voice.nothing_inherited()
             );
             Failure::new(
                 cause.kind(),
@@ -76,10 +76,7 @@ fn account_not_allowed(voice: Voice<'_>, ending: &Ending, caller: &Caller) -> Pr
             list(&ending.home.allowed_accounts)
         ),
         seen: format!("a caller in account {}", quote(&caller.account)),
-        advice: format!(
-            "Use credentials for an allowed account.{}",
-            voice.spelling().nothing_inherited()
-        ),
+        advice: format!("Use credentials for an allowed account.{}", voice.nothing_inherited()),
     }
 }
 
@@ -94,7 +91,7 @@ fn role_in_other_account(voice: Voice<'_>, caller: &Caller) -> Problem {
         seen: format!("a caller in account {}", quote(&caller.account)),
         advice: format!(
             "Use credentials in the role's account, or name only what STS can verify.{}",
-            voice.spelling().nothing_inherited()
+            voice.nothing_inherited()
         ),
     }
 }

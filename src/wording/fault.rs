@@ -27,8 +27,10 @@ pub fn no_usable_answer(voice: Voice<'_>, trouble: &Trouble) -> Problem {
 
 /// Completes a sentence about reading IAM with who needs that.
 pub fn need_for_iam(voice: Voice<'_>) -> String {
-    let names: Vec<String> =
+    let mut names: Vec<String> =
         voice.spec.needing_iam().into_iter().map(|name| voice.name(name)).collect();
+    // `policies` can stand for several.
+    names.dedup();
     if names.is_empty() {
         String::new()
     } else {

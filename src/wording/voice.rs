@@ -1,6 +1,6 @@
 //! Who reads a message, and what may be shown to them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Name, Spelling};
 use crate::policy::{Flaw, list, quote};
@@ -15,6 +15,10 @@ pub struct Audience {
     pub spelling: Spelling,
     /// The inputs that the user marked secret.
     pub secrets: BTreeSet<Input>,
+    /// For each input that was given through `role` or `policies`, what to call it instead.
+    pub names: BTreeMap<Input, String>,
+    /// The provider's settings were carried over from the AWS provider.
+    pub is_carried_over: bool,
 }
 
 /// Words things about one gate.
@@ -30,7 +34,14 @@ impl Voice<'_> {
     }
 
     pub(super) fn name(self, name: impl Into<Name>) -> String {
-        self.spelling().of(name)
+        let name = name.into();
+        let given = self.audience.names.iter().find(|(input, _)| name == Name::Input(**input));
+        given.map_or_else(|| self.spelling().of(name), |(_, given)| given.clone())
+    }
+
+    /// Ends a message about the region or the account.
+    pub(super) fn nothing_inherited(self) -> &'static str {
+        if self.audience.is_carried_over { "" } else { self.spelling().nothing_inherited() }
     }
 
     pub(super) fn is_secret(self, input: Input) -> bool {
@@ -112,6 +123,11 @@ impl Voice<'_> {
     pub(super) fn order_first(self, input: Input, terraform: &str, pulumi: &str) -> String {
         const STARVING: &str = "Each gate holds one of the engine's parallel slots, so gates with no such dependency can starve the very write that they wait for.";
         let input = self.name(input);
+        if input == self.name(Input::Policies) {
+            return format!(
+                "If this stack writes it, list its attachment or inline policy resource in {input}, so that the engine writes it first. {STARVING}"
+            );
+        }
         let by_reference = |reference: &str| {
             format!(
                 "If this stack writes it, set {input} from {reference}, so that the engine writes it first. {STARVING}"

@@ -8,7 +8,7 @@ use crate::support::*;
 crate::under_every_engine!(
     a_gate_is_created_waits_again_on_triggers_and_goes_without_aws,
     timing_and_order_change_nothing,
-    a_failed_wait_leaves_no_new_state,
+    after_a_failed_wait_the_next_run_waits_again,
     an_unknown_input_waits_again_and_spares_the_consumer,
     adding_a_gate_and_editing_a_policy_spare_the_consumer,
     every_malformed_input_is_refused_at_plan_time,
@@ -82,14 +82,15 @@ fn timing_and_order_change_nothing(engine: Engine) {
     stack.assert_plans(&[]);
 }
 
-fn a_failed_wait_leaves_no_new_state(engine: Engine) {
+fn after_a_failed_wait_the_next_run_waits_again(engine: Engine) {
     let server = simulator(0);
     let stack = Stack::new(engine, &server);
     let failed = stack.write(&gate(json!({"timeout": "3s"}))).try_up();
     assert_ne!(failed.code, Some(0));
     assert_says(&failed, "The role `app` does not exist");
     assert_says(&failed, &format!("set `{}` from", stack.spell("role_arn")));
-    assert_eq!([stack.gate("role_arn"), stack.consumer_id()], [Value::Null, Value::Null]);
+    assert_eq!([stack.gate("evidence"), stack.consumer_id()], [Value::Null, Value::Null]);
+    assert_eq!(stack.gate("role_arn").is_null(), stack.is_pulumi());
 
     server.world(|world, now| world.create_role(now, "app", &trusting_service("lambda")));
     stack.write(&gate(json!({}))).up();

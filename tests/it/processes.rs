@@ -15,7 +15,7 @@ use crate::stack::{Engine, Program, Stack};
 use crate::support::*;
 
 crate::under_every_engine!(
-    an_interrupt_ends_the_wait_and_leaves_no_state,
+    an_interrupt_ends_the_wait_and_leaves_no_open_gate,
     a_killed_engine_leaves_no_orphan,
     a_panic_becomes_a_diagnostic,
     a_long_tmpdir_works
@@ -50,7 +50,7 @@ fn assert_plugins_exit(sandbox: &Sandbox) {
     assert!((0..1200).any(is_gone), "a provider outlived its engine");
 }
 
-fn an_interrupt_ends_the_wait_and_leaves_no_state(engine: Engine) {
+fn an_interrupt_ends_the_wait_and_leaves_no_open_gate(engine: Engine) {
     for (name, whole_group) in [("INT", true), ("TERM", false), ("TERM", true)] {
         // That Pulumi has no handler for it and just dies, which is the next test.
         if engine == Engine::OldestPulumi && name == "TERM" {
@@ -61,7 +61,7 @@ fn an_interrupt_ends_the_wait_and_leaves_no_state(engine: Engine) {
         let output = up.finish().unwrap();
         println!("{engine:?} ended {:?} after SIG{name}", sent.elapsed());
         assert_says(&output, "The wait was interrupted");
-        assert_eq!(stack.gate("role_arn"), Value::Null);
+        assert_eq!(stack.gate("evidence"), Value::Null);
         assert!(!stack.state().to_string().contains("\"pending_operations\":[{"));
         assert_plugins_exit(stack.sandbox());
     }

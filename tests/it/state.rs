@@ -73,8 +73,7 @@ fn attributes_added_since_the_state_was_written_read_as_null() {
         iamready::resource::upgrade(1, &saved).unwrap(),
     ));
     assert_eq!(state.as_object().unwrap().len(), iamready::resource::GATE.len());
-    assert_eq!(
-        state["permissions"],
-        json!([{"actions": ["s3:GetObject"], "resources": null, "context": null}])
-    );
+    let mut entry = state["permissions"][0].as_object().unwrap().clone();
+    assert_eq!(entry.remove("actions"), Some(json!(["s3:GetObject"])));
+    assert!(entry.contains_key("context") && entry.values().all(Value::is_null), "{entry:?}");
 }

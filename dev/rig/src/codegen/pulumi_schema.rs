@@ -1,8 +1,8 @@
 //! The attribute tables as Pulumi's package schema.
 
 use anyhow::{Context, Result};
-use iamready::pulumi::RESOURCE_TOKEN;
-use iamready::resource::{Attribute, DESCRIPTION, GATE, Kind, SETTINGS, Usage};
+use iamready::pulumi::{COMPONENT_TOKEN, RESOURCE_TOKEN, component};
+use iamready::resource::{Attribute, DESCRIPTION, GATE, INPUTS, Kind, SETTINGS, Usage};
 use iamready::wording::Spelling;
 use serde_json::{Map, Value, json};
 
@@ -34,31 +34,72 @@ const MEANINGS: [(&str, &str, &str); 9] = [
 /// Outputs that state from an earlier release lacks, so that no SDK may count on them.
 const ADDED_OUTPUTS: [&str; 1] = ["arrived_in"];
 
+const COMPONENT: &str = "It takes the role and its policies as resources. Unless it is given an iamready provider, it uses the settings of the AWS provider in its scope, or else the stack's `aws:` configuration.";
+
+/// A reference to one of pulumi-aws's types would need that plugin to generate an SDK.
+const ANY: &str = "pulumi.json#/Any";
+
 pub fn schema() -> Result<String> {
-    let inputs = || GATE.iter().filter(|attribute| attribute.usage != Usage::Output);
-    let always_set = GATE
-        .iter()
-        .filter(|attribute| matches!(attribute.usage, Usage::Required | Usage::Output))
-        .filter(|attribute| !ADDED_OUTPUTS.contains(&attribute.name));
+    let gate = plain_gate();
+    let inputs = gate.iter().filter(|attribute| attribute.usage != Usage::Output);
+    let always_set = names(
+        gate.iter()
+            .filter(|attribute| matches!(attribute.usage, Usage::Required | Usage::Output))
+            .filter(|attribute| !ADDED_OUTPUTS.contains(&attribute.name)),
+    );
+    let component_always_set =
+        component::outputs().filter(|output| output.usage != Usage::Optional);
     let types = GATE.iter().chain(SETTINGS).filter_map(|each| named_type(each).transpose());
     let contents = json!({
         "config": {"variables": properties(SETTINGS)},
         "provider": {
-            "description": "Its settings have the AWS provider's names, and it inherits none of them.",
+            "description": "Its settings have the AWS provider's names, and it inherits none of them. A `ReadyRole` that is given no provider takes them from the AWS provider.",
             "inputProperties": properties(SETTINGS),
         },
         "resources": {RESOURCE_TOKEN: {
-            "description": format!("{DESCRIPTION}\n\n{}", examples()?),
-            "inputProperties": properties(inputs()),
-            "requiredInputs": required(GATE),
-            "properties": properties(GATE),
-            "required": names(always_set),
+            "description": format!("{DESCRIPTION} `ReadyRole` is the same gate for whole resources, and has the examples."),
+            "inputProperties": properties(inputs),
+            "requiredInputs": required(&gate),
+            "properties": properties(&gate),
+            "required": always_set,
+        }, COMPONENT_TOKEN: {
+            "isComponent": true,
+            "description": format!("{DESCRIPTION} {COMPONENT}\n\n{}", examples()?),
+            "inputProperties": component_inputs(),
+            "properties": properties(component::outputs()),
+            "required": names(component_always_set),
         }},
         "types": types.collect::<Result<Map<_, _>>>()?,
     });
     let mut schema = super::pulumi_package::metadata();
     schema.extend(contents.as_object().into_iter().flatten().map(|(k, v)| (k.clone(), v.clone())));
     Ok(serde_json::to_string_pretty(&schema)? + "\n")
+}
+
+/// The attributes of `RoleReadiness`. A resource that is passed to it arrives as its id, so whole
+/// resources are the component's alone.
+pub fn plain_gate() -> Vec<Attribute> {
+    let plain =
+        GATE.iter().filter(|row| !matches!(row.kind, Kind::Resource(_) | Kind::Resources(_)));
+    let usage =
+        |row: &Attribute| if row.usage == Usage::Derivable { Usage::Required } else { row.usage };
+    plain.map(|row| Attribute { usage: usage(row), ..*row }).collect()
+}
+
+/// A document may also be an object here.
+fn component_inputs() -> Value {
+    let mut inputs = properties(INPUTS);
+    for input in INPUTS {
+        let property = &mut inputs[Spelling::Pulumi.bare(input.name)];
+        match input.kind {
+            Kind::Document => {
+                *property = json!({"$ref": ANY, "description": property["description"]})
+            }
+            Kind::Documents => property["items"] = json!({"$ref": ANY}),
+            _ => {}
+        }
+    }
+    inputs
 }
 
 fn examples() -> Result<String> {
@@ -84,7 +125,7 @@ fn properties<'a>(table: impl IntoIterator<Item = &'a Attribute>) -> Value {
         }
         (Spelling::Pulumi.bare(attribute.name), property)
     };
-    table.into_iter().map(property).collect()
+    table.into_iter().filter(|attribute| attribute.usage != Usage::Refused).map(property).collect()
 }
 
 fn type_of(kind: Kind) -> Value {
@@ -99,6 +140,8 @@ fn type_of(kind: Kind) -> Value {
         Kind::Set | Kind::List | Kind::Documents => list(text),
         Kind::Map => json!({"type": "object", "additionalProperties": text}),
         Kind::MapOfLists => json!({"type": "object", "additionalProperties": list(text)}),
+        Kind::Resource(_) => json!({"$ref": ANY}),
+        Kind::Resources(_) => list(json!({"$ref": ANY})),
         Kind::Choice(name, _) | Kind::Block(name, _) => reference(name),
         Kind::Objects(name, _) | Kind::Blocks(name, _) => list(reference(name)),
     }

@@ -8,7 +8,7 @@ use iamready::wording::Spelling;
 pub fn attributes(table: &[Attribute], spelling: Spelling) -> String {
     let sections: [(&str, &[Usage]); 3] = [
         ("Required", &[Usage::Required]),
-        ("Optional", &[Usage::Optional]),
+        ("Optional", &[Usage::Derivable, Usage::Optional]),
         (spelling.pick("Read-only", "Outputs", "Outputs"), &[Usage::Output]),
     ];
     let section = |(title, usages): (&str, &[Usage])| {
@@ -23,7 +23,11 @@ fn item(attribute: &Attribute, spelling: Spelling, depth: usize) -> String {
     let mut notes = vec![type_name(attribute.kind, spelling)];
     notes.extend((depth > 0 && attribute.usage == Usage::Required).then_some("required"));
     notes.extend(attribute.sensitive.then_some(spelling.pick("sensitive", "secret", "secret")));
-    let fields = attribute.fields().iter().map(|field| item(field, spelling, depth + 1));
+    let fields = attribute
+        .fields()
+        .iter()
+        .filter(|field| field.usage != Usage::Refused)
+        .map(|field| item(field, spelling, depth + 1));
     format!(
         "{}- `{}` ({}) {}\n{}",
         "  ".repeat(depth),
@@ -49,6 +53,8 @@ fn type_name(kind: Kind, spelling: Spelling) -> &'static str {
         Kind::MapOfLists => "map of lists of strings",
         Kind::Blocks(..) if is_terraform => "repeatable block",
         Kind::Blocks(..) | Kind::Objects(..) => "list of objects",
+        Kind::Resource(_) => "resource or object",
+        Kind::Resources(_) => "list of resources or objects",
         Kind::Block(..) if is_terraform => "block",
         Kind::Block(..) => "object",
     }

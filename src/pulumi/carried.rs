@@ -1,0 +1,106 @@
+//! Brings settings from a `ReadyRole` to its gate's wait, without their reaching state.
+//!
+//! The component adds them to the gate's inputs. The engine saves only what `Check` gives back, and
+//! then asks the same process to apply. So `Check` takes them out and keeps them in memory, and
+//! leaves only a note of their origin. Gates with one origin share a provider, and so a rate limit.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use tonic::Status;
+
+use crate::policy::quote;
+use crate::resource::{Object, Provider, Value};
+
+const SETTINGS_KEY: &str = "__settings";
+const ORIGIN_KEY: &str = "__settingsFrom";
+const STACK: &str = "stack";
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Origin {
+    Stack,
+    /// An AWS provider's URN.
+    Provider(String),
+}
+
+pub struct Parcel {
+    pub origin: Origin,
+    /// With Pulumi's names and marks.
+    pub settings: Object,
+}
+
+/// By origin, the settings that came from it and the provider that has them.
+#[derive(Default)]
+pub struct Carried(Mutex<BTreeMap<Origin, (Object, Arc<Provider>)>>);
+
+impl Origin {
+    /// Where the settings of a gate with these inputs come from, if not from its own provider.
+    pub fn of(inputs: &Object) -> Option<Self> {
+        let text = Value::field(inputs, ORIGIN_KEY).text()?;
+        Some(if text == STACK { Self::Stack } else { Self::Provider(text) })
+    }
+
+    /// Ends a failure.
+    pub fn note(&self) -> String {
+        format!("The gate's AWS settings came from {self}.")
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Stack => f.write_str("the stack's `aws:` configuration"),
+            Self::Provider(urn) => {
+                write!(f, "the AWS provider {}", quote(urn.splitn(4, "::").last().unwrap_or(urn)))
+            }
+        }
+    }
+}
+
+impl Parcel {
+    pub fn add_to(self, inputs: &mut Object) {
+        let origin = match self.origin {
+            Origin::Stack => STACK.to_owned(),
+            Origin::Provider(urn) => urn,
+        };
+        inputs.insert(ORIGIN_KEY.to_owned(), Value::Text(origin));
+        inputs.insert(SETTINGS_KEY.to_owned(), Value::Map(self.settings));
+    }
+
+    pub fn take_from(inputs: &mut Object) -> Option<Self> {
+        let Value::Map(settings) = inputs.remove(SETTINGS_KEY)? else { return None };
+        Some(Self { origin: Origin::of(inputs)?, settings })
+    }
+}
+
+impl Carried {
+    pub fn keep(&self, Parcel { origin, settings }: Parcel, start: impl FnOnce() -> Provider) {
+        let mut kept = self.lock();
+        if kept.get(&origin).is_none_or(|(known, _)| *known != settings) {
+            kept.insert(origin, (settings, Arc::new(start())));
+        }
+    }
+
+    /// It is an error if there is none, as the gate's own provider could be another identity.
+    pub fn provider(&self, origin: &Origin) -> Result<Arc<Provider>, Status> {
+        let provider = self.lock().get(origin).map(|(_, provider)| provider.clone());
+        provider.ok_or_else(|| {
+            Status::unknown("The AWS provider's settings did not reach this gate, and no others are used in their place. Give its ReadyRole an iamready provider.")
+        })
+    }
+
+    /// Ends every wait.
+    pub fn stop(&self) {
+        self.lock().values().for_each(|(_, provider)| provider.stop());
+    }
+
+    /// A plugin that engines attach to outlives one run, and the next must not find it stopped.
+    pub fn clear(&self) {
+        self.lock().clear();
+    }
+
+    fn lock(&self) -> MutexGuard<'_, BTreeMap<Origin, (Object, Arc<Provider>)>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,131 @@
+//! Turns a `ReadyRole`'s inputs into its gate's: resources as plain objects, and documents as text.
+//!
+//! Each value keeps its own secret mark. What has the wrong shape is left for the gate to refuse.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value as Json;
+use tonic::Status;
+
+use super::monitor::Monitor;
+use crate::pulumi::codec::name;
+use crate::pulumi::marks::{peel, referent, unmark, wrap};
+use crate::readiness::Input;
+use crate::resource::{Attribute, GATE, Kind, Object, ROLE_PARTS, Value};
+
+/// The gate's inputs, and by input the URNs of the resources that were read for it.
+pub async fn read(
+    monitor: &mut Monitor,
+    mut inputs: Object,
+    is_preview: bool,
+) -> Result<(Object, BTreeMap<String, BTreeSet<String>>), Status> {
+    let mut read_for = BTreeMap::new();
+    for attribute in GATE {
+        let Some((key, marked)) = inputs.remove_entry(&name(attribute.name)) else { continue };
+        let mut source = Source { monitor, is_preview, urns: BTreeSet::new() };
+        let value = match (attribute.kind, peel(marked.clone())) {
+            (Kind::Document, _) => as_text(marked),
+            (Kind::Documents, (Value::List(items), is_secret)) => {
+                wrap(Value::List(items.into_iter().map(as_text).collect()), is_secret)
+            }
+            (Kind::Resource(fields), _) => source.plain(fields, marked).await?,
+            (Kind::Resources(fields), (Value::List(items), is_secret)) => {
+                let mut entries = Vec::new();
+                for item in items {
+                    entries.push(source.plain(fields, item).await?);
+                }
+                wrap(Value::List(entries), is_secret)
+            }
+            _ => marked,
+        };
+        if !source.urns.is_empty() {
+            read_for.insert(key.clone(), source.urns);
+        }
+        inputs.insert(key, value);
+    }
+    set_secret_parts_apart(&mut inputs);
+    Ok((inputs, read_for))
+}
+
+struct Source<'a> {
+    monitor: &'a mut Monitor,
+    is_preview: bool,
+    urns: BTreeSet<String>,
+}
+
+impl Source<'_> {
+    /// A resource or an object, with only these fields.
+    async fn plain(&mut self, fields: &[Attribute], marked: Value) -> Result<Value, Status> {
+        let (value, is_secret) = peel(marked);
+        let plain = match (referent(&value), value) {
+            (Some(urn), _) => {
+                let mut resource = self.monitor.look_up(&urn).await?;
+                self.urns.insert(urn);
+                let id = match resource.id.is_empty() && self.is_preview {
+                    true => Value::Unknown,
+                    false => Value::Text(resource.id),
+                };
+                resource.outputs.insert("id".to_owned(), id);
+                let mut plain = select(fields, resource.outputs);
+                // A preview leaves out what is unknown, which must not look as if it named nothing.
+                let has = |key: &str| plain.contains_key(key);
+                let naming = ["arn", "policy", "policyArn", "policyArns", "policyNames"];
+                if self.is_preview && !naming.into_iter().any(has) {
+                    plain.insert("arn".to_owned(), Value::Unknown);
+                }
+                Value::Map(plain)
+            }
+            (None, Value::Map(object)) => Value::Map(select(fields, object)),
+            (None, other) => other,
+        };
+        Ok(wrap(plain, is_secret))
+    }
+}
+
+/// No SDK renames the keys of an untyped object, so each language's spelling is taken.
+fn select(fields: &[Attribute], object: Object) -> Object {
+    let folded = |key: &str| key.replace('_', "").to_lowercase();
+    let known = |(key, value): (String, Value)| {
+        let field = fields.iter().find(|field| folded(field.name) == folded(&key))?;
+        let value = if matches!(field.kind, Kind::Document) { as_text(value) } else { value };
+        (value != Value::Null).then(|| (name(field.name), value))
+    };
+    object.into_iter().filter_map(known).collect()
+}
+
+/// A document that may have been given as an object.
+fn as_text(marked: Value) -> Value {
+    let mut is_secret = false;
+    let text = match unmark(marked, &mut is_secret) {
+        document if document.has_unknown() => Value::Unknown,
+        document @ Value::Map(_) => Value::Text(json(&document).to_string()),
+        other => other,
+    };
+    wrap(text, is_secret)
+}
+
+/// Pulumi has only floats, and IAM would not take `10.0` for `10`.
+fn json(value: &Value) -> Json {
+    match value {
+        Value::Number(number) => serde_json::from_str(&number.to_string()).unwrap_or_default(),
+        Value::List(items) => items.iter().map(json).collect(),
+        Value::Map(fields) => {
+            fields.iter().map(|(key, value)| (key.clone(), json(value))).collect()
+        }
+        scalar => scalar.into(),
+    }
+}
+
+/// An input is secret as a whole, so a secret trust policy inside `role` would make the ARN secret,
+/// and with it every consumer's input. Such a part goes through its own input.
+fn set_secret_parts_apart(inputs: &mut Object) {
+    let key = name(Input::Role.name());
+    let Some(Value::Map(mut role)) = inputs.get(&key).cloned() else { return };
+    for (field, input) in ROLE_PARTS.map(|(field, input)| (name(field), name(input.name()))) {
+        let is_free = *Value::field(inputs, &input) == Value::Null;
+        if is_free && peel(Value::field(&role, &field).clone()).1 {
+            inputs.extend(role.remove(&field).map(|part| (input, part)));
+        }
+    }
+    inputs.insert(key, Value::Map(role));
+}
