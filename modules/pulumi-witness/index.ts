@@ -9,7 +9,7 @@ import * as pulumi from "@pulumi/pulumi";
  * the role's policies, and that the deployer can assume once STS has that write.
  *
  * AWS promises no order between writes, so this is a strong hint and not a proof. It never opens
- * sooner than a `RoleReadiness` with the same inputs.
+ * sooner than a gate with the same inputs.
  */
 export class Witness extends pulumi.ComponentResource {
   /** The gated role's ARN, for its consumers. It is known whenever the input is. */
@@ -17,16 +17,26 @@ export class Witness extends pulumi.ComponentResource {
   /** The gated role's name, on the same terms. */
   readonly roleName: pulumi.Output<string>;
 
-  constructor(name: string, args: WitnessArgs, opts?: pulumi.ComponentResourceOptions) {
+  constructor(
+    name: string,
+    args: WholeWitnessArgs | WitnessArgs,
+    opts?: pulumi.ComponentResourceOptions,
+  ) {
     super("iamready-witness:index:Witness", name, {}, opts);
     const child = { parent: this };
     const { deployerArn, witnessRole, regions, settle, timeout, ...expected } = args;
 
-    const gate = new iamready.RoleReadiness(name, { ...expected, settle, timeout }, child);
+    // With `role`, both gates are `ReadyRole`s, and so take the AWS provider's settings.
+    const Gate = "role" in expected ? iamready.ReadyRole : iamready.RoleReadiness;
+    const gate = new Gate(
+      name,
+      { ...expected, settle, timeout } as iamready.RoleReadinessArgs,
+      child,
+    );
 
     // The hash depends on the policies, so the witness is written after them, and again after
     // each edit. Until STS has that write, it refuses the new external id.
-    const externalId = pulumi.output(expected).apply(hash);
+    const externalId = pulumi.output("role" in expected ? counted(expected) : expected).apply(hash);
     const trustPolicy = pulumi.jsonStringify({
       Version: "2012-10-17",
       Statement: [
@@ -47,7 +57,7 @@ export class Witness extends pulumi.ComponentResource {
       },
       child,
     );
-    const witnessed = new iamready.RoleReadiness(
+    const witnessed = new Gate(
       `${name}-witness`,
       {
         roleArn: witness.arn,
@@ -72,18 +82,50 @@ export class Witness extends pulumi.ComponentResource {
   }
 }
 
+/** A `ReadyRole`'s inputs. `regions` says where the witness is assumed. */
+export interface WholeWitnessArgs extends Omit<iamready.ReadyRoleArgs, NotTaken>, OwnArgs {
+  /** It needs a `uniqueId`, as nothing else rewrites the witness when the role is created again. */
+  role: pulumi.Input<{ arn: pulumi.Input<string>; uniqueId: pulumi.Input<string> }>;
+}
+
 /**
- * A gate's inputs. Take each policy from its attachment or inline policy, or the witness may be
- * written first. `regions` says where the witness is assumed.
+ * A `RoleReadiness`'s inputs. Take each policy from its attachment or inline policy, or the witness
+ * may be written first. `regions` says where the witness is assumed.
  */
-export interface WitnessArgs
-  extends Omit<iamready.RoleReadinessArgs, "externalId" | "sessionName" | "mode" | "minEvidence"> {
+export interface WitnessArgs extends Omit<iamready.RoleReadinessArgs, NotTaken>, OwnArgs {
   /** Required here, as nothing else rewrites the witness when the role is created again. */
   roleUniqueId: pulumi.Input<string>;
+}
+
+type NotTaken = "externalId" | "sessionName" | "mode" | "minEvidence";
+
+interface OwnArgs {
   /** The user or role that iamready calls AWS as. Defaults to the AWS provider's. */
   deployerArn?: pulumi.Input<string>;
   /** For accounts with rules on how roles are made. */
   witnessRole?: Pick<aws.iam.RoleArgs, "name" | "path" | "permissionsBoundary" | "tags">;
+}
+
+/** What counts of a whole resource. Its other properties, such as tags, grant nothing. */
+const FIELDS = [
+  "arn",
+  "uniqueId",
+  "assumeRolePolicy",
+  "id",
+  "policyId",
+  "name",
+  "policy",
+  "policyArn",
+  "policyArns",
+  "policyNames",
+];
+
+/** The inputs with each resource as a plain object, which can be hashed. */
+function counted({ role, policies, ...rest }: iamready.ReadyRoleArgs): object {
+  const plain = (resource: Record<string, unknown>): object =>
+    Object.fromEntries(FIELDS.map((field) => [field, resource[field]]));
+  const resources = pulumi.output([role, policies ?? []]).apply((all) => all.flat().map(plain));
+  return { ...rest, resources };
 }
 
 /** A trust policy that named the session itself would admit no later one. */

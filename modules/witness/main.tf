@@ -12,6 +12,8 @@ terraform {
 }
 
 resource "iamready_role_readiness" "role" {
+  role                = var.role
+  policies            = var.policies
   role_arn            = var.role_arn
   role_unique_id      = var.role_unique_id
   trusted_services    = var.trusted_services
@@ -23,6 +25,13 @@ resource "iamready_role_readiness" "role" {
   triggers            = var.triggers
   settle              = var.settle
   timeout             = var.timeout
+
+  lifecycle {
+    precondition {
+      condition     = var.role_unique_id != null || try(var.role.unique_id, null) != null
+      error_message = "Set `role` to an object with a `unique_id`, or set `role_unique_id`. Nothing else rewrites the witness when the role is created again."
+    }
+  }
 }
 
 data "aws_caller_identity" "deployer" {}
@@ -32,10 +41,20 @@ data "aws_partition" "current" {}
 locals {
   account = "arn:${data.aws_partition.current.partition}:iam::${data.aws_caller_identity.deployer.account_id}:root"
 
+  # What counts of each whole resource. Its other attributes, such as tags, grant nothing.
+  fields = [
+    "arn", "unique_id", "assume_role_policy", "id", "policy_id",
+    "name", "policy", "policy_arn", "policy_arns", "policy_names",
+  ]
+  resources = toset([
+    for resource in flatten([var.role, var.policies]) :
+    jsonencode([for field in local.fields : try(resource[field], null)]) if resource != null
+  ])
+
   # A host that has not seen the latest write to the witness refuses this id. Referring to the
   # inputs is also what orders that write after theirs. A document that is not JSON is left for the
   # gate to refuse, which says where the mistake is.
-  external_id = sha256(jsonencode([
+  external_id = sha256(jsonencode(concat([
     var.role_arn,
     var.role_unique_id,
     try(jsondecode(var.trust_policy), null),
@@ -44,7 +63,7 @@ locals {
     toset([for document in var.policy_documents : try(jsonencode(jsondecode(document)), "")]),
     var.instance_profile,
     var.triggers,
-  ]))
+  ], sort(local.resources))))
 }
 
 resource "aws_iam_role" "witness" {

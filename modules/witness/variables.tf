@@ -1,15 +1,27 @@
 # The gate's own inputs first, then those of the witness role.
 
+variable "role" {
+  description = "The role to wait for, as the gate takes it. Set this, or `role_arn` and `role_unique_id`."
+  type        = any
+  default     = null
+}
+
+variable "policies" {
+  description = "The role's attachments and policies, as the gate takes them."
+  type        = any
+  default     = null
+}
+
 variable "role_arn" {
-  description = "The role to wait for."
+  description = "The role's ARN, in place of `role`."
   type        = string
-  nullable    = false
+  default     = null
 }
 
 variable "role_unique_id" {
   description = "The role's `unique_id`, so that a role created again under its old name waits again."
   type        = string
-  nullable    = false
+  default     = null
 }
 
 variable "trusted_services" {

@@ -9,7 +9,7 @@ from typing import Any
 import pulumi
 
 RESOURCES = json.loads(Path("program.json").read_text())["resources"]
-OUTPUTS = ["output", "arn", "uniqueId", "roleName"]
+OUTPUTS = ["output", "arn", "uniqueId", "roleName", "roleArn"]
 
 
 def resolve(value: Any) -> Any:
@@ -21,6 +21,8 @@ def resolve(value: Any) -> Any:
         return {key: resolve(item) for key, item in value.items()}
     if not isinstance(value, str) or "${" not in value:
         return value
+    if whole := re.fullmatch(r"\$\{(\w+)\}", value):
+        return resource(whole[1])
     parts = re.split(r"\$\{(\w+\.\w+)\}", value)
     parts[1::2] = [output(*reference.split(".")) for reference in parts[1::2]]
     return pulumi.Output.concat(*parts)
@@ -33,7 +35,8 @@ def output(name: str, attribute: str) -> Any:
 @cache
 def resource(name: str) -> pulumi.Resource:
     declared = RESOURCES[name]
-    properties, options = resolve(declared["properties"]), declared.get("options", {})
+    properties = resolve(declared["properties"])
+    options = resolve(declared.get("options", {}))
     if declared["type"].startswith("pulumi:providers:"):
         # As a generated SDK does, it sends settings that are not strings as JSON.
         settings = {
@@ -43,17 +46,22 @@ def resource(name: str) -> pulumi.Resource:
             for key, value in properties.items()
         }
         return pulumi.ProviderResource(declared["type"].split(":")[-1], name, settings)
-    chosen = pulumi.ResourceOptions()
-    if "provider" in options:
-        provider = resource(options["provider"].strip("${}"))
-        assert isinstance(provider, pulumi.ProviderResource)
-        chosen.provider = provider
+    chosen = pulumi.ResourceOptions(
+        provider=options.get("provider"),
+        providers=options.get("providers"),
+        parent=options.get("parent"),
+        depends_on=options.get("dependsOn"),
+        protect=options.get("protect"),
+        ignore_changes=options.get("ignoreChanges"),
+        additional_secret_outputs=options.get("additionalSecretOutputs"),
+    )
     if "customTimeouts" in options:
         chosen.custom_timeouts = pulumi.CustomTimeouts(**options["customTimeouts"])
     token = declared["type"].replace(":", ":index:")
-    return pulumi.CustomResource(
-        token, name, dict.fromkeys(OUTPUTS) | properties, chosen
-    )
+    properties = dict.fromkeys(OUTPUTS) | properties
+    if token == "iamready:index:ReadyRole":
+        return pulumi.ComponentResource(token, name, properties, chosen, remote=True)
+    return pulumi.CustomResource(token, name, properties, chosen)
 
 
 for each in RESOURCES:

@@ -4,10 +4,14 @@
 Role        name?, assumeRolePolicy, trigger?  ->  arn, uniqueId
 RolePolicy  role, name?, policy
 RolePolicyAttachment  role, policyArn
+Policy      name, policy, trigger?  ->  arn, policyId
+Bucket      bucket  ->  arn    Calls nothing.
 Service     name, roleArn    An App Runner service, replaced when its role changes.
 Value       input, trigger?  ->  output    Calls nothing, like Terraform's `terraform_data`.
 
 Inputs are echoed. What follows the arrow is unknown in the preview of a create or a replace.
+IAM resources have the ids that pulumi-aws gives them, which are the same when one is made again.
+Of the provider's settings, region, profile, accessKey and secretKey are used.
 
 Linked as `pulumi-resource-aws`, it serves programs written with the real pulumi-aws SDK. For those,
 a Service takes serviceName and sourceConfiguration, and two functions say who the caller is.
@@ -35,10 +39,29 @@ INPUTS = {
     "Role": ["name", "assumeRolePolicy", "trigger"],
     "RolePolicy": ["role", "name", "policy"],
     "RolePolicyAttachment": ["role", "policyArn"],
+    "Policy": ["name", "policy", "trigger"],
+    "Bucket": ["bucket"],
     "Service": ["name", "roleArn", "serviceName", "sourceConfiguration"],
     "Value": ["input", "trigger"],
 }
-OUTPUTS = {"Role": ["arn", "uniqueId"], "Service": ["arn"], "Value": ["output"]}
+OUTPUTS = {
+    "Role": ["arn", "uniqueId"],
+    "Policy": ["arn", "policyId"],
+    "Bucket": ["arn"],
+    "Service": ["arn"],
+    "Value": ["output"],
+}
+IDS = {
+    "Role": "{name}",
+    "RolePolicy": "{role}:{name}",
+    "RolePolicyAttachment": "{role}/{policyArn}",
+    "Policy": "{arn}",
+}
+# The settings that a YAML program may give, as its host checks them against the schema.
+SETTING_NAMES = (
+    "region profile accessKey secretKey assumeRoles endpoints forbiddenAccountIds"
+)
+SETTINGS: Properties = {}
 UPDATED_IN_PLACE = {"assumeRolePolicy", "policy"}
 AUTO_NAMED = {"Role", "RolePolicy"}
 SESSION_LOCK = Lock()
@@ -49,11 +72,15 @@ def session() -> Any:
     # Imported late, as previews and `Value` need none of it.
     import botocore.session
 
-    return botocore.session.Session()
+    made = botocore.session.Session(profile=SETTINGS.get("profile"))
+    if "accessKey" in SETTINGS:
+        made.set_credentials(SETTINGS["accessKey"], SETTINGS["secretKey"])
+    return made
 
 
 def aws(service: str) -> Any:
-    region = "us-east-1" if service == "iam" else os.environ["AWS_REGION"]
+    region = SETTINGS.get("region") or os.environ["AWS_REGION"]
+    region = "us-east-1" if service == "iam" else region
     with SESSION_LOCK:
         return session().create_client(service, region_name=region)
 
@@ -80,6 +107,13 @@ def create(kind: str, inputs: Properties) -> Properties:
             RoleName=inputs["role"], PolicyArn=inputs["policyArn"]
         )
         return {}
+    if kind == "Policy":
+        policy = aws("iam").create_policy(
+            PolicyName=inputs["name"], PolicyDocument=inputs["policy"]
+        )["Policy"]
+        return {"arn": policy["Arn"], "policyId": policy["PolicyId"]}
+    if kind == "Bucket":
+        return {"arn": f"arn:aws:s3:::{inputs['bucket']}"}
     if kind == "Service":
         given = inputs.get("sourceConfiguration", {}).get("authenticationConfiguration")
         role_arn = given["accessRoleArn"] if given else inputs["roleArn"]
@@ -101,6 +135,10 @@ def update(kind: str, inputs: Properties) -> None:
         aws("iam").update_assume_role_policy(
             RoleName=inputs["name"], PolicyDocument=inputs["assumeRolePolicy"]
         )
+    elif kind == "Policy":
+        aws("iam").create_policy_version(
+            PolicyArn=inputs["arn"], PolicyDocument=inputs["policy"], SetAsDefault=True
+        )
     else:
         put_policy(inputs)
 
@@ -119,6 +157,14 @@ def delete(kind: str, state: Properties) -> None:
             iam.delete_role_policy(RoleName=state["role"], PolicyName=state["name"])
         except iam.exceptions.NoSuchEntityException:
             pass  # It went with its role.
+    elif kind == "Policy":
+        iam = aws("iam")
+        for version in iam.list_policy_versions(PolicyArn=state["arn"])["Versions"]:
+            if not version["IsDefaultVersion"]:
+                iam.delete_policy_version(
+                    PolicyArn=state["arn"], VersionId=version["VersionId"]
+                )
+        iam.delete_policy(PolicyArn=state["arn"])
     elif kind == "RolePolicyAttachment":
         aws("iam").detach_role_policy(
             RoleName=state["role"], PolicyArn=state["policyArn"]
@@ -147,14 +193,17 @@ def schema() -> str:
     def texts(names: list[str]) -> Properties:
         return {name: {"type": "string"} for name in names}
 
+    package = sys.argv[0].rsplit("pulumi-resource-", 1)[-1]
+    anything = {"$ref": "pulumi.json#/Any"}
+    provider = {"inputProperties": dict.fromkeys(SETTING_NAMES.split(), anything)}
     resources = {
-        f"standin:index:{kind}": {
+        f"{package}:index:{kind}": {
             "inputProperties": texts(inputs),
             "properties": texts(inputs + OUTPUTS.get(kind, [])),
         }
         for kind, inputs in INPUTS.items()
     }
-    return json.dumps({"name": "standin", "resources": resources})
+    return json.dumps({"name": package, "provider": provider, "resources": resources})
 
 
 class Provider(proto.ResourceProviderServicer):
@@ -182,6 +231,9 @@ class Provider(proto.ResourceProviderServicer):
         return proto.DiffResponse()
 
     def Configure(self, request: Any, context: Any) -> Any:
+        SETTINGS.update(
+            {key.split(":")[-1]: value for key, value in request.variables.items()}
+        )
         return proto.ConfigureResponse(supportsPreview=True)
 
     def Diff(self, request: Any, context: Any) -> Any:
@@ -200,7 +252,8 @@ class Provider(proto.ResourceProviderServicer):
             return proto.CreateResponse(properties=request.properties)
         inputs = MessageToDict(request.properties)
         state = inputs | create(kind_of(request), inputs)
-        return proto.CreateResponse(id=os.urandom(8).hex(), properties=struct(state))
+        made = IDS.get(kind_of(request), os.urandom(8).hex()).format(**state)
+        return proto.CreateResponse(id=made, properties=struct(state))
 
     def Read(self, request: Any, context: Any) -> Any:
         return proto.ReadResponse(
@@ -208,10 +261,9 @@ class Provider(proto.ResourceProviderServicer):
         )
 
     def Update(self, request: Any, context: Any) -> Any:
-        news = MessageToDict(request.news)
+        state = MessageToDict(request.olds) | MessageToDict(request.news)
         if not request.preview:
-            update(kind_of(request), news)
-        state = MessageToDict(request.olds) | news
+            update(kind_of(request), state)
         return proto.UpdateResponse(properties=struct(state))
 
     def Delete(self, request: Any, context: Any) -> Any:

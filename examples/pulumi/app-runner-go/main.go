@@ -31,11 +31,9 @@ func main() {
 		if err != nil {
 			return err
 		}
-		ready, err := iamready.NewRoleReadiness(ctx, "access", &iamready.RoleReadinessArgs{
-			RoleArn:         role.Arn,
-			RoleUniqueId:    role.UniqueId,
-			TrustedServices: pulumi.ToStringArray([]string{"build.apprunner.amazonaws.com"}),
-			PolicyArns:      pulumi.StringArray{ecr.PolicyArn},
+		ready, err := iamready.NewReadyRole(ctx, "access", &iamready.ReadyRoleArgs{
+			Role:     role,
+			Policies: pulumi.Array{ecr},
 		})
 		if err != nil {
 			return err

@@ -21,12 +21,7 @@ const ecr = new aws.iam.RolePolicyAttachment("ecr", {
   policyArn: "arn:aws:iam::aws:policy/service-role/AWSAppRunnerServicePolicyForECRAccess",
 });
 
-const ready = new iamready.RoleReadiness("access", {
-  roleArn: role.arn,
-  roleUniqueId: role.uniqueId,
-  trustedServices: ["build.apprunner.amazonaws.com"],
-  policyArns: [ecr.policyArn],
-});
+const ready = new iamready.ReadyRole("access", { role, policies: [ecr] });
 
 const service = new aws.apprunner.Service("web", {
   serviceName: "web-app",

@@ -4,20 +4,16 @@ import * as iamready from "@pulumi/iamready";
 import * as pulumi from "@pulumi/pulumi";
 
 const config = new pulumi.Config();
-const ecsTasks = "ecs-tasks.amazonaws.com";
-const assumeRolePolicy = aws.iam.assumeRolePolicyForPrincipal({ Service: ecsTasks });
+const assumeRolePolicy = aws.iam.assumeRolePolicyForPrincipal({
+  Service: "ecs-tasks.amazonaws.com",
+});
 
 const executionRole = new aws.iam.Role("execution", { assumeRolePolicy });
 const pull = new aws.iam.RolePolicyAttachment("pull", {
   role: executionRole.name,
   policyArn: "arn:aws:iam::aws:policy/service-role/AmazonECSTaskExecutionRolePolicy",
 });
-const execution = new iamready.RoleReadiness("execution", {
-  roleArn: executionRole.arn,
-  roleUniqueId: executionRole.uniqueId,
-  trustedServices: [ecsTasks],
-  policyArns: [pull.policyArn],
-});
+const execution = new iamready.ReadyRole("execution", { role: executionRole, policies: [pull] });
 
 const taskRole = new aws.iam.Role("task", { assumeRolePolicy });
 const read = new aws.iam.RolePolicy("read", {
@@ -29,12 +25,7 @@ const read = new aws.iam.RolePolicy("read", {
     ],
   }),
 });
-const task = new iamready.RoleReadiness("task", {
-  roleArn: taskRole.arn,
-  roleUniqueId: taskRole.uniqueId,
-  trustedServices: [ecsTasks],
-  policyDocuments: [read.policy],
-});
+const task = new iamready.ReadyRole("task", { role: taskRole, policies: [read] });
 
 const definition = new aws.ecs.TaskDefinition("app", {
   family: "app",

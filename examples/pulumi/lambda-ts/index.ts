@@ -12,12 +12,7 @@ const logs = new aws.iam.RolePolicyAttachment("logs", {
   policyArn: "arn:aws:iam::aws:policy/service-role/AWSLambdaBasicExecutionRole",
 });
 
-const ready = new iamready.RoleReadiness("function", {
-  roleArn: role.arn,
-  roleUniqueId: role.uniqueId,
-  trustedServices: ["lambda.amazonaws.com"],
-  policyArns: [logs.policyArn],
-});
+const ready = new iamready.ReadyRole("function", { role, policies: [logs] });
 
 const hello = new aws.lambda.Function("hello", {
   role: ready.roleArn,

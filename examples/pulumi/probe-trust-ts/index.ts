@@ -32,11 +32,9 @@ const ecr = new aws.iam.RolePolicyAttachment("ecr", {
   policyArn: "arn:aws:iam::aws:policy/service-role/AWSAppRunnerServicePolicyForECRAccess",
 });
 
-const ready = new iamready.RoleReadiness("access", {
-  roleArn: role.arn,
-  roleUniqueId: role.uniqueId,
-  trustedServices: ["build.apprunner.amazonaws.com"],
-  policyArns: [ecr.policyArn],
+const ready = new iamready.ReadyRole("access", {
+  role,
+  policies: [ecr],
   sessionName: "iamready",
   minEvidence: "assumed",
 });

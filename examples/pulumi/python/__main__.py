@@ -5,10 +5,9 @@ import pulumi_iamready as iamready
 
 config = pulumi.Config()
 
-ready = iamready.RoleReadiness(
+ready = iamready.ReadyRole(
     "ready",
-    role_arn=config.require("roleArn"),
-    role_unique_id=config.require("roleUniqueId"),
+    role={"arn": config.require("roleArn"), "uniqueId": config.require("roleUniqueId")},
     trusted_services=["ecs-tasks.amazonaws.com"],
 )
 

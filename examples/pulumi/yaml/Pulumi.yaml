@@ -8,10 +8,11 @@ config:
 
 resources:
   ready:
-    type: iamready:RoleReadiness
+    type: iamready:ReadyRole
     properties:
-      roleArn: ${roleArn}
-      roleUniqueId: ${roleUniqueId}
+      role:
+        arn: ${roleArn}
+        uniqueId: ${roleUniqueId}
       trustedServices: [ecs-tasks.amazonaws.com]
 
 outputs:

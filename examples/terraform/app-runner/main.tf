@@ -28,10 +28,8 @@ resource "aws_iam_role_policy_attachment" "ecr" {
 }
 
 resource "iamready_role_readiness" "access" {
-  role_arn         = aws_iam_role.access.arn
-  role_unique_id   = aws_iam_role.access.unique_id
-  trusted_services = ["build.apprunner.amazonaws.com"]
-  policy_arns      = [aws_iam_role_policy_attachment.ecr.policy_arn]
+  role     = aws_iam_role.access
+  policies = [aws_iam_role_policy_attachment.ecr]
 }
 
 resource "aws_apprunner_service" "web" {

@@ -33,10 +33,8 @@ resource "aws_iam_instance_profile" "instance" {
 }
 
 resource "iamready_role_readiness" "instance" {
-  role_arn         = aws_iam_role.instance.arn
-  role_unique_id   = aws_iam_role.instance.unique_id
-  trusted_services = ["ec2.amazonaws.com"]
-  policy_arns      = [aws_iam_role_policy_attachment.ssm.policy_arn]
+  role             = aws_iam_role.instance
+  policies         = [aws_iam_role_policy_attachment.ssm]
   instance_profile = aws_iam_instance_profile.instance.name
 }
 

@@ -33,10 +33,8 @@ resource "aws_iam_role_policy_attachment" "execution" {
 }
 
 resource "iamready_role_readiness" "execution" {
-  role_arn         = aws_iam_role.execution.arn
-  role_unique_id   = aws_iam_role.execution.unique_id
-  trusted_services = ["ecs-tasks.amazonaws.com"]
-  policy_arns      = [aws_iam_role_policy_attachment.execution.policy_arn]
+  role     = aws_iam_role.execution
+  policies = [aws_iam_role_policy_attachment.execution]
 }
 
 resource "aws_iam_role" "task" {
@@ -57,10 +55,8 @@ resource "aws_iam_role_policy" "settings" {
 }
 
 resource "iamready_role_readiness" "task" {
-  role_arn         = aws_iam_role.task.arn
-  role_unique_id   = aws_iam_role.task.unique_id
-  trusted_services = ["ecs-tasks.amazonaws.com"]
-  policy_documents = [aws_iam_role_policy.settings.policy]
+  role     = aws_iam_role.task
+  policies = [aws_iam_role_policy.settings]
 }
 
 resource "aws_ecs_cluster" "app" {

@@ -28,10 +28,8 @@ resource "aws_iam_role_policy_attachment" "logs" {
 }
 
 resource "iamready_role_readiness" "function" {
-  role_arn         = aws_iam_role.function.arn
-  role_unique_id   = aws_iam_role.function.unique_id
-  trusted_services = ["lambda.amazonaws.com"]
-  policy_arns      = [aws_iam_role_policy_attachment.logs.policy_arn]
+  role     = aws_iam_role.function
+  policies = [aws_iam_role_policy_attachment.logs]
 }
 
 resource "aws_lambda_function" "app" {

@@ -40,10 +40,9 @@ resource "aws_iam_role_policy" "parameters" {
 }
 
 resource "iamready_role_readiness" "deploy" {
-  role_arn         = aws_iam_role.deploy.arn
-  role_unique_id   = aws_iam_role.deploy.unique_id
-  policy_documents = [aws_iam_role_policy.parameters.policy]
-  min_evidence     = "assumed"
+  role         = aws_iam_role.deploy
+  policies     = [aws_iam_role_policy.parameters]
+  min_evidence = "assumed"
 }
 
 # Same account only. While the ARN is unknown, this provider plans with the base credentials. With

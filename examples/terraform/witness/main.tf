@@ -41,12 +41,10 @@ resource "aws_iam_role_policy" "pull" {
 }
 
 module "access" {
-  source           = "../../../modules/witness"
-  name_prefix      = "${var.name}-witness-"
-  role_arn         = aws_iam_role.access.arn
-  role_unique_id   = aws_iam_role.access.unique_id
-  trusted_services = ["build.apprunner.amazonaws.com"]
-  policy_documents = [aws_iam_role_policy.pull.policy]
+  source      = "../../../modules/witness"
+  name_prefix = "${var.name}-witness-"
+  role        = aws_iam_role.access
+  policies    = [aws_iam_role_policy.pull]
 }
 
 resource "aws_apprunner_service" "web" {

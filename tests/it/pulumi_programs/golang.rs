@@ -15,7 +15,7 @@ pub fn go(module: &Path, verb: &str) -> Command {
 }
 
 /// A module that holds this folder of the clone, and the generated SDK.
-fn module_of(program: &str) -> TempDir {
+pub fn module_of(program: &str) -> TempDir {
     let module = tempfile::tempdir().unwrap();
     for folder in ["dev/tools/go-programs", program] {
         workspace::copy(&root().join(folder), module.path()).unwrap();
@@ -63,7 +63,7 @@ fn the_go_sources_pass_gofmt_and_vet() {
     for tool in ["dev/tools/protocheck", "dev/tools/pulumi/sdkgen"] {
         succeed(&mut go(&root().join(tool), "vet"));
     }
-    succeed(&mut go(module_of("tests/it/pulumi_programs/go").path(), "vet"));
+    succeed(go(module_of("tests/it/pulumi_programs/go").path(), "vet").args([".", "./scoped"]));
 }
 
 #[test]

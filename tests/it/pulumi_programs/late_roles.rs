@@ -4,18 +4,6 @@ use serde_json::Value;
 
 use super::*;
 
-macro_rules! under_both_versions {
-    ($($name:ident),* $(,)?) => {$(
-        mod $name {
-            use rig::engine::PulumiVersion;
-            #[test]
-            fn oldest() { super::$name(PulumiVersion::Oldest) }
-            #[test]
-            fn current() { super::$name(PulumiVersion::Current) }
-        }
-    )*};
-}
-
 under_both_versions!(
     a_service_fails_on_a_late_role_without_the_gate,
     a_service_comes_up_on_the_first_try_with_the_gate,
@@ -45,13 +33,6 @@ fn gated() -> Value {
             "roleArn": "${gate.roleArn}",
         }},
     })
-}
-
-fn stack(version: PulumiVersion, server: &Server, program: &Value) -> Pulumi {
-    let pulumi = pulumi(version, server);
-    pulumi.write_program(program).unwrap();
-    pulumi.init().unwrap();
-    pulumi
 }
 
 fn a_service_fails_on_a_late_role_without_the_gate(version: PulumiVersion) {

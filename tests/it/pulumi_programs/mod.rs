@@ -1,11 +1,41 @@
 //! Pulumi as its users meet it: the schema, each language's SDK, the examples and the component.
 #![cfg(unix)]
 
+/// Runs a function under both Pulumi versions, as two tests.
+macro_rules! under_both_versions {
+    ($($name:ident),* $(,)?) => {$(
+        mod $name {
+            use rig::engine::PulumiVersion;
+            #[test]
+            fn oldest() { super::$name(PulumiVersion::Oldest) }
+            #[test]
+            fn current() { super::$name(PulumiVersion::Current) }
+        }
+    )*};
+}
+
+/// The same, for `--full` only.
+macro_rules! slowly_under_both_versions {
+    ($($name:ident),* $(,)?) => {$(
+        mod $name {
+            use rig::engine::PulumiVersion;
+            #[test]
+            #[ignore = "slow: runs with --full"]
+            fn oldest() { super::$name(PulumiVersion::Oldest) }
+            #[test]
+            #[ignore = "slow: runs with --full"]
+            fn current() { super::$name(PulumiVersion::Current) }
+        }
+    )*};
+}
+
+mod aws_settings;
 mod engine;
 mod golang;
 mod late_roles;
 mod protocol;
 mod python;
+mod ready_role;
 mod schema;
 mod typescript;
 mod witness;
@@ -22,6 +52,14 @@ use crate::support::*;
 
 fn pulumi(version: PulumiVersion, server: &Server) -> Pulumi {
     Pulumi::new(version, sandbox(server)).unwrap()
+}
+
+/// A new stack with these resources of a YAML program.
+fn stack(version: PulumiVersion, server: &Server, program: &serde_json::Value) -> Pulumi {
+    let pulumi = pulumi(version, server);
+    pulumi.write_program(program).unwrap();
+    pulumi.init().unwrap();
+    pulumi
 }
 
 /// Runs a program, and fails with all that it printed unless it succeeds.

@@ -9,7 +9,7 @@ use super::*;
 const DEPENDENCIES: &str = "parver==0.5 arpeggio==2.0.2 attrs==25.3.0";
 
 /// A folder for `PYTHONPATH`. The SDK reads its version from its metadata, so pip must install it.
-fn sdk() -> PathBuf {
+pub fn sdk() -> PathBuf {
     installed_sdk("python", DEPENDENCIES, |sdk, folder| {
         let mut pip = Command::new(tools::python().unwrap().join("python"));
         pip.args(["-m", "pip", "install", "--no-deps", "--no-build-isolation", "--target"]);

@@ -21,9 +21,9 @@ fn the_schema_passes_pulumis_check() {
 fn every_sdk_shows_descriptions_enums_secrets_and_its_own_example() {
     #[rustfmt::skip]
     let languages = [
-        ("nodejs", "additionalSecretOutputs: [\"externalId\"]", Some("roleUniqueId: role.uniqueId")),
-        ("python", "additional_secret_outputs=[\"externalId\"]", Some("role_unique_id=config.require")),
-        ("go", "AdditionalSecretOutputs([]string{ \"externalId\"", Some("RoleUniqueId: role.UniqueId")),
+        ("nodejs", "additionalSecretOutputs: [\"externalId\"]", Some("{ role, policies: [ecr] }")),
+        ("python", "additional_secret_outputs=[\"externalId\"]", Some("ready = iamready.ReadyRole(")),
+        ("go", "AdditionalSecretOutputs([]string{ \"externalId\"", Some("Policies: pulumi.Array{ecr}")),
         ("dotnet", "AdditionalSecretOutputs = { \"externalId\"", None),
         ("java", "additionalSecretOutputs(List.of( \"externalId\"", None),
     ];
@@ -80,5 +80,7 @@ fn the_java_sdk_compiles() {
     maven.current_dir(&sdk).arg(format!("-Dmaven.repo.local={}", repository.display()));
     succeed(maven.args(["--batch-mode", "--quiet", "compiler:compile"]));
     let classes = workspace::files(&sdk.join("target/classes")).unwrap();
-    assert!(classes.iter().any(|class| class.ends_with("RoleReadiness.class")));
+    for wanted in ["RoleReadiness.class", "ReadyRole.class"] {
+        assert!(classes.iter().any(|class| class.ends_with(wanted)), "{wanted}");
+    }
 }

@@ -10,7 +10,7 @@ use super::*;
 const SOURCES: [&str; 3] =
     ["modules/pulumi-witness", "examples/pulumi", "tests/it/pulumi_programs/nodejs"];
 
-/// One program of the clone, on the current Pulumi.
+/// One program of the clone, by default on the current Pulumi.
 pub struct Program {
     pub pulumi: Pulumi,
     file: PathBuf,
@@ -18,10 +18,12 @@ pub struct Program {
 
 impl Program {
     pub fn new(file: &str, server: &Server) -> Self {
-        let mut pulumi = pulumi(PulumiVersion::Current, server);
+        Self::on(pulumi(PulumiVersion::Current, server), file)
+    }
+
+    pub fn on(mut pulumi: Pulumi, file: &str) -> Self {
         let sandbox = &mut pulumi.sandbox;
         lay_out(sandbox);
-        sandbox.link(&root().join("tests/standin/provider.py"), "bin/pulumi-resource-aws").unwrap();
         // Types have a test of their own, and reading pulumi-aws's takes most of its time.
         succeed(tool(sandbox, "tsc").args(["--noCheck", "--noResolve"]));
         let file = sandbox.path("project").join(file);

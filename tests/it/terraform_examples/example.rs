@@ -18,8 +18,12 @@ pub struct Example {
 
 impl Example {
     pub fn new(name: &str, flavour: Flavour, lag: u64) -> Self {
-        let file = root().join("examples/terraform").join(name).join("main.tf");
-        Self::of(std::fs::read_to_string(file).unwrap(), flavour, lag)
+        let folder = root().join("examples/terraform").join(name);
+        let mut example = Self::of(String::new(), flavour, lag);
+        copy(&folder, &example.engine.sandbox.path("work")).unwrap();
+        example.text = std::fs::read_to_string(folder.join("main.tf")).unwrap();
+        example.write(&example.text);
+        example
     }
 
     /// The ECS example. Its cluster is made first, as the AWS provider's own wait for that would

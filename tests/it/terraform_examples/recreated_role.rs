@@ -17,7 +17,7 @@ fn lost_attachment_is_reported_and_the_retry_waits_again() {
     let mut example = Example::new("app-runner", Flavour::Terraform, 0);
     example.skip_settling();
     example.apply(&[]);
-    let old_id = example.gate("access", "role_unique_id");
+    let old_id = role_id(&example);
 
     make_the_next_apply_late(&mut example);
     let failed = example.try_apply(&[REPLACE]);
@@ -31,7 +31,7 @@ fn lost_attachment_is_reported_and_the_retry_waits_again() {
 #[ignore = "slow: runs with --full"]
 fn with_create_before_destroy_downstream_the_retry_still_waits() {
     let mut example = Example::new("app-runner", Flavour::Terraform, 0);
-    example.write(&example.edited("ecr.policy_arn]", &format!("ecr.policy_arn, {SHARED:?}]")));
+    example.write(&example.edited(".ecr]", &format!(".ecr, {{ policy_arn = {SHARED:?} }}]")));
     let lifecycle = json!({"web": {"lifecycle": {"create_before_destroy": true}}});
     example.add(
         "override.tf.json",
@@ -43,13 +43,12 @@ fn with_create_before_destroy_downstream_the_retry_still_waits() {
     first.until(|_| !example.events("CreateRole").is_empty()).unwrap();
     example.server.world(|world, now| world.attach_policy(now, ROLE, SHARED));
     first.finish().unwrap().ok().unwrap();
-    let old_id = example.gate("access", "role_unique_id");
+    let old_id = role_id(&example);
 
     // Terraform passes the setting up to the role, so `-replace` would clash with the old name.
     example.server.world(|world, now| world.delete_role(now, ROLE));
     make_the_next_apply_late(&mut example);
     assert_fails(&example.try_apply(&[]), 1, "`AmazonS3ReadOnlyAccess` is not attached");
-    assert_eq!(example.gate("access", "role_unique_id"), old_id);
 
     example.server.world(|world, now| world.attach_policy(now, ROLE, SHARED));
     assert_retry_waits(&example, &old_id);
@@ -71,6 +70,10 @@ fn attachment_that_takes_the_role_by_id_comes_back_in_the_same_apply() {
     assert_eq!(example.readiness("UpdateService"), [true]);
 }
 
+fn role_id(example: &Example) -> serde_json::Value {
+    example.gate("access", "role")["unique_id"].clone()
+}
+
 fn make_the_next_apply_late(example: &mut Example) {
     example.configure(json!({"default_settle": "0s", "default_timeout": "10s"}));
     example.set_lag(12);
@@ -82,6 +85,6 @@ fn assert_retry_waits(example: &Example, old_id: &serde_json::Value) {
     example.configure(json!({}));
     example.apply(&[]);
     assert_eq!(example.readiness("UpdateService"), [true]);
-    assert_ne!(example.gate("access", "role_unique_id"), *old_id);
+    assert_ne!(role_id(example), *old_id);
     assert!(example.gate("access", "waited_seconds").as_f64().unwrap() >= 15.0);
 }

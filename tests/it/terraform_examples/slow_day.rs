@@ -104,5 +104,5 @@ fn with_another_action(example: &Example) -> String {
 }
 
 fn without_arrival_check(example: &Example) -> String {
-    example.edited("  role_unique_id ", "  arrival_check = \"off\"\n  role_unique_id ")
+    example.edited("  policies = ", "  arrival_check = \"off\"\n  policies = ")
 }

@@ -33,10 +33,10 @@ impl Pulumi {
         } else {
             tools::current_pulumi()?
         };
-        sandbox.link(
-            &workspace::root().join("tests/standin/provider.py"),
-            "bin/pulumi-resource-standin",
-        )?;
+        for name in ["standin", "aws"] {
+            let standin = workspace::root().join("tests/standin/provider.py");
+            sandbox.link(&standin, &format!("bin/pulumi-resource-{name}"))?;
+        }
         sandbox.write("backend/.keep", "")?;
         let backend = format!("file://{}", sandbox.path("backend").display());
         sandbox.add_to_path(python).add_to_path(tools::yaml_host()?).add_to_path(&cli);
@@ -103,7 +103,8 @@ impl Pulumi {
         file.map_or(Ok(Value::Null), |file| Ok(serde_json::from_slice(&std::fs::read(file)?)?))
     }
 
-    /// The saved resource called `name`, with its `id`, `inputs` and `outputs`, or null.
+    /// The saved resource called `name`, with its `id`, `inputs` and `outputs`, or null. Of a
+    /// component and its child of the same name, it is the child.
     pub fn resource(&self, name: &str) -> Result<Value> {
         let state = self.state()?;
         // The oldest Pulumi capitalises the key after an import.
@@ -112,7 +113,7 @@ impl Pulumi {
             .filter_map(|key| state["checkpoint"][key]["resources"].as_array());
         let mut resources = saved.flatten();
         Ok(resources
-            .find(|resource| {
+            .rfind(|resource| {
                 resource["urn"].as_str().is_some_and(|urn| urn.ends_with(&format!("::{name}")))
             })
             .cloned()

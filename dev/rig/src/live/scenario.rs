@@ -52,7 +52,9 @@ fn examples() -> Result<BTreeMap<String, String>> {
     for file in files(&top)?.into_iter().filter(|file| file.ends_with("main.tf")) {
         let configuration = std::fs::read_to_string(&file)?;
         let folder = file.parent().unwrap_or(&top).strip_prefix(&top)?;
-        if declared(&configuration).any(|variable| variable == "name") {
+        // A folder inside an example is one of its modules.
+        if folder.iter().count() == 1 && declared(&configuration).any(|variable| variable == "name")
+        {
             examples.insert(folder.display().to_string(), configuration);
         }
     }

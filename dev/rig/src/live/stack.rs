@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::{Arguments, Interrupt, Launcher, Scenario};
 use xtask::names::TERRAFORM_SOURCE;
 use xtask::tools;
-use xtask::workspace::{copy, root, write};
+use xtask::workspace::{copy, files, root, write};
 
 /// As deep as in the clone, so that an example's path to a module holds.
 const WORK: &str = "examples/terraform/scenario";
@@ -56,6 +56,13 @@ impl<'a> Stack<'a> {
             format!("provider_installation {{\ndev_overrides {{\n{overrides}\n}}\n}}\n"),
         )?;
         copy(&root().join("modules"), &folder.join("modules"))?;
+        let example = root().join("examples/terraform").join(&scenario.name);
+        for module in files(&example).unwrap_or_default() {
+            // Only what the example is made of: not state or settings that a user left there.
+            if module.ends_with("main.tf") {
+                write(&work.join(module.strip_prefix(&example)?), std::fs::read(&module)?)?;
+            }
+        }
         write(&work.join("main.tf"), &scenario.configuration)?;
         // Both providers check this before their first call on a resource, on destroy too.
         let only = json!({"allowed_account_ids": [arguments.account]});
