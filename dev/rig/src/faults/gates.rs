@@ -96,6 +96,8 @@ fn set(spec: &mut Spec, input: Input, may_need_iam: bool, admits_deployer: bool,
         }
         // These are drawn first, or by the story.
         Input::RoleArn | Input::Mode | Input::MinEvidence | Input::Timeout => {}
+        // These only give other inputs, before there is a spec.
+        Input::Role | Input::Policies => {}
         // These never reach a wait.
         Input::Triggers => {}
     }
