@@ -17,7 +17,7 @@ const EXIT_CODES: &str = "Exit codes:
   0    Ready
   1    Contradicted, or --min-evidence is out of reach
   2    Invalid or over-limit input
-  3    Timed out with something absent or not yet confirmed (for check: not yet)
+  3    Timed out with something pending or not yet confirmed (for check: not yet)
   4    Cannot check: bad credentials, no usable answer, or IAM cannot be read
   130  Interrupted";
 

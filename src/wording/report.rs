@@ -152,7 +152,7 @@ impl Failure {
         Self::new(
             FailureKind::Interrupted,
             "The wait was interrupted",
-            "Nothing was recorded, so the next run waits again.",
+            "The gate did not open, so the next run waits again.",
         )
     }
 
