@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use xtask::dist::Platform;
 use xtask::names::{VERSION, provider_addresses};
 use xtask::tools;
+use xtask::workspace::{cargo, read};
 
 use super::fixtures::*;
 use crate::support::{assert_fails, assert_says, executable};
@@ -56,7 +57,8 @@ fn each_platform_gets_three_archives_that_hold_its_own_executable() {
             (format!("iamready-v{VERSION}-{os}-{arch}.{cli}"), format!("iamready{exe}")),
         ] {
             let entries = unpack(&sandbox, &archive);
-            assert_eq!(entries, [&format!("{program} 0o755 1980"), "LICENSE 0o644 1980"]);
+            assert_eq!(entries[0], format!("{program} 0o755 1980"));
+            assert_eq!(entries[1..], ["LICENSE 0o644 1980", "NOTICES-crates.txt 0o644 1980"]);
             let unpacked = fs::read(sandbox.path(&format!("work/out/{program}"))).unwrap();
             assert!(unpacked == stand_in(platform), "{archive} holds another executable");
         }
@@ -150,4 +152,38 @@ fn packaging_again_drops_stale_archives_and_keeps_other_files_and_versions() {
     let output = Output::of(&mut dist(&sandbox, [stand_in(LINUX)])).unwrap();
     assert_fails(&output, 1, "index.json is not a list of versions");
     assert_eq!(read_json(&sandbox, &index), json!([]));
+}
+
+#[test]
+fn a_folder_without_the_notices_is_refused() {
+    let (_server, sandbox) = empty_machine();
+    let mut dist = dist(&sandbox, [stand_in(LINUX)]);
+    fs::remove_file(sandbox.path("work/notices/NOTICES-crates.txt")).unwrap();
+    assert_fails(&Output::of(&mut dist).unwrap(), 1, "has no NOTICES-crates.txt");
+    assert!(!sandbox.path("work/dist").exists());
+}
+
+#[test]
+#[ignore = "slow: runs with --full"]
+fn an_archive_holds_the_notice_of_every_crate_of_aws_lc_and_of_rust() {
+    let (_server, sandbox) = empty_machine();
+    let mut dist = xtask_on_this_machine(&["dist", "--out"]);
+    dist.arg(sandbox.path("work/dist")).arg("--binary");
+    succeed(dist.arg(sandbox.write("built", stand_in(LINUX)).unwrap()));
+    unpack(&sandbox, &format!("iamready-v{VERSION}-{LINUX}.tar.gz"));
+    let notices = |name: &str| fs::read_to_string(sandbox.path("work/out").join(name)).unwrap();
+    assert!(notices("NOTICES-rust.html").contains("Rust Standard Library"));
+
+    let crates = notices("NOTICES-crates.txt");
+    let tree = "tree --locked --package iamready --target all --edges normal --prefix none";
+    let tree = read(cargo().args(tree.split(' '))).unwrap();
+    for line in tree.lines().skip(1) {
+        let (name, rest) = line.split_once(" v").unwrap();
+        let version = rest.split(' ').next().unwrap();
+        assert!(crates.contains(&format!("\n{name} {version} (")), "{line} has no notice");
+    }
+    // aws-lc holds code from the first three, and encoding_rs data from the last.
+    for origin in ["BoringSSL", "OpenSSL", "fiat-crypto", "WHATWG (Apple"] {
+        assert!(crates.contains(origin), "{origin} has no notice");
+    }
 }

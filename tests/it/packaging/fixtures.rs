@@ -90,7 +90,8 @@ pub fn stand_in(platform: Platform) -> Vec<u8> {
 
 /// `cargo xtask dist` on these executables, into `work/dist`.
 pub fn dist(sandbox: &Sandbox, executables: impl IntoIterator<Item = Vec<u8>>) -> Command {
-    let mut command = xtask(sandbox, &["dist", "--out", "dist"]);
+    sandbox.write("work/notices/NOTICES-crates.txt", "Made-up notices").unwrap();
+    let mut command = xtask(sandbox, &["dist", "--out", "dist", "--notices", "notices"]);
     for (index, bytes) in executables.into_iter().enumerate() {
         command.arg("--binary").arg(sandbox.write(&format!("built/{index}"), bytes).unwrap());
     }

@@ -7,6 +7,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::archive::{Entry, tar_gz, zip};
+use super::notices::Notices;
 use super::{Executable, Key, Platform};
 use crate::names::VERSION;
 use crate::workspace::root;
@@ -42,9 +43,16 @@ pub struct Asset {
 }
 
 impl Assets {
-    pub fn make(executables: &[Executable], key: Option<&Key>, compression: u8) -> Result<Self> {
+    pub fn make(
+        executables: &[Executable],
+        notices: &Notices,
+        key: Option<&Key>,
+        compression: u8,
+    ) -> Result<Self> {
         let license = std::fs::read(root().join("LICENSE")).context("cannot read LICENSE")?;
-        let archives = executables.iter().map(|each| Archives::make(each, &license, compression));
+        let mut texts = notices.clone();
+        texts.insert("LICENSE".to_owned(), license);
+        let archives = executables.iter().map(|each| Archives::make(each, &texts, compression));
         let archives: Vec<_> = archives.collect::<Result<_>>()?;
         let [manifest_name, terraform_sums, other_sums] = shared_names();
         let manifest = json!({"version": 1, "metadata": {"protocol_versions": PROTOCOLS}});
@@ -102,12 +110,12 @@ fn signature_name(name: &str) -> String {
 }
 
 impl Archives {
-    fn make(executable: &Executable, license: &[u8], compression: u8) -> Result<Self> {
+    fn make(executable: &Executable, texts: &Notices, compression: u8) -> Result<Self> {
         let pack = |name: String, program: String| -> Result<Asset> {
-            let entries = [
-                Entry { name: program, mode: 0o755, bytes: &executable.bytes },
-                Entry { name: "LICENSE".to_owned(), mode: 0o644, bytes: license },
-            ];
+            let program = Entry { name: program, mode: 0o755, bytes: &executable.bytes };
+            let texts =
+                texts.iter().map(|(name, bytes)| Entry { name: name.clone(), mode: 0o644, bytes });
+            let entries: Vec<_> = [program].into_iter().chain(texts).collect();
             let format = if name.ends_with(".zip") { zip } else { tar_gz };
             Ok(Asset::new(name, format(&entries, compression)?))
         };

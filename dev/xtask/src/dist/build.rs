@@ -46,7 +46,7 @@ fn has_static_glibc() -> bool {
         .is_ok_and(|path| Path::new(path.trim()).is_absolute())
 }
 
-fn rustc(arguments: &[&str]) -> Result<String> {
+pub fn rustc(arguments: &[&str]) -> Result<String> {
     let mut rustc = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()));
     let answer = read(rustc.current_dir(root()).args(arguments));
     Ok(answer.context("cannot tell which target to build for")?.trim().to_owned())

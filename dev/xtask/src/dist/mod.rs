@@ -4,6 +4,7 @@ mod archive;
 mod assets;
 mod build;
 mod executable;
+mod notices;
 mod sdks;
 mod signing;
 mod site;
@@ -34,6 +35,9 @@ pub struct Arguments {
     /// Read the key's passphrase from this file, instead of asking
     #[arg(long, value_name = "FILE", requires = "key")]
     passphrase_file: Option<PathBuf>,
+    /// Take the licence notices from this output of `dist notices` [default: generate them]
+    #[arg(long, value_name = "DIR")]
+    notices: Option<PathBuf>,
     /// Accept a Linux executable that needs shared libraries, and so does not start on Alpine
     #[arg(long)]
     allow_dynamic: bool,
@@ -49,6 +53,8 @@ pub struct Arguments {
 enum Part {
     /// Only build this machine's executable, into bin/, to be packaged elsewhere with --binary
     Binary,
+    /// Only generate the licence notices, into notices/, to be packaged with --notices
+    Notices,
     /// Only package the Pulumi SDKs, into sdks/
     Sdks {
         /// Package this language's SDK; repeat it for several [default: all]
@@ -62,6 +68,11 @@ pub fn run(arguments: Arguments) -> Result<()> {
     match &arguments.part {
         None => package(&arguments, &out),
         Some(Part::Sdks { language }) => sdks::package(language, &out.join("sdks")),
+        Some(Part::Notices) => notices::generate()?.iter().try_for_each(|(name, bytes)| {
+            let path = out.join("notices").join(name);
+            println!("{}", path.display());
+            write(&path, bytes)
+        }),
         Some(Part::Binary) => {
             let executable = Executable::read(&release_binary()?)?;
             executable.require_static()?;
@@ -78,7 +89,9 @@ pub fn run(arguments: Arguments) -> Result<()> {
 fn package(arguments: &Arguments, out: &Path) -> Result<()> {
     let key = arguments.key.as_ref();
     let key = key.map(|name| Key::find(name, arguments.passphrase_file.clone())).transpose()?;
-    let assets = Assets::make(&executables(arguments)?, key.as_ref(), arguments.compression)?;
+    let executables = executables(arguments)?;
+    let notices = arguments.notices.as_deref().map_or_else(notices::generate, notices::load)?;
+    let assets = Assets::make(&executables, &notices, key.as_ref(), arguments.compression)?;
 
     let release = out.join(format!("v{VERSION}"));
     Assets::remove_from(&release)?;
