@@ -15,26 +15,28 @@ on:
 permissions:
   contents: read
 
+env:
+  RUSTUP_TOOLCHAIN: 1.95.0
+
 jobs:
   test:
     runs-on: ubuntu-24.04
     timeout-minutes: 120
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
         with:
           persist-credentials: false
-      - uses: actions/setup-go@v6
+      - uses: actions/setup-go@44694675825211faa026b3c33043df3e48a5fa00 # v6.0.0
         with:
           go-version-file: dev/tools/pulumi/go.mod
           cache-dependency-path: dev/tools/*/go.sum
       - name: Install Rust, a proxy and a conda client
         run: |
-          rustup toolchain install stable --profile minimal --component clippy,rustfmt --target x86_64-unknown-linux-musl
-          rustup default stable
+          rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt --target x86_64-unknown-linux-musl
           sudo apt-get update
           sudo apt-get install --yes --no-install-recommends musl-tools tinyproxy-bin
           echo "$CONDA/condabin" >> "$GITHUB_PATH"
-      - uses: actions/cache@v4
+      - uses: actions/cache@0057852bfaa89a56745cba8c7296529d2fc39830 # v4.3.0
         with:
           path: |
             ~/.cache/iamready
@@ -43,6 +45,22 @@ jobs:
           restore-keys: test-
       - name: Test
         run: .ci/run ${{ inputs.full && '--full' || '' }}
+
+  # The oldest Rust that Cargo.toml and the README claim.
+  oldest-rust:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
+        with:
+          persist-credentials: false
+      - name: Build, start and run the unit tests
+        run: |
+          RUSTUP_TOOLCHAIN="$(sed -n 's/^rust-version = "\(.*\)"$/\1/p' Cargo.toml)"
+          rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+          cargo build --locked --workspace --all-targets
+          target/debug/iamready --version
+          cargo test --locked --workspace --lib
 
   # The engines' tests need Linux. This keeps the executable building and starting elsewhere.
   portable:
@@ -57,13 +75,12 @@ jobs:
         shell: bash
     steps:
       - run: git config --global core.autocrlf false
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
         with:
           persist-credentials: false
       - name: Install Rust
         run: |
-          rustup toolchain install stable --profile minimal --no-self-update
-          rustup default stable
+          rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --no-self-update
       - name: Build, install and start
         run: |
           cargo build --locked --workspace

@@ -41,3 +41,18 @@ fn the_workflows_and_their_scripts_pass_actionlint() {
     actionlint.arg("-shellcheck").arg(bin.join("shellcheck")).args(workflows);
     Output::of(&mut actionlint).unwrap().ok().unwrap();
 }
+
+#[test]
+fn the_workflows_pin_every_action_by_commit_and_one_rust() {
+    let mut toolchains = BTreeSet::new();
+    for file in files(&root().join(".github/workflows")).unwrap() {
+        let text = std::fs::read_to_string(file).unwrap();
+        let values = |key| text.lines().filter_map(move |line| Some(line.split_once(key)?.1));
+        for action in values("uses: ").filter(|action| !action.starts_with("./")) {
+            let commit = action.split(['@', ' ']).nth(1).unwrap_or_default();
+            assert!(hex::decode(commit).is_ok_and(|bytes| bytes.len() == 20), "{action}");
+        }
+        toolchains.insert(values("RUSTUP_TOOLCHAIN: ").next().unwrap().to_owned());
+    }
+    assert!(toolchains.len() == 1 && toolchains.iter().all(|each| each.starts_with("1.")));
+}
