@@ -7,6 +7,7 @@ pub mod names;
 pub mod needs;
 pub mod process;
 pub mod progress;
+pub mod rename;
 pub mod sdk;
 pub mod test;
 pub mod tools;

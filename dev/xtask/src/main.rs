@@ -24,6 +24,8 @@ enum Task {
     Fuzz(InRig),
     /// Write schema.json and the generated pages
     Codegen(InRig),
+    /// Put a GitHub owner into the addresses and package names, everywhere
+    Rename(xtask::rename::Arguments),
     /// Write the release archives, a private registry and a network mirror to dist/
     Dist(xtask::dist::Arguments),
     /// Build iamready and install it for this user, for Terraform, OpenTofu and Pulumi
@@ -48,6 +50,7 @@ fn main() -> Result<()> {
         Task::Test { full } => xtask::test::run_all(full),
         Task::Dist(arguments) => xtask::dist::run(arguments),
         Task::Install(arguments) => xtask::install::run(arguments),
+        Task::Rename(arguments) => xtask::rename::run(arguments),
         Task::Sdk(arguments) => xtask::sdk::run(arguments),
         Task::Demo(_) => {
             if let Some(notice) = xtask::needs::demo_notice() {

@@ -9,6 +9,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
+use crate::names::java_base_package;
 use crate::process::Output;
 use crate::{tools, workspace};
 
@@ -61,6 +62,7 @@ pub fn generate(language: &str, out: &Path) -> Result<()> {
             Output::of(Command::new(sdkgen()?).arg(language).arg(&schema).arg(&sdk))?.ok().map(drop)
         }
         "dotnet" => gen_dotnet(&schema, scratch.path()),
+        "java" => gen_sdk(language, &schema, scratch.path()).and_then(|()| mend_java(&sdk)),
         _ => gen_sdk(language, &schema, scratch.path()),
     }
     .with_context(|| format!("cannot generate the {language} SDK"))?;
@@ -97,6 +99,16 @@ fn gen_sdk(language: &str, schema: &Path, scratch: &Path) -> Result<()> {
     pulumi.env("PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION", "true");
     pulumi.args(["package", "gen-sdk", "--language", language, "--out", "."]).arg(schema);
     Output::of(&mut pulumi)?.ok().map(drop)
+}
+
+/// The generator has the SDK read its version from under `com/pulumi`, though its Gradle build
+/// puts that file under the base package.
+fn mend_java(sdk: &Path) -> Result<()> {
+    let package = java_base_package().replace('.', "/");
+    let file = sdk.join(format!("src/main/java/{package}/iamready/Utilities.java"));
+    let text = fs::read_to_string(&file).context("run `cargo xtask codegen` first")?;
+    let [wrong, right] = ["com/pulumi", &package].map(|top| format!("{top}/iamready/version.txt"));
+    workspace::write(&file, text.replace(&wrong, &right))
 }
 
 /// The .NET generator downloads a logo, by default from GitHub. It gets a blank one on loopback.

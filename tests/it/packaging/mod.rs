@@ -5,6 +5,8 @@ mod codegen;
 mod file_server;
 mod fixtures;
 mod install;
+mod pages;
 mod published;
+mod rehearsal;
 mod repository;
 mod signing;

@@ -7,7 +7,7 @@ use std::process::Command;
 use iamready_sim::Server;
 use rig::engine::{Output, Pulumi, PulumiVersion, Sandbox};
 use xtask::dist::{Executable, Platform, release_arguments, release_binary};
-use xtask::names::{TERRAFORM_SOURCE, VERSION, provider_addresses, provider_path};
+use xtask::names::{PYTHON_PACKAGE, TERRAFORM_SOURCE, VERSION, provider_addresses, provider_path};
 use xtask::tools;
 use xtask::workspace::{cargo, run};
 
@@ -158,7 +158,7 @@ fn pulumi_installs(site: &Site, engine: Engine) {
 
 fn a_program_runs_on_the_packaged_sdk(site: &Site) {
     run(xtask_on_this_machine(&["dist", "sdks", "--out"]).arg(&site.out)).unwrap();
-    let wheel = format!("pulumi_iamready-{VERSION}-py3-none-any.whl");
+    let wheel = format!("{PYTHON_PACKAGE}-{VERSION}-py3-none-any.whl");
     let sources = ["dotnet", "go", "java", "nodejs"]
         .map(|language| format!("pulumi-iamready-{language}-v{VERSION}.tar.gz"));
     let sdks = site.out.join("sdks");
@@ -171,7 +171,7 @@ fn a_program_runs_on_the_packaged_sdk(site: &Site) {
     Output::of(pip.arg(&packages).arg(sdks.join(wheel))).unwrap().ok().unwrap();
     sandbox.set("PYTHONPATH", std::env::join_paths([packages, sdk_dependencies()]).unwrap());
     let program = format!(
-        "import pulumi_iamready\n\npulumi_iamready.RoleReadiness('gate', role_arn='{ROLE_ARN}', settle='0s')\n"
+        "import {PYTHON_PACKAGE} as sdk\n\nsdk.RoleReadiness('gate', role_arn='{ROLE_ARN}', settle='0s')\n"
     );
     sandbox.write("work/__main__.py", program).unwrap();
     sandbox.write("work/Pulumi.yaml", "name: stack\nruntime: python\n").unwrap();

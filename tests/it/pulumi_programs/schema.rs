@@ -3,6 +3,7 @@
 use std::fs;
 
 use serde_json::Value;
+use xtask::names::{DOTNET_NAMESPACE, PUBLISHER, VERSION, java_base_package};
 use xtask::sdk::generate;
 
 use super::*;
@@ -58,7 +59,7 @@ fn generating_replaces_an_earlier_sdk_and_no_other_folder() {
 
 #[test]
 #[ignore = "slow: runs with --full"]
-fn the_java_sdk_compiles() {
+fn the_java_sdk_starts_and_the_registrys_example_compiles() {
     let out = tempfile::tempdir().unwrap();
     generate("java", out.path()).unwrap();
     let schema = fs::read(root().join("schema.json")).unwrap();
@@ -74,13 +75,40 @@ fn the_java_sdk_compiles() {
     let (sdk, pom) = (out.path().join("java"), root().join("dev/tools/java/pom.xml"));
     let pom = fs::read_to_string(pom).unwrap().replace("<!-- FROM THE SCHEMA -->", &dependencies);
     fs::write(sdk.join("pom.xml"), pom).unwrap();
+    let page = fs::read_to_string(root().join("docs/_index.md")).unwrap();
+    let example = page.split("```java\n").nth(1).unwrap().split("```").next().unwrap();
+    fs::write(sdk.join("src/main/java/App.java"), example).unwrap();
+    // Every resource's constructor asks for the version.
+    let utilities = format!("{}.iamready.Utilities", java_base_package());
+    let main = format!(
+        "public static void main(String[] a) {{ System.out.print({utilities}.getVersion()); }}"
+    );
+    fs::write(sdk.join("src/main/java/Start.java"), format!("class Start {{ {main} }}")).unwrap();
 
     let repository = xtask::tools::cache().unwrap().join("maven");
     let mut maven = Command::new("mvn");
     maven.current_dir(&sdk).arg(format!("-Dmaven.repo.local={}", repository.display()));
-    succeed(maven.args(["--batch-mode", "--quiet", "compiler:compile"]));
-    let classes = workspace::files(&sdk.join("target/classes")).unwrap();
-    for wanted in ["RoleReadiness.class", "ReadyRole.class"] {
-        assert!(classes.iter().any(|class| class.ends_with(wanted)), "{wanted}");
-    }
+    maven.args(["--batch-mode", "--quiet", "compiler:compile", "-Dmdep.outputFile=classpath"]);
+    succeed(maven.arg("org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath"));
+    assert!(sdk.join("target/classes/App.class").exists());
+
+    // The SDK's Gradle build writes the version into a folder that it names after the project.
+    let settings = fs::read_to_string(sdk.join("settings.gradle")).unwrap();
+    let project = settings.split("rootProject.name = \"").nth(1).unwrap().split('"').next();
+    let file = format!("target/classes/{}/version.txt", project.unwrap().replace('.', "/"));
+    workspace::write(&sdk.join(file), VERSION).unwrap();
+    let jars = fs::read_to_string(sdk.join("classpath")).unwrap();
+    let mut java = Command::new("java");
+    java.current_dir(&sdk).args(["-cp", &format!("target/classes:{jars}"), "Start"]);
+    assert_eq!(succeed(&mut java).stdout, VERSION);
+}
+
+#[test]
+fn the_dotnet_package_names_our_publisher_as_its_author() {
+    let out = tempfile::tempdir().unwrap();
+    generate("dotnet", out.path()).unwrap();
+    let project = out.path().join(format!("dotnet/{DOTNET_NAMESPACE}.Iamready.csproj"));
+    let project = fs::read_to_string(project).unwrap();
+    assert!(project.contains(&format!("<Authors>{PUBLISHER}</Authors>")), "{project}");
+    assert!(!project.contains("Pulumi Corp"), "{project}");
 }

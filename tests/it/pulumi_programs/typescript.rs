@@ -3,6 +3,7 @@
 
 use rig::engine::Sandbox;
 use serde_json::Value;
+use xtask::names::{NPM_PACKAGE, VERSION};
 use xtask::tools::{cached, conda};
 
 use super::*;
@@ -71,6 +72,24 @@ fn the_app_runner_example_comes_up_on_the_first_try() {
     assert_eq!(calls(&server, "AssumeRole"), []);
 }
 
+#[test]
+#[ignore = "slow: runs with --full"]
+fn the_documented_npm_install_gives_an_sdk_that_loads() {
+    let scratch = tempfile::tempdir().unwrap();
+    let (clone, project) = (scratch.path().join("sdk"), scratch.path().join("project"));
+    xtask::sdk::generate("nodejs", &clone).unwrap();
+    workspace::write(&project.join("package.json"), "{}").unwrap();
+    let mut npm = installer("npm", &project);
+    npm.args(["install", "--install-links"]).arg(clone.join("nodejs"));
+    succeed(npm.args(["--no-audit", "--no-fund", "--no-update-notifier"]));
+    let script = format!(
+        "console.log(require('{NPM_PACKAGE}').ReadyRole.name, \
+         require('{NPM_PACKAGE}/bin/utilities').getVersion())"
+    );
+    let loaded = succeed(installer("node", &project).args(["--eval", &script]));
+    assert_eq!(loaded.stdout.trim(), format!("ReadyRole {VERSION}"));
+}
+
 /// Copies the sources into `project`, from where they find the packages and the generated SDK.
 fn lay_out(sandbox: &mut Sandbox) {
     let project = sandbox.path("project");
@@ -82,7 +101,7 @@ fn lay_out(sandbox: &mut Sandbox) {
             .unwrap();
     }
     sandbox.link(&packages(), "node_modules").unwrap();
-    sandbox.link(&sdk(), "project/node_modules/@pulumi/iamready").unwrap();
+    sandbox.link(&sdk(), &format!("project/node_modules/{NPM_PACKAGE}")).unwrap();
     sandbox.add_to_path(node());
 }
 

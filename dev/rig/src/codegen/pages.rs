@@ -6,7 +6,10 @@ use iamready::resource::{DESCRIPTION, GATE, SETTINGS};
 use iamready::wording::Spelling;
 
 use super::{Generated, Moves, reference};
-use xtask::names::{REPOSITORY, TERRAFORM_SOURCE, VERSION, plugin_download_url};
+use xtask::names::{
+    DOTNET_NAMESPACE, NPM_PACKAGE, PYTHON_PACKAGE, REPOSITORY, TERRAFORM_SOURCE, VERSION,
+    go_repository, java_base_package, plugin_download_url,
+};
 use xtask::workspace::root;
 
 const TEMPLATES: &str = "dev/rig/src/codegen/templates";
@@ -29,7 +32,12 @@ pub fn all(moves: &Moves) -> Result<Vec<Generated>> {
         ("plugin_server", plugin_download_url().replace("${VERSION}", VERSION)),
         ("description", DESCRIPTION.to_owned()),
         ("terraform_example", example("examples/terraform/app-runner/main.tf")?),
-        ("pulumi_example", example("examples/pulumi/yaml/Pulumi.yaml")?),
+        ("pulumi_examples", pulumi_examples(moves)?),
+        ("npm_package", NPM_PACKAGE.to_owned()),
+        ("python_package", PYTHON_PACKAGE.to_owned()),
+        ("go_repository", go_repository().to_owned()),
+        ("dotnet_namespace", DOTNET_NAMESPACE.to_owned()),
+        ("java_package", java_base_package()),
         ("terraform_gate", reference::attributes(GATE, Spelling::Terraform)),
         ("terraform_settings", reference::attributes(SETTINGS, Spelling::Terraform)),
         ("pulumi_gate", reference::attributes(GATE, Spelling::Pulumi)),
@@ -44,6 +52,29 @@ pub fn all(moves: &Moves) -> Result<Vec<Generated>> {
         Ok((format!("docs/{page}"), text))
     };
     PAGES.iter().map(page).collect()
+}
+
+/// A tab for each language, in the markup of Pulumi's registry.
+fn pulumi_examples(moves: &Moves) -> Result<String> {
+    let example = |file: &str| read(&format!("examples/pulumi/{file}")).map(|t| moves.apply(&t));
+    let names =
+        [("dotnet_namespace", DOTNET_NAMESPACE.to_owned()), ("java_package", java_base_package())];
+    let template = |file: &str| fill(&read(&format!("{TEMPLATES}/{file}"))?, &names);
+    let examples = [
+        ("typescript", example("app-runner-ts/index.ts")?),
+        ("python", example("python/__main__.py")?),
+        ("go", example("app-runner-go/main.go")?),
+        ("csharp", template("Program.cs")?),
+        ("java", template("App.java")?),
+        ("yaml", example("yaml/Pulumi.yaml")?),
+    ];
+    let languages = examples.each_ref().map(|(language, _)| *language).join(",");
+    let mut text = format!("{{{{< chooser language \"{languages}\" >}}}}\n");
+    for (language, source) in examples {
+        text += &format!("{{{{% choosable language {language} %}}}}\n\n");
+        text += &format!("```{language}\n{source}```\n\n{{{{% /choosable %}}}}\n");
+    }
+    Ok(text + "{{< /chooser >}}")
 }
 
 /// Replaces each `{{name}}`. What is filled in is not searched again.

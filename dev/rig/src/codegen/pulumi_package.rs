@@ -1,7 +1,10 @@
 //! What Pulumi's schema says of the package itself: its name, where it is, and each SDK's settings.
 
 use serde_json::{Map, Value, json};
-use xtask::names::{REPOSITORY, VERSION, plugin_download_url};
+use xtask::names::{
+    DOTNET_NAMESPACE, NPM_PACKAGE, PUBLISHER, PYTHON_PACKAGE, REPOSITORY, VERSION, go_repository,
+    java_base_package, plugin_download_url,
+};
 
 pub fn metadata() -> Map<String, Value> {
     let metadata = json!({
@@ -11,6 +14,7 @@ pub fn metadata() -> Map<String, Value> {
         "description": "Waits until an AWS IAM role and its policies are usable.",
         "keywords": ["pulumi", "aws", "iam", "category/utility", "kind/native"],
         "license": "Apache-2.0",
+        "publisher": PUBLISHER,
         "repository": REPOSITORY,
         "pluginDownloadURL": plugin_download_url(),
         "language": languages(),
@@ -18,18 +22,19 @@ pub fn metadata() -> Map<String, Value> {
     metadata.as_object().cloned().unwrap_or_default()
 }
 
-/// No SDK is in a registry: each is generated, and used by its path. The Go and Java names follow
-/// the repository's host, and the others are the ones that `pulumi package add` gives by default.
 fn languages() -> Value {
-    let repository = REPOSITORY.trim_start_matches("https://");
-    let mut parts = repository.split('/');
-    let (host, owner) = (parts.next().unwrap_or_default(), parts.next());
-    let java_package = host.rsplit('.').chain(owner).collect::<Vec<_>>().join(".");
     json!({
-        "csharp": {"respectSchemaVersion": true, "packageReferences": {"Pulumi": "3.*"}},
-        "go": {"respectSchemaVersion": true, "importBasePath": format!("{repository}/sdk/go/iamready")},
+        "csharp": {
+            "respectSchemaVersion": true,
+            "rootNamespace": DOTNET_NAMESPACE,
+            "packageReferences": {"Pulumi": "3.*"},
+        },
+        "go": {
+            "respectSchemaVersion": true,
+            "importBasePath": format!("{}/sdk/go/iamready", go_repository()),
+        },
         "java": {
-            "basePackage": java_package.replace('-', "_"),
+            "basePackage": java_base_package(),
             "buildFiles": "gradle",
             "dependencies": {
                 "com.google.code.findbugs:jsr305": "3.0.2",
@@ -37,7 +42,11 @@ fn languages() -> Value {
                 "com.pulumi:pulumi": "1.0.0",
             },
         },
-        "nodejs": {"respectSchemaVersion": true},
-        "python": {"respectSchemaVersion": true, "pyproject": {"enabled": true}},
+        "nodejs": {"respectSchemaVersion": true, "packageName": NPM_PACKAGE},
+        "python": {
+            "respectSchemaVersion": true,
+            "packageName": PYTHON_PACKAGE,
+            "pyproject": {"enabled": true},
+        },
     })
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/auto"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
 	"local.invalid/iamready/terraform-provider-iamready/sdk/go/iamready"
 )
 
