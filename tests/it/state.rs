@@ -128,10 +128,13 @@ fn state_under_an_earlier_source_address_opens_after_replace_provider() {
     const OLD: &str = "old.invalid/iamready/iamready";
     for engine in [Engine::Terraform, Engine::Tofu] {
         let server = simulator(0);
-        let stack =
+        let mut stack =
             opened(&fixtures().join("1"), engine, &server, |saved| readdressed(&saved, OLD));
         let replace = ["state", "replace-provider", "-auto-approve", OLD, &address(engine)];
-        assert_says(&stack.run(&replace, &[]).ok().unwrap(), "replaced provider for 1 resources");
+        // `Stack::run` would put a flag between the subcommand's two words.
+        let program = stack.command(&[], &[]).get_program().to_owned();
+        let replaced = rig::engine::Output::of(stack.sandbox().command(program).args(replace));
+        assert_says(&replaced.unwrap().ok().unwrap(), "replaced provider for 1 resources");
         stack.assert_plans(&[]);
     }
 }

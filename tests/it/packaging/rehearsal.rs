@@ -16,7 +16,7 @@ const OWNER: &str = "Made-Up-0wner";
 
 /// A test of each thing that holds a name.
 const TESTS: [&str; 10] = [
-    "state::",
+    "state::every_releases_state_opens",
     "packaging::codegen::",
     "packaging::pages::",
     "packaging::signing::a_key_with_a_passphrase",
