@@ -100,7 +100,7 @@ fn assert_go_finds_the_tagged_sdk(sandbox: &Sandbox) {
 
     let config =
         format!("[url \"file://{}\"]\ninsteadOf = https://{repository}\n", remote.display());
-    let mut go = Command::new("go");
+    let mut go = xtask::tools::go("go").unwrap();
     go.current_dir(sandbox.path("work")).env("GOMODCACHE", sandbox.path("modules"));
     go.env("GIT_CONFIG_GLOBAL", sandbox.write("gitconfig", config).unwrap());
     go.envs([("GIT_ALLOW_PROTOCOL", "file"), ("GOPROXY", "direct"), ("GOSUMDB", "off")]);
