@@ -108,7 +108,9 @@ pub fn listing(folder: &Path) -> Vec<String> {
 pub fn copy_clone(to: &Path) {
     let is_output = |file: &&String| ["dist/", "sdk/"].iter().any(|out| file.starts_with(out));
     for file in listing(&root()).iter().filter(|file| !is_output(file) && *file != ".git") {
-        workspace::write(&to.join(file), std::fs::read(root().join(file)).unwrap()).unwrap();
+        // Copying keeps a script's mode.
+        std::fs::create_dir_all(to.join(file).parent().unwrap()).unwrap();
+        std::fs::copy(root().join(file), to.join(file)).unwrap();
     }
 }
 
