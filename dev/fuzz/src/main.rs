@@ -21,9 +21,9 @@ use std::sync::LazyLock;
 
 use policy::{Context, Document, IamArn, Principal, evaluate_trust};
 use prost::Message;
-use wording::Spelling;
 use readiness::{parse_duration, probe, show_duration};
 use resource::{GATE, Inputs, SETTINGS};
+use wording::Spelling;
 
 static TARGET: LazyLock<String> =
     LazyLock::new(|| std::env::var("FUZZ_TARGET").unwrap_or_default());
