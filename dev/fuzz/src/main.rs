@@ -4,6 +4,8 @@
 // Most of the product is not fuzzed.
 #![allow(dead_code, unused_imports)]
 
+#[path = "../../../src/pulumi/marks.rs"]
+mod marks;
 #[path = "../../../src/policy/mod.rs"]
 mod policy;
 #[path = "../../../src/pulumi/codec.rs"]
