@@ -111,7 +111,7 @@ fn with_private_endpoints_and_none_for_kms_nothing_goes_anywhere_else() {
     let (server, _) = with_role(&trusting_service("lambda"));
     let decoy = Decoy::new();
     let mut sandbox = decoy.sandbox(&server);
-    sandbox.unset(&["AWS_ENDPOINT_URL"]);
+    sandbox.unset(&["AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_KMS"]);
     sandbox.set("AWS_ACCESS_KEY_ID", ACCESS_KEY).set("AWS_SECRET_ACCESS_KEY", SECRET_KEY);
     let output = through(&server, &sandbox, &words("wait app --settle 0")).ok().unwrap();
     assert_says(&output, "none for KMS. To allow it, set `AWS_ENDPOINT_URL_KMS`");

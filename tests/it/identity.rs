@@ -363,7 +363,9 @@ fn a_saved_role_is_never_used_again(engine: Engine) {
     let mut stack = Stack::inside(engine, setup.decoy.sandbox(&setup.server));
     stack.sandbox().set("AWS_ACCESS_KEY_ID", ACCESS_KEY).set("AWS_SECRET_ACCESS_KEY", SECRET_KEY);
     stack.write(&setup.program(json!({"assume_role": [{"role_arn": arn("ci")}]}))).up();
-    let state = stack.state().to_string().replace(&stack.gate("verified").to_string(), "");
+    // Only these two outputs may say where the role was confirmed.
+    let without = |state: String, output| state.replace(&stack.gate(output).to_string(), "");
+    let state = ["verified", "arrived_in"].into_iter().fold(stack.state().to_string(), without);
     assert!(
         [ACCESS_KEY, SECRET_KEY, "SIMSECRET", REGION].iter().all(|taken| !state.contains(taken)),
         "{state}"

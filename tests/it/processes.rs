@@ -112,7 +112,7 @@ fn a_panic_becomes_a_diagnostic(engine: Engine) {
     let output = stack.write(&Program::of(json!({"role_arn": ROLE_ARN}))).try_up();
     assert_says(&output, "iamready failed internally");
     assert!(!output.text().contains("a secret in a panic"));
-    assert_eq!(stack.gate("role_arn"), Value::Null);
+    assert_eq!(stack.gate("evidence"), Value::Null);
 }
 
 #[test]
