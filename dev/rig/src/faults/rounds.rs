@@ -57,8 +57,10 @@ pub fn rounds(story: &Story) -> Vec<Round<'_>> {
         // The wait can end while the rest of a round is waiting for its turn.
         let may_be_cut_short = at == chunks.len() && round.ended + TURN > story.report.waited;
         let is_part_of = |whole: &Round| {
+            let has_read_more = round.answers.1 && !whole.answers.1;
             let (part, whole) = (&round.answers.0, &whole.answers.0);
             round.role.is_some()
+                && !has_read_more
                 && part.len() < whole.len()
                 && part.iter().all(|one| whole.contains(one))
         };
