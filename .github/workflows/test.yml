@@ -30,11 +30,11 @@ jobs:
         with:
           go-version-file: dev/tools/pulumi/go.mod
           cache-dependency-path: dev/tools/*/go.sum
-      - name: Install Rust, a proxy and a conda client
+      - name: Install Rust, musl and a conda client
         run: |
           rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt --target x86_64-unknown-linux-musl
           sudo apt-get update
-          sudo apt-get install --yes --no-install-recommends musl-tools tinyproxy-bin
+          sudo apt-get install --yes --no-install-recommends musl-tools
           echo "$CONDA/condabin" >> "$GITHUB_PATH"
       - uses: actions/cache@0057852bfaa89a56745cba8c7296529d2fc39830 # v4.3.0
         with:
