@@ -71,11 +71,17 @@ fn the_simulator_shares_no_code_with_the_product() {
 
 #[test]
 fn no_modules_import_each_other_in_a_circle() {
-    let top = root().join("src").display().to_string();
-    let below_top = |(path, text): (String, String)| (path[top.len()..].to_owned(), text);
-    let graph = imports(sources("src").into_iter().map(below_top));
-    assert!(graph["resource"].contains("readiness"), "{graph:#?}");
-    assert_eq!(circle(&graph), None);
+    let graph = |folder: &str| {
+        let top = root().join(folder).display().to_string();
+        let below_top = |(path, text): (String, String)| (path[top.len()..].to_owned(), text);
+        imports(
+            sources(folder).into_iter().filter(|(path, _)| path.ends_with(".rs")).map(below_top),
+        )
+    };
+    assert!(graph("src")["resource"].contains("readiness"));
+    for folder in ["src", "dev/rig/src", "dev/xtask/src"] {
+        assert_eq!(circle(&graph(folder)), None, "{folder}");
+    }
 }
 
 #[test]

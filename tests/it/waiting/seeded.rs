@@ -1,6 +1,7 @@
 //! Rules that must hold over many seeds.
 
-use rig::bench::waiting::{self, Hosts, Row};
+use rig::bench::runs::Row;
+use rig::bench::waiting::{self, Hosts};
 
 #[test]
 fn on_the_lag_model_under_a_thousandth_of_first_calls_fail() {

@@ -1,6 +1,6 @@
 //! Draws failures against mean wait, both on log scales, as SVG.
 
-use super::waiting::Row;
+use super::runs::Row;
 
 const LEFT: f64 = 80.0;
 const TOP: f64 = 50.0;

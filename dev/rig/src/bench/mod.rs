@@ -3,6 +3,7 @@
 mod chart;
 pub mod limits;
 mod rivals;
+pub mod runs;
 mod scale;
 mod startup;
 pub mod waiting;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use iamready_sim::{ACCESS_KEY, ACCOUNT, AssumeRequest, World};
 
-use super::waiting::{Run, Way, world};
+use super::runs::{Run, Way, world};
 use crate::engine::REGION;
 use crate::seeded::CALL_TIME;
 

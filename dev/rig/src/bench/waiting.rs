@@ -1,6 +1,5 @@
 //! The gate beside every other way of waiting, on the same seeds of the lag model.
 
-use std::ops::Range;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -8,41 +7,14 @@ use iamready::policy::Principal;
 use iamready::readiness::{ArrivalCheck, Evidence, Permission, Secret, Spec};
 use iamready_sim::{Lag, World};
 
+use super::runs::{ACTION, Row, Run, Way, world};
 use super::{chart, quantile, rivals};
 use crate::engine::REGION;
-use crate::seeded::{LOOKUP, Scene, for_seeds, gate, grant, trust};
+use crate::seeded::{LOOKUP, Scene, gate, trust};
 use xtask::workspace::{root, write};
 
 pub const SEEDS: u64 = 20_000;
 const FIRST_TUNING_SEED: u64 = 1_000_000;
-const ACTION: &str = "ec2:DescribeSubnets";
-
-/// One run of one way of waiting.
-#[derive(Clone, Copy, Default)]
-pub struct Run {
-    /// The share of hosts still behind at opening.
-    pub failed: f64,
-    pub waited: f64,
-    /// Opening time minus when the last host had everything.
-    pub late: f64,
-    pub assumes: f64,
-    /// Calls to KMS, its two controls aside.
-    pub lookups: f64,
-    /// Refusals of the role, by STS, a probed service or KMS.
-    pub denied: f64,
-    /// Calls made with trial sessions.
-    pub uses: f64,
-    /// For each gate.
-    pub iam_calls: f64,
-    pub timed_out: bool,
-}
-
-pub struct Row {
-    pub name: &'static str,
-    pub runs: Vec<Run>,
-}
-
-pub type Way = (&'static str, fn(u64) -> Run);
 
 #[rustfmt::skip]
 const GATES: [Way; 11] = [
@@ -105,45 +77,6 @@ pub fn run(seeds: u64, tune: bool) -> Result<()> {
         &root().join("docs/waiting.svg"),
         chart::draw(&rows[..rivals::WAYS.len()], &rows[rivals::WAYS.len()]),
     )
-}
-
-impl Row {
-    pub fn measure((name, way): &Way, seeds: Range<u64>) -> Self {
-        Self { name, runs: for_seeds(seeds, way) }
-    }
-
-    pub fn mean(&self, of: impl Fn(&Run) -> f64) -> f64 {
-        self.runs.iter().map(of).sum::<f64>() / self.runs.len() as f64
-    }
-
-    pub fn failed_percent(&self) -> f64 {
-        100.0 * self.mean(|run| run.failed)
-    }
-}
-
-impl Run {
-    /// Judges an opening at `now` by what the hosts had of the role `app`.
-    pub(super) fn opened(world: &mut World, now: Duration) -> Self {
-        let late = now.as_secs_f64() - world.settled_at(REGION, "app").as_secs_f64();
-        Self {
-            failed: world.share_behind(now, REGION, "app"),
-            waited: now.as_secs_f64(),
-            late,
-            ..Self::default()
-        }
-    }
-}
-
-/// A world in which the role `app`, and perhaps its policy, were written at time zero.
-pub(super) fn world(seed: u64, admits_deployer: bool, has_policy: bool) -> (World, Spec) {
-    let (mut world, mut spec) = (World::new(seed, Lag::Model), gate("app"));
-    spec.role_unique_id =
-        Some(world.create_role(Duration::ZERO, "app", &trust(admits_deployer)).id);
-    if has_policy {
-        world.put_inline_policy(Duration::ZERO, "app", "app", &grant(ACTION));
-        spec.inline_policy_names.insert("app".to_owned());
-    }
-    (world, spec)
 }
 
 /// With `recreated`, every host still has an older role of the same name.
