@@ -9,7 +9,6 @@ use iamready_sim::{Lag, World};
 
 use super::runs::{ACTION, Row, Run, Way, world};
 use super::{chart, quantile, rivals};
-use crate::engine::REGION;
 use crate::seeded::{LOOKUP, Scene, gate, trust};
 use xtask::workspace::{root, write};
 
