@@ -1,11 +1,11 @@
 //! Rules that must hold over many seeds.
 
-use rig::bench::runs::Row;
+use rig::bench::runs::{Row, Way};
 use rig::bench::waiting::{self, Hosts};
 
 #[test]
 fn on_the_lag_model_under_a_thousandth_of_first_calls_fail() {
-    let ways: [waiting::Way; 5] = [
+    let ways: [Way; 5] = [
         ("exercised", waiting::exercised),
         ("new", |seed| waiting::assumable(seed, false)),
         ("recreated", |seed| waiting::assumable(seed, true)),
@@ -23,7 +23,7 @@ fn on_the_lag_model_under_a_thousandth_of_first_calls_fail() {
 
 #[test]
 fn a_service_only_role_that_arrives_in_time_costs_few_iam_calls() {
-    let way: waiting::Way = ("service-only", |seed| waiting::service_only(seed, Hosts::Plain));
+    let way: Way = ("service-only", |seed| waiting::service_only(seed, Hosts::Plain));
     let runs = Row::measure(&way, 0..200).runs;
     assert!(runs.iter().filter(|run| run.denied == 0.0).all(|run| run.iam_calls <= 12.0));
 }
