@@ -7,7 +7,9 @@ use std::time::Duration;
 use iamready::readiness::Spec;
 use iamready::resource::{self, read_spec};
 use iamready::wording::{Failure, Spelling};
-use iamready_sim::{Call, DEPLOYER_ARN, Lag, RoleInfo, Server, World};
+use iamready_sim::{
+    ACCESS_KEY, ACCOUNT, AssumeRequest, Call, DEPLOYER_ARN, Lag, RoleInfo, Server, World,
+};
 use rig::engine::{Output, Sandbox};
 use rig::seeded::Scene;
 use serde_json::{Value, json};
@@ -125,4 +127,27 @@ pub fn scene(lag: u64, trust: &str) -> Scene {
 /// A command line in which no argument holds a space.
 pub fn words(line: &str) -> Vec<&str> {
     line.split(' ').collect()
+}
+
+/// The caller is a session of the role `name`, which may or may not read itself in IAM.
+pub fn from_role(mut scene: Scene, name: &str, reads_itself: bool, source: Option<&str>) -> Scene {
+    let trust =
+        policy(json!({"Effect": "Allow", "Principal": {"AWS": ACCOUNT}, "Action": "sts:*"}));
+    let role = scene.world.create_role(Duration::ZERO, name, &trust);
+    let resource = if reads_itself { "*" } else { ROLE_ARN };
+    scene.world.put_inline_policy(Duration::ZERO, name, "own", &allowing("*", resource));
+    let request = AssumeRequest {
+        role_arn: role.arn,
+        session_name: "run".to_owned(),
+        source_identity: source.map(str::to_owned),
+        ..AssumeRequest::default()
+    };
+    let host = scene.world.pick_host(rig::engine::REGION);
+    scene.key = scene
+        .world
+        .assume_role(Duration::ZERO, host, ACCESS_KEY, &request)
+        .unwrap()
+        .access_key
+        .leak();
+    scene
 }

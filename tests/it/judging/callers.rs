@@ -2,7 +2,6 @@
 
 use iamready::readiness::Evidence;
 use iamready::readiness::FailureKind::{Contradicted, TimedOut};
-use iamready_sim::{ACCESS_KEY, AssumeRequest};
 
 use super::*;
 use crate::stack::{Engine, Program, Stack};
@@ -10,25 +9,6 @@ use crate::stack::{Engine, Program, Stack};
 const SSO: &str =
     "arn:aws:iam::111122223333:role/aws-reserved/sso.amazonaws.com/*/AWSReservedSSO_Admin_*";
 const SSO_ROLE: &str = "/aws-reserved/sso.amazonaws.com/eu-west-1/AWSReservedSSO_Admin_01ab";
-
-/// The caller is a session of the role `name`, which may or may not read itself in IAM.
-pub fn from_role(mut scene: Scene, name: &str, reads_itself: bool, source: Option<&str>) -> Scene {
-    let trust =
-        policy(json!({"Effect": "Allow", "Principal": {"AWS": ACCOUNT}, "Action": "sts:*"}));
-    let role = scene.world.create_role(ZERO, name, &trust);
-    let resource = if reads_itself { "*" } else { ROLE_ARN };
-    scene.world.put_inline_policy(ZERO, name, "own", &allowing("*", resource));
-    let request = AssumeRequest {
-        role_arn: role.arn,
-        session_name: "run".to_owned(),
-        source_identity: source.map(str::to_owned),
-        ..AssumeRequest::default()
-    };
-    let host = scene.world.pick_host(rig::engine::REGION);
-    scene.key =
-        scene.world.assume_role(ZERO, host, ACCESS_KEY, &request).unwrap().access_key.leak();
-    scene
-}
 
 fn for_the_account(condition: Value) -> Value {
     json!({"Principal": {"AWS": ACCOUNT}, "Condition": condition})
@@ -145,7 +125,29 @@ fn a_source_identity_that_the_role_does_not_take_rules_out_a_trial() {
 }
 
 #[test]
-fn the_providers_own_source_identity_is_known() {
+fn a_role_for_users_or_for_another_time_is_not_tried() {
+    use Evidence::{Assumed, Configured};
+    let cases = [
+        (json!({"StringLike": {"sts:RoleSessionName": "${aws:username}"}}), Configured, Configured),
+        (json!({"StringEquals": {"aws:PrincipalType": "User"}}), Assumed, Configured),
+        (json!({"StringEquals": {"aws:username": "ann"}}), Configured, Configured),
+        (json!({"StringEquals": {"aws:username": "deployer"}}), Assumed, Configured),
+        (json!({"DateLessThan": {"aws:CurrentTime": "2020-01-01"}}), Configured, Configured),
+    ];
+    for (condition, as_user, as_session) in cases {
+        let scene = || trusted_by(json!([for_the_account(condition.clone())]));
+        assert_opens_as(scene(), as_user);
+        assert_opens_as(from_role(scene(), "ci", true, None), as_session);
+    }
+}
+
+#[test]
+fn what_the_providers_own_session_passes_on_is_known() {
+    assert_no_trial_with(json!({"source_identity": "ann"}));
+    assert_no_trial_with(json!({"tags": {"team": "shop"}, "transitive_tag_keys": ["team"]}));
+}
+
+fn assert_no_trial_with(mut assume_role: Value) {
     let (server, _) = with_role(&trusting(json!({"AWS": ACCOUNT})));
     let ci = server.world(|world, now| {
         let trust = json!({"Effect": "Allow", "Principal": {"AWS": ACCOUNT}, "Action": "sts:*"});
@@ -154,7 +156,8 @@ fn the_providers_own_source_identity_is_known() {
         role.arn
     });
     let mut program = Program::of(json!({"role_arn": ROLE_ARN, "settle": "0s", "timeout": "30s"}));
-    program.provider = json!({"assume_role": [{"role_arn": ci, "source_identity": "ann"}]});
+    assume_role["role_arn"] = ci.as_str().into();
+    program.provider = json!({"assume_role": [assume_role]});
     Stack::new(Engine::Terraform, &server).write(&program).up();
     assert!(calls(&server, "AssumeRole").iter().all(|call| call.params["RoleArn"] == ci));
 }

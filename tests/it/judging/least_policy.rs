@@ -1,6 +1,5 @@
 //! The least policy in the guide covers every read, and the one that 0.1.0 gave still opens a gate.
 
-use super::callers::from_role;
 use super::*;
 
 const GUIDE: &str = include_str!("../../../docs/guides/authentication.md");

@@ -68,6 +68,9 @@ impl Simulated {
                     scene.call_time,
                     ask(&mut scene.world, began, scene.key).map_err(refused),
                 )),
+                Some(Mishap::Slow(takes)) => {
+                    Some((takes, ask(&mut scene.world, began, scene.key).map_err(refused)))
+                }
                 Some(Mishap::Fail(after, fault)) => Some((after, Err(fault))),
                 Some(Mishap::Hang) => None,
             };

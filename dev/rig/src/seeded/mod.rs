@@ -37,6 +37,8 @@ pub type Mishaps = Box<dyn FnMut(&str, Duration) -> Option<Mishap> + Send>;
 pub enum Mishap {
     /// The call fails after this long.
     Fail(Duration, Fault),
+    /// The call is answered, after this long.
+    Slow(Duration),
     /// The call never ends.
     Hang,
 }
