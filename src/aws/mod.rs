@@ -53,6 +53,10 @@ pub fn connect(
                 .assume_roles
                 .iter()
                 .find_map(|role| role.source_identity.clone()),
+            has_transitive_tags: settings
+                .assume_roles
+                .iter()
+                .any(|role| !role.transitive_tag_keys.is_empty()),
             allowed_accounts: settings.allowed_account_ids.clone(),
         };
         Ok(Box::new(Aws { home, route, identity }) as Box<dyn Cloud>)

@@ -54,8 +54,8 @@ impl Condition {
             ("" | "ForAnyValue", 0) if self.operator.ends_with("IfExists") => Truth::Yes,
             ("ForAnyValue", _) | ("", 1) => Truth::any(each),
             ("", 0) => negated.into(),
-            // AWS does not define a plain operator on several values.
-            _ => Truth::Maybe,
+            // AWS does not define a plain operator on several values, so they decide only together.
+            _ => each.reduce(Truth::agreed).unwrap_or(Truth::Maybe),
         }
     }
 }

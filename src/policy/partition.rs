@@ -31,10 +31,11 @@ static OTHERS: [Partition; 7] = [
 
 /// Besides IAM.
 #[rustfmt::skip]
-const GLOBAL_SERVICES: [&str; 15] = [
-    "account", "billingconductor", "budgets", "ce", "cloudfront", "cur", "globalaccelerator",
-    "networkmanager", "organizations", "route53", "route53domains", "savingsplans", "shield", "tax",
-    "waf",
+const GLOBAL_SERVICES: [&str; 22] = [
+    "account", "billingconductor", "budgets", "ce", "cloudfront", "cost-optimization-hub", "cur",
+    "ecr-public", "globalaccelerator", "health", "importexport", "networkmanager",
+    "notifications-contacts", "organizations", "route53", "route53-recovery-control-config",
+    "route53domains", "savingsplans", "shield", "support", "tax", "waf",
 ];
 
 impl Partition {
@@ -53,7 +54,10 @@ impl Partition {
         match (self.name, service.as_str()) {
             (_, "iam") => Some(self.iam_region),
             (_, service) if !GLOBAL_SERVICES.contains(&service) => None,
-            ("aws", "globalaccelerator" | "networkmanager") => Some("us-west-2"),
+            ("aws", "globalaccelerator" | "networkmanager" | "route53-recovery-control-config") => {
+                Some("us-west-2")
+            }
+            ("aws-cn", "support") => Some(self.iam_region),
             ("aws-cn", _) => Some("cn-northwest-1"),
             _ => Some(self.iam_region),
         }

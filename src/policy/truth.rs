@@ -17,6 +17,10 @@ impl Truth {
         items.into_iter().min().unwrap_or(Self::Yes)
     }
 
+    pub fn agreed(self, other: Self) -> Self {
+        if self == other { self } else { Self::Maybe }
+    }
+
     pub fn negated_if(self, negate: bool) -> Self {
         match self {
             Self::Yes if negate => Self::No,

@@ -78,6 +78,8 @@ pub struct Home {
     pub credentials: String,
     /// What a role that the settings have the caller assume was given, which its session keeps.
     pub source_identity: Option<String>,
+    /// Such a role was given tags that its session passes on.
+    pub has_transitive_tags: bool,
     /// Empty when any account will do.
     pub allowed_accounts: Vec<String>,
 }

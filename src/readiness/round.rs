@@ -38,6 +38,7 @@ impl Reader<'_> {
         self.read_policies(&mut snapshot).await?;
         if !snapshot.rulings.is_empty() {
             self.read_limits(&mut snapshot).await?;
+            snapshot.allowed_on_any = simulation::allowed_on_any(reads, spec, &snapshot).await?;
         }
         snapshot.nonexistent = self.nonexistent_policies(&snapshot).await?;
         snapshot.providers = self.providers(snapshot.account()).await?;
@@ -74,6 +75,7 @@ impl Reader<'_> {
             read_all: false,
             nonexistent: BTreeMap::new(),
             rulings: Vec::new(),
+            allowed_on_any: BTreeSet::new(),
             tested_keys: None,
             profile: None,
             providers: BTreeMap::new(),
@@ -81,6 +83,7 @@ impl Reader<'_> {
                 region: home.region.clone(),
                 region_is_fallback: home.region_is_fallback,
                 source_identity: home.source_identity.clone(),
+                has_transitive_tags: home.has_transitive_tags,
                 role_arn: None,
             },
             taken: Taken(cloud.now()),

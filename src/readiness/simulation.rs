@@ -1,13 +1,13 @@
 //! Asks IAM's policy simulator about a spec's permissions, in as few calls as it allows.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::future::try_join_all;
 
 use super::reads::{Reads, Unread};
 use super::snapshot::Snapshot;
 use super::{Decision, Fault, Ruling, Simulation, Spec};
-use crate::policy::{Context, Key};
+use crate::policy::{Applies, Context, Key, Request, evaluate_access};
 
 const SIMULATE: &str = "iam:SimulatePrincipalPolicy";
 /// An action that only a wildcard grants or denies.
@@ -49,6 +49,37 @@ pub async fn rulings(
     let rulings: Option<Vec<_>> = rulings.collect();
     let left_out = || reads.malformed(SIMULATE, "it leaves out a resource that was asked about");
     Ok(rulings.ok_or_else(left_out)?.concat())
+}
+
+/// Where the documents grant what the simulator denies, either the action takes no such resource or
+/// the simulator has not seen the grant yet. An action that it allows on `*` is of the first kind.
+pub async fn allowed_on_any(
+    reads: &Reads<'_>,
+    spec: &Spec,
+    snapshot: &Snapshot,
+) -> Result<BTreeSet<String>, Unread> {
+    let mut in_doubt = BTreeMap::new();
+    for ((permission, resource), ruling) in spec.pairs().zip(&snapshot.rulings) {
+        if resource == "*" || ruling.overall != Decision::ImplicitDeny || ruling.outside_boundary {
+            continue;
+        }
+        let (action, context) = (&*permission.action, snapshot.context_of(spec, permission));
+        let documents = snapshot.policies.iter().map(|policy| &policy.document);
+        let access =
+            evaluate_access(documents, None, Request { action, resource, context: &context });
+        if ruling.decision == Decision::ImplicitDeny && matches!(access.granted, Applies::Yes(_)) {
+            in_doubt.insert(action, context);
+        }
+    }
+    let mut allowed = BTreeSet::new();
+    for (action, context) in in_doubt {
+        let batch = Batch { actions: vec![action], resources: &["*".to_owned()], context };
+        let rulings = batch.ask(reads, &snapshot.arn).await?;
+        if rulings.first().is_some_and(|ruling| ruling.decision == Decision::Allowed) {
+            allowed.insert(action.to_owned());
+        }
+    }
+    Ok(allowed)
 }
 
 /// The unknown keys that the role's policies and its boundary test, without reading them. The

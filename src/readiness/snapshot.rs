@@ -30,6 +30,9 @@ pub struct Snapshot {
     pub nonexistent: BTreeMap<String, Option<String>>,
     /// One for each of the spec's action and resource pairs, in order.
     pub rulings: Vec<Ruling>,
+    /// The actions that the simulator allows on `*`, among those that it denies on a resource
+    /// although the documents grant them.
+    pub allowed_on_any: BTreeSet<String>,
     /// Where a document could not be read: the unknown keys that any of the role's policies or its
     /// boundary tests, if the simulator would list them.
     pub tested_keys: Option<BTreeSet<Key>>,
@@ -65,6 +68,8 @@ pub struct Asker {
     pub region_is_fallback: bool,
     /// Set by the provider itself, and passed on to every role that the caller assumes.
     pub source_identity: Option<String>,
+    /// The same goes for these.
+    pub has_transitive_tags: bool,
     /// The full ARN of a session's role. It is read only when the trust policy tests it.
     pub role_arn: Option<String>,
 }

@@ -21,6 +21,12 @@ pub enum Trust<'a> {
     CannotTell(BTreeSet<Key>),
 }
 
+impl Trust<'_> {
+    pub fn is_refusal(&self) -> bool {
+        matches!(self, Self::NoAllow | Self::Deny(_))
+    }
+}
+
 pub fn evaluate_trust<'a>(
     policy: &'a Document,
     principal: &Principal,

@@ -29,6 +29,8 @@ pub enum NoTrial {
     NeedsMfa,
     /// The caller's session has a source identity, and the trust policy lets none be set.
     SourceIdentity,
+    /// The caller's session passes tags on, and the trust policy lets none be set.
+    TransitiveTags,
 }
 
 /// `min_evidence` needs a trial, and none can be made.
@@ -85,17 +87,18 @@ pub fn admission(spec: &Spec, caller: &Caller, snapshot: &Snapshot) -> Admission
         Some(_) => ask("sts:SetSourceIdentity", &context),
         None => Trust::Allow,
     };
+    let lacks_tagging =
+        snapshot.asker.has_transitive_tags && ask("sts:TagSession", &context).is_refusal();
     match (ask(principal.action(), &context), passes_on) {
-        (Trust::NoAllow | Trust::Deny(_), _) => return Admission::No(NoTrial::NotTrusted),
-        (_, Trust::NoAllow | Trust::Deny(_)) => return Admission::No(NoTrial::SourceIdentity),
+        (assumes, _) if assumes.is_refusal() => return Admission::No(NoTrial::NotTrusted),
+        (_, sets) if sets.is_refusal() => return Admission::No(NoTrial::SourceIdentity),
+        _ if lacks_tagging && !is_asked_for => return Admission::No(NoTrial::TransitiveTags),
         (Trust::Allow, Trust::Allow) => return Admission::Yes,
         _ => {}
     }
     // What follows is only likely, so it never puts `min_evidence` out of reach.
-    let likely = likely_requests(policy, &principal, context);
-    let refuses = |context: &Context| {
-        matches!(ask(principal.action(), context), Trust::NoAllow | Trust::Deny(_))
-    };
+    let likely = likely_requests(policy, &principal, context.at(snapshot.taken.0));
+    let refuses = |context: &Context| ask(principal.action(), context).is_refusal();
     let is_for_others = likely.iter().all(refuses);
     let needs_mfa = likely.into_iter().all(|context| refuses(&without_mfa(context, &principal)));
     match (is_for_others, needs_mfa, is_asked_for) {
@@ -144,17 +147,20 @@ fn names_another_consumer(spec: &Spec, caller: &Principal) -> bool {
 fn request(spec: &Spec, caller: &Caller, principal: &Principal, asker: &Asker) -> Context {
     let absent =
         ["aws:SourceAccount", "aws:SourceArn", "aws:SourceOrgID", "aws:PrincipalServiceName"];
+    let user = if let Principal::Identity(user) = principal { Some(&user.name) } else { None };
     let mut context = absent
         .iter()
         .fold(known_of(principal), |context, key| context.with(key, None::<&str>))
         .with("sts:ExternalId", spec.external_id.as_ref().map(Secret::expose))
         .with("sts:RoleSessionName", [&spec.session_name])
-        .with("aws:userid", [&caller.user_id]);
+        .with("aws:userid", [&caller.user_id])
+        .with("aws:username", user)
+        .with("aws:PrincipalType", [if user.is_some() { "User" } else { "AssumedRole" }]);
     if let Some(arn) = &asker.role_arn {
         context = context.with(PRINCIPAL_ARN, [arn]);
     }
     // A session may have inherited a source identity that is not known here. A user has none.
-    if asker.source_identity.is_some() || matches!(principal, Principal::Identity(_)) {
+    if asker.source_identity.is_some() || user.is_some() {
         let identity = asker.source_identity.as_ref();
         context = context.with("aws:SourceIdentity", identity).with("sts:SourceIdentity", identity);
     }

@@ -1,6 +1,6 @@
 //! What a named consumer's request to assume the role carries, and which actions it needs.
 
-use crate::policy::{Context, Document, Principal, service_name};
+use crate::policy::{Context, Document, Principal, Statement, service_name};
 use crate::readiness::{Caller, Spec};
 
 const EXTERNAL_ID: &str = "sts:ExternalId";
@@ -37,7 +37,7 @@ pub fn request(spec: &Spec, principal: &Principal, external_id: Option<&str>) ->
     given.fold(known, |context, (key, values)| context.with(&key, values))
 }
 
-/// The gate's `external_id`, if it is meant for `principal`. It is not when a trial uses it, or
+/// The gate's `external_id`, if it is meant for `principal`. It is not when a trial needs one, or
 /// when the policy asks that very id of the caller or of another named principal instead.
 pub fn external_id<'a>(
     spec: &'a Spec,
@@ -48,17 +48,21 @@ pub fn external_id<'a>(
 ) -> Option<&'a str> {
     let id = spec.external_id.as_ref()?.expose();
     let context = Context::default().with(EXTERNAL_ID, [id]);
-    let is_asked_of = |who: &Principal| {
-        policy.statements().any(|statement| {
+    let asking = |who: &Principal| {
+        let tests_it = |statement: &&Statement| {
             statement.allows_principal(who)
                 && statement.conditions().any(|condition| condition.key.is(EXTERNAL_ID))
-                && statement.unmet_conditions(&context).next().is_none()
-        })
+        };
+        policy.statements().filter(tests_it).collect::<Vec<_>>()
+    };
+    let is_asked_of = |who: &Principal| {
+        asking(who).iter().any(|statement| statement.unmet_conditions(&context).next().is_none())
     };
     let caller = Principal::parse(&caller.arn);
     let is_anothers =
         !is_asked_of(principal) && spec.trusted_principals.iter().chain(&caller).any(is_asked_of);
-    let is_free = !is_tried && !is_anothers;
+    let is_the_trials = is_tried && caller.is_some_and(|caller| !asking(&caller).is_empty());
+    let is_free = !is_the_trials && !is_anothers;
     (is_free && principal.account().is_some()).then_some(id)
 }
 

@@ -42,6 +42,7 @@ pub fn role_trusting(principal: Value) -> Snapshot {
         profile: None,
         longest_session: None,
         nonexistent: BTreeMap::new(),
+        allowed_on_any: BTreeSet::new(),
         tested_keys: None,
         providers: BTreeMap::new(),
         asker: Asker { region: "eu-west-1".to_owned(), ..Asker::default() },

@@ -41,6 +41,8 @@ pub enum State {
     },
     BoundaryMissing(String),
     WrongTypeOfResource,
+    /// The documents grant it. The simulator is behind them, or the resource is of the wrong type.
+    GrantNotSeen,
     /// `known` has the keys whose values rule those statements out.
     GrantedUnderOtherConditions {
         granting: Excerpt,
@@ -81,6 +83,7 @@ impl State {
             | Self::OutsideBoundary { .. }
             | Self::WrongTypeOfResource => Verdict::Contradicted,
             Self::BoundaryMissing(_)
+            | Self::GrantNotSeen
             | Self::GrantedUnderOtherConditions { .. }
             | Self::GrantedOn(_)
             | Self::NotGrantedUnread
@@ -190,8 +193,10 @@ impl Pair<'_> {
             let (policies, read_all) = (self.ruling.policies.clone(), self.snapshot.read_all);
             return State::DeniedIn { policies, read_all };
         }
+        let is_seen = self.snapshot.allowed_on_any.contains(self.request.action);
         match self.access.granted {
-            Applies::Yes(_) if self.request.resource != "*" => State::WrongTypeOfResource,
+            Applies::Yes(_) if is_seen => State::WrongTypeOfResource,
+            Applies::Yes(_) => State::GrantNotSeen,
             _ => self.not_granted(),
         }
     }
@@ -287,10 +292,11 @@ mod tests {
         let unheard = json!({"StringResembles": {"aws:PrincipalAccount": "1"}});
         let open = json!({"StringEquals": {"aws:SourceVpc": "vpc-1"}});
         #[rustfmt::skip]
-        let cases: [(&Value, _, _, _, _); 6] = [
+        let cases: [(&Value, _, _, _, _); 7] = [
             (&unheard,   "*",               Allowed,      Allowed,      Verdict::Satisfied),
             (&unheard,   "*",               ImplicitDeny, ImplicitDeny, Verdict::Pending),
             (&json!({}), "*",               ImplicitDeny, ImplicitDeny, Verdict::Pending),
+            (&json!({}), "arn:aws:s3:::a",  ImplicitDeny, ImplicitDeny, Verdict::Pending),
             (&open,      "*",               ExplicitDeny, ExplicitDeny, Verdict::Contradicted),
             (&open,      "arn:aws:s3:::a",  ImplicitDeny, ImplicitDeny, Verdict::Unverifiable),
             (&open,      "arn:aws:s3:::a",  ImplicitDeny, Allowed,      Verdict::Contradicted),

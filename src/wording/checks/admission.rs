@@ -36,6 +36,9 @@ pub fn reason(why: NoTrial) -> &'static str {
         NoTrial::SourceIdentity => {
             "the caller has a source identity, and the trust policy does not allow it `sts:SetSourceIdentity`"
         }
+        NoTrial::TransitiveTags => {
+            "the caller has transitive tags, and the trust policy does not allow it `sts:TagSession`"
+        }
         NoTrial::NotTrusted => "the trust policy does not admit the caller",
         NoTrial::MeantForAnother => {
             "the role is meant for another consumer and may not admit the caller"

@@ -72,6 +72,11 @@ pub fn words(voice: Voice<'_>, Finding { action, resource, state }: &Finding) ->
             "the role's policies allow it, and IAM's policy simulator still denies it on that type of resource".to_owned(),
             format!("Each action in an entry of {permissions} is checked on each of its resources. Give this action an entry of its own, with a resource of a type that it takes, or with none if it takes only `*`."),
         ),
+        State::GrantNotSeen => problem(
+            "is granted, and IAM's policy simulator does not agree",
+            "the role's policies allow it, and the simulator still denies it".to_owned(),
+            format!("The action may take no resource of that type. If so, correct the policy's `Resource` and the resource in {permissions}. Otherwise the simulator has not seen the policy yet, so run again."),
+        ),
         State::GrantedUnderOtherConditions { granting, known } => {
             let known = known.iter().map(|(key, values)| given(voice, Input::Permissions, key, values));
             let known: String = known.map(|text| format!("\n    The request has {text}.")).collect();

@@ -1,7 +1,9 @@
 //! Words which trust policy is in force, and whom it admits.
 
+use std::collections::BTreeSet;
+
 use super::conditions::{demand, given, keys};
-use crate::policy::{Condition, Principal, list, quote};
+use crate::policy::{Condition, Key, Principal, list, quote};
 use crate::readiness::Input;
 use crate::readiness::checks::trust::{Finding, Hint, Standing};
 use crate::wording::{Note, Problem, Voice, Words};
@@ -64,7 +66,7 @@ fn about(voice: Voice<'_>, principal: &Principal, standing: &Standing) -> Words 
         }
         Standing::DependsOn(open) => Words::Note(Note {
             sentence: format!("The trust policy admits {who} depending on {}.", keys(voice, open)),
-            more: format!("To have it decided, give its request's values in {}.", voice.name(Input::TrustContext)),
+            more: how_to_decide(voice, open),
         }),
         Standing::OnlyIn(regions) => format!(
             "The trust policy admits {who} from {} only, and not from every one of {}.",
@@ -144,6 +146,17 @@ fn about(voice: Voice<'_>, principal: &Principal, standing: &Standing) -> Words 
             problem.into()
         }
     }
+}
+
+fn how_to_decide(voice: Voice<'_>, open: &BTreeSet<Key>) -> String {
+    let [context, id] = [Input::TrustContext, Input::ExternalId].map(|input| voice.name(input));
+    let mut advice = format!("To have it decided, give its request's values in {context}.");
+    let lacks_id =
+        voice.spec.external_id.is_none() && open.iter().any(|key| key.is("sts:ExternalId"));
+    if lacks_id && !voice.hides_documents() {
+        advice += &format!(" An external id belongs in {id}, which plans do not show.");
+    }
+    advice
 }
 
 /// What the request has, what the policy demands, and what to do.

@@ -166,11 +166,20 @@ fn an_action_on_a_resource_that_it_does_not_take_fails_soon() {
 }
 
 #[test]
+fn a_grant_that_the_simulator_may_not_have_seen_yet_is_waited_for() {
+    let scene = with(json!({"Effect": "Allow", "Action": "sqs:*", "Resource": QUEUE}));
+    fails(scene, asking("sqs:ListQueues", QUEUE), TimedOut);
+}
+
+#[test]
 fn a_global_service_is_asked_in_its_own_region() {
     for (action, region) in [
         ("iam:CreateRole", "us-east-1"),
         ("route53:ListHostedZones", "us-east-1"),
         ("networkmanager:ListPeerings", "us-west-2"),
+        ("ecr-public:GetAuthorizationToken", "us-east-1"),
+        ("support:DescribeCases", "us-east-1"),
+        ("route53-recovery-control-config:ListClusters", "us-west-2"),
         ("iam:PassRole", "eu-west-1"),
     ] {
         let scene =

@@ -57,6 +57,16 @@ fn a_claim_that_the_pattern_does_not_cover_is_contradicted() {
 }
 
 #[test]
+fn several_values_of_a_claim_decide_a_condition_when_they_agree() {
+    let (report, _) = opens(github(), workflow(json!({"sub": [MAIN, "repo:acme/shop:ref:x"]})));
+    assert_verified(&report, &format!("The trust policy admits `{GITHUB}`."));
+    let (report, _) = opens(github(), workflow(json!({"sub": [MAIN, "other"]})));
+    assert!(report.unverified().any(|text| text.contains(":sub")), "{report:#?}");
+    let (report, _) = github().wait(&spec(workflow(json!({"sub": ["one", "other"]}))), 1);
+    assert_eq!(report.result.unwrap_err().kind, Contradicted);
+}
+
+#[test]
 fn an_identity_provider_that_does_not_exist_is_waited_for() {
     let mut late = for_github("StringLike", &[]);
     late.world.put_oidc_provider(seconds(60), HOST, &["sts.amazonaws.com"]);
@@ -118,6 +128,16 @@ fn a_vendors_older_external_id_is_contradicted_and_not_shown() {
     let (text, _) =
         fails(trusted_by(json!([asking_for_id(VENDOR, "old-password")])), inputs, Contradicted);
     assert!(!text.contains("password"));
+}
+
+#[test]
+fn a_vendors_external_id_is_checked_beside_a_trial_that_needs_none() {
+    let deployer = json!({"Principal": {"AWS": iamready_sim::DEPLOYER_ARN}});
+    let scene = || trusted_by(json!([asking_for_id(VENDOR, "old-password"), deployer]));
+    let inputs = json!({"trusted_principals": [VENDOR], "external_id": "new-password"});
+    assert_eq!(scene().wait(&spec(inputs), 1).0.result.unwrap_err().kind, Contradicted);
+    let report = format!("{:?}", opens(scene(), json!({"trusted_principals": [VENDOR]})).0);
+    assert!(report.contains("An external id belongs in `external_id`"), "{report}");
 }
 
 #[test]
