@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use super::calls::Calls;
-use super::kms::Unanswered;
+use super::kms::{NEW_CALLER, Unanswered};
 use super::probe::{self, Answer, LIST_RETIRABLE_GRANTS, Lookup, Probe, Reading, Reply, Request};
-use super::{Caller, Distrust, Fault, Link, Meaning, Question, Session, Setback, Spec, Trial};
+use super::{
+    ArrivalCheck, Caller, Distrust, Fault, Meaning, Question, Session, Setback, Spec, Trial,
+};
 use crate::policy::is_region;
 
 #[derive(Clone, Debug)]
@@ -49,22 +51,25 @@ impl Attempt {
     pub async fn run(self, calls: &Calls<'_>, spec: &Spec) -> Outcome {
         match &self.question {
             Question::Trial(probes) => self.try_role(calls, spec, probes).await,
-            Question::Arrival => {
-                self.look_up(calls.link, spec).await.unwrap_or_else(|why| match why {
-                    Unanswered::Distrusted(distrust) => Outcome::Distrusted(distrust),
-                    Unanswered::Failed(fault) => Outcome::Failed(LIST_RETIRABLE_GRANTS, fault),
-                })
-            }
+            Question::Arrival => self.look_up(calls, spec).await.unwrap_or_else(|why| match why {
+                Unanswered::Distrusted(distrust) => Outcome::Distrusted(distrust),
+                Unanswered::Failed(fault) => Outcome::Failed(LIST_RETIRABLE_GRANTS, fault),
+            }),
         }
     }
 
-    async fn look_up(&self, link: &Link, spec: &Spec) -> Result<Outcome, Unanswered> {
-        let (kms, Subject { caller, role_arn, .. }) = (link.kms(&self.region), &self.subject);
+    async fn look_up(&self, calls: &Calls<'_>, spec: &Spec) -> Result<Outcome, Unanswered> {
+        let (kms, Subject { caller, role_arn, .. }) = (calls.link.kms(&self.region), &self.subject);
         if self.control {
-            return kms.control(&*link.cloud, caller).await.map(|()| Outcome::ControlHeld);
+            // The controls begin with `settle`, so waiting for that long delays nothing.
+            let patience = match spec.arrival_check {
+                ArrivalCheck::Required if !spec.once => NEW_CALLER,
+                _ => NEW_CALLER.min(spec.settle),
+            };
+            return kms.control(calls, caller, patience).await.map(|()| Outcome::ControlHeld);
         }
         let name = role_arn.rsplit('/').next().unwrap_or_default();
-        Ok(match kms.look_up(&*link.cloud, &caller.session_of(name, &spec.session_name)).await? {
+        Ok(match kms.look_up(calls, &caller.session_of(name, &spec.session_name)).await? {
             Lookup::Known => Outcome::Success(None),
             Lookup::Unknown => Outcome::SetBack(Setback::NotArrived),
         })
@@ -83,6 +88,7 @@ impl Attempt {
         let session = match calls.sts(cloud.assume(&self.region, trial)).await {
             Ok(session) => session,
             Err(fault) if fault.meaning() == Meaning::Denied => {
+                calls.forget_trouble(|trouble| !trouble.is_of_iam());
                 return Outcome::SetBack(Setback::NotAssumed(fault));
             }
             Err(fault) => return Outcome::Failed(ASSUME_ROLE, fault),

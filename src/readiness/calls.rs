@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 
 use super::pace::Pace;
-use super::{Fault, Hindrance, Link, Network, Queued, Trouble};
+use super::{Cloud, Fault, Hindrance, Link, Network, Queued, Trouble, kms};
 
 /// The gate that has made the fewest calls goes first, counted in shares of this many, and among
 /// equals the oldest. So a costly gate cannot starve a cheap one, and a thousand cheap ones finish
@@ -31,6 +31,7 @@ struct State {
     queues: BTreeMap<&'static str, Queue>,
     /// A call that has failed more than once, until its action is answered.
     trouble: Option<Trouble>,
+    is_reading: bool,
 }
 
 #[derive(Default)]
@@ -79,7 +80,7 @@ impl<'a> Calls<'a> {
         loop {
             let result = call().await;
             let Some(fault) = passing(&result) else {
-                self.lock().trouble.take_if(|trouble| trouble.action == action);
+                self.forget_trouble(|trouble| trouble.action == action);
                 return result;
             };
             count += 1;
@@ -94,6 +95,15 @@ impl<'a> Calls<'a> {
         }
     }
 
+    /// For a call that has been answered, or that a later answer has made needless.
+    pub fn forget_trouble(&self, is_over: impl Fn(&Trouble) -> bool) {
+        self.lock().trouble.take_if(|trouble| is_over(trouble));
+    }
+
+    pub fn set_reading(&self, is_reading: bool) {
+        self.lock().is_reading = is_reading;
+    }
+
     pub fn hindrance(&self) -> Hindrance {
         let state = self.lock();
         let queued = state.queues.iter().map(|(service, queue)| {
@@ -103,11 +113,22 @@ impl<'a> Calls<'a> {
         Hindrance {
             queued: queued.max_by_key(|queued| queued.time),
             trouble: state.trouble.clone(),
+            is_reading: state.is_reading,
         }
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl kms::Gate for Calls<'_> {
+    fn cloud(&self) -> &dyn Cloud {
+        &*self.link.cloud
+    }
+
+    async fn kms_turn(&self, pace: &Pace) {
+        self.turn("kms", pace).await;
     }
 }
 

@@ -4,24 +4,38 @@
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep_until, timeout_at};
+use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 
-use super::pace::{Pace, Rank};
+use super::pace::Pace;
 use super::probe::Lookup;
 use super::quota::Quota;
 use super::shared::Shared;
 use super::{Caller, Cloud, Distrust, Fault, Meaning, Network};
+use crate::policy::Principal;
 
 /// How long one question is tried. Time spent waiting for a turn does not count.
 const SILENCE: Duration = Duration::from_secs(5);
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
+/// A call with no answer by then may be lost or only slow, so a second one runs beside it.
+const SECOND_CALL_AFTER: Duration = Duration::from_secs(2);
+/// A caller's own role may be new, and lag like any other. It is asked about for this long.
+pub const NEW_CALLER: Duration = Duration::from_secs(20);
+const NEW_CALLER_PAUSE: Duration = Duration::from_secs(2);
 
 pub struct Kms {
     region: String,
     pace: Pace,
-    controls: Shared<(), Unanswered>,
+    refuses_made_up_role: Shared<(), Unanswered>,
+    accepts_caller: Shared<(), Unanswered>,
+    caller_refused_since: OnceLock<Instant>,
     /// Once set, KMS is asked nothing more, so that a denial is not repeated.
     distrust: OnceLock<Distrust>,
+}
+
+/// The gate that is asking.
+pub trait Gate {
+    fn cloud(&self) -> &dyn Cloud;
+    async fn kms_turn(&self, pace: &Pace);
 }
 
 /// Why KMS said nothing of a principal.
@@ -37,36 +51,77 @@ impl Kms {
         Self {
             region: region.to_owned(),
             pace: Pace::new(Quota::ARRIVAL),
-            controls: Shared::default(),
+            refuses_made_up_role: Shared::default(),
+            accepts_caller: Shared::default(),
+            caller_refused_since: OnceLock::new(),
             distrust: OnceLock::new(),
         }
     }
 
     /// Whether KMS refuses a made-up role and accepts the caller. The two calls are made once,
     /// and one after the other, so that a caller without the permission draws a single denial.
-    pub async fn control(&self, cloud: &dyn Cloud, caller: &Caller) -> Result<(), Unanswered> {
-        let controls = async {
-            let name = format!("iamready-control-{:016x}", fastrand::u64(..));
-            if self.look_up(cloud, &caller.session_of(&name, "iamready")).await? == Lookup::Known {
-                return Err(self.distrust(Distrust::AcceptsMadeUpRole));
+    /// This gate can give a caller that may be new as much as `patience`.
+    pub async fn control(
+        &self,
+        gate: &impl Gate,
+        caller: &Caller,
+        patience: Duration,
+    ) -> Result<(), Unanswered> {
+        let last_try = Instant::now() + patience;
+        self.refuses_made_up_role.get(self.refuse_made_up_role(gate, caller)).await?;
+        loop {
+            let result = self.accepts_caller.get(self.accept_caller(gate, caller)).await;
+            let is_refused = matches!(result, Err(Unanswered::Distrusted(_)));
+            if !is_refused || self.distrust.get().is_some() || Instant::now() >= last_try {
+                return result;
             }
-            match self.look_up(cloud, &caller.arn).await? {
-                Lookup::Known => Ok(()),
-                Lookup::Unknown => Err(self.distrust(Distrust::RefusesCaller)),
-            }
-        };
-        self.controls.get(controls).await
+            sleep_until(last_try.min(Instant::now() + NEW_CALLER_PAUSE)).await;
+        }
+    }
+
+    async fn refuse_made_up_role(
+        &self,
+        gate: &impl Gate,
+        caller: &Caller,
+    ) -> Result<(), Unanswered> {
+        let name = format!("iamready-control-{:016x}", fastrand::u64(..));
+        match self.look_up(gate, &caller.session_of(&name, "iamready")).await? {
+            Lookup::Known => Err(self.distrust(Distrust::AcceptsMadeUpRole)),
+            Lookup::Unknown => Ok(()),
+        }
+    }
+
+    async fn accept_caller(&self, gate: &impl Gate, caller: &Caller) -> Result<(), Unanswered> {
+        if self.look_up(gate, &caller.arn).await? == Lookup::Known {
+            return Ok(());
+        }
+        let is_session = matches!(Principal::parse(&caller.arn), Some(Principal::Session { .. }));
+        let refused_for = self.caller_refused_since.get_or_init(Instant::now).elapsed();
+        Err(match is_session && refused_for < NEW_CALLER {
+            true => Unanswered::Distrusted(Distrust::RefusesCaller),
+            false => self.distrust(Distrust::RefusesCaller),
+        })
     }
 
     /// Asks until KMS answers, or has given no usable answer for [`SILENCE`].
-    pub async fn look_up(&self, cloud: &dyn Cloud, principal: &str) -> Result<Lookup, Unanswered> {
+    pub async fn look_up(&self, gate: &impl Gate, principal: &str) -> Result<Lookup, Unanswered> {
         let (mut left, mut pause) = (SILENCE, FIRST_PAUSE);
         loop {
             self.check_trust()?;
-            self.pace.turn(Rank::default()).await;
+            gate.kms_turn(&self.pace).await;
             self.check_trust()?;
             let deadline = Instant::now() + left;
-            let fault = match self.send(cloud, principal, deadline).await {
+            let second_call = async {
+                sleep(SECOND_CALL_AFTER).await;
+                gate.kms_turn(&self.pace).await;
+                self.send(gate, principal, deadline).await
+            };
+            let result = tokio::select! {
+                biased;
+                result = self.send(gate, principal, deadline) => result,
+                result = second_call => result,
+            };
+            let fault = match result {
                 Ok(lookup) => return Ok(lookup),
                 Err(fault) => fault,
             };
@@ -86,10 +141,11 @@ impl Kms {
 
     async fn send(
         &self,
-        cloud: &dyn Cloud,
+        gate: &impl Gate,
         principal: &str,
         deadline: Instant,
     ) -> Result<Lookup, Fault> {
+        let cloud = gate.cloud();
         let (request, url) = (Lookup::request(principal), cloud.endpoint("kms", &self.region));
         let Ok(answer) = timeout_at(deadline, cloud.send(&self.region, None, &request)).await
         else {

@@ -154,7 +154,7 @@ impl<'a> Reads<'a> {
         };
         let result = match self.has_answered.swap(true, Relaxed) {
             true => self.calls.persist(action, call, passing).await,
-            false => call().await,
+            false => call().await.inspect(|_| self.calls.set_reading(true)),
         };
         result.map_err(|fault| Unread { action, fault })
     }

@@ -34,6 +34,8 @@ pub struct Hindrance {
     pub queued: Option<Queued>,
     /// A call that keeps failing inside a round or an attempt.
     pub trouble: Option<Trouble>,
+    /// A round is under way, and IAM has answered its first call.
+    pub is_reading: bool,
 }
 
 /// For how long a gate has had some call waiting for the provider's own rate limit.
@@ -51,6 +53,8 @@ pub struct Run {
     pub duty: Duty,
     pub needed: u32,
     pub state: RunState,
+    /// It has not got over its last setback, whatever has stopped it since.
+    pub is_refused: bool,
 }
 
 /// What the attempts of a run ask.
@@ -93,6 +97,12 @@ pub enum Setback {
     Inconclusive(Box<Probe>, Reply),
     /// KMS does not know the role.
     NotArrived,
+}
+
+impl Trouble {
+    pub fn is_of_iam(&self) -> bool {
+        self.action.starts_with("iam:")
+    }
 }
 
 impl Question {

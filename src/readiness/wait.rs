@@ -61,7 +61,10 @@ async fn run(
     match task {
         Task::Identify => Observation::Caller(calls.link.caller().await),
         Task::Round { is_unmet } => {
-            Observation::Round(Box::new(consistent_round(calls, spec, is_unmet).await))
+            let result = consistent_round(calls, spec, is_unmet).await;
+            calls.set_reading(false);
+            calls.forget_trouble(|trouble| result.is_ok() && trouble.is_of_iam());
+            Observation::Round(Box::new(result))
         }
         Task::Attempt(ticket, attempt) => {
             let outcome = tokio::select! {

@@ -119,7 +119,7 @@ pub fn caveats(voice: Voice<'_>, ending: &Ending) -> Vec<Line> {
 
 /// For a gate that opened although KMS still refuses the role.
 pub fn warning(voice: Voice<'_>, ending: &Ending) -> Option<Note> {
-    let refusing = lookups(ending).filter(|run| matches!(run.state, RunState::SetBack(_)));
+    let refusing = lookups(ending).filter(|run| run.is_refused);
     let regions: Vec<&str> = refusing.map(|run| &*run.region).collect();
     (ending.result.is_ok() && !regions.is_empty()).then(|| Note {
         sentence: format!(

@@ -5,7 +5,7 @@ use crate::readiness::{Fault, Input, Meaning, Network, Setting, Trouble};
 
 pub fn no_usable_answer(voice: Voice<'_>, trouble: &Trouble) -> Problem {
     let Trouble { action, fault, .. } = trouble;
-    let is_iam = action.starts_with("iam:");
+    let is_iam = trouble.is_of_iam();
     let need = if is_iam { need_for_iam(voice) } else { String::new() };
     let mut problem = Problem {
         headline: format!("No usable answer to `{action}`"),
@@ -49,7 +49,7 @@ fn advice(spelling: Spelling, fault: &Fault) -> String {
                 Network::Connection | Network::Timeout => format!("Check the route to that address. A private network needs a VPC endpoint ({endpoints}) or a proxy ({proxy})."),
                 Network::Proxy => format!("Check the proxy's address and rules ({proxy}), or exempt the host with {no_proxy}."),
                 Network::Tls => format!("If a private CA signs that host's certificate, name its bundle in {bundle}."),
-                Network::Gateway => format!("A proxy or a load balancer on the way is failing. Check it ({proxy}), or raise {}.", spelling.of(Input::Timeout)),
+                Network::Gateway => format!("A proxy or a load balancer on the way is failing, or does not allow that host. Check it ({proxy}), or raise {}.", spelling.of(Input::Timeout)),
                 Network::Malformed => "Something other than AWS may be answering at that address, such as a proxy or a captive portal.".to_owned(),
             },
             Fault::UnknownSession(cause) => advice(spelling, cause),

@@ -187,7 +187,8 @@ fn each_partition_resolves_and_signs_correctly() {
             [region, iam_region]
         );
         sandbox.iamready(&["check", &role.arn]).unwrap();
-        sandbox.iamready(&["check", &role.arn, "--sts-endpoint", &server.url()]).unwrap();
+        let only_iam = format!("check {} --timeout 3s --sts-endpoint {}", role.arn, server.url());
+        sandbox.iamready(&words(&only_iam)).unwrap();
         let mut hosts: Vec<String> = proxy
             .heads()
             .iter()
@@ -299,4 +300,14 @@ fn the_documented_policy_is_enough_and_none_of_it_is_spare() {
         assert_ne!(output.code, Some(0), "{action} is not needed");
         assert_says(&output, action.as_str().unwrap());
     }
+}
+
+#[test]
+fn a_proxy_that_opens_no_tunnel_is_taken_for_a_failing_gateway() {
+    let (_server, mut sandbox) = private();
+    let proxy = Mock::start(|_| (503, "<html>Service Unavailable</html>".to_owned()));
+    let wait = words("wait app --timeout 2s --settle 0");
+    let output = sandbox.set("HTTPS_PROXY", &proxy.url).iamready(&wait).unwrap();
+    assert_fails(&output, 4, "the proxy would not open a tunnel");
+    assert_says(&output, "or raise `--timeout`");
 }

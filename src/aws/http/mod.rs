@@ -26,6 +26,9 @@ use crate::readiness::{Fault, Network};
 
 /// Short enough that two silent IAM calls leave the gate on STS alone within 20 s.
 const CALL_TIMEOUT: Duration = Duration::from_secs(8);
+/// All that the HTTP library says of a proxy's answer to `CONNECT`, unless that is 200 or 407. So a
+/// passing 503 cannot be told from a rule's 403, and both are waited out.
+const NO_TUNNEL: &str = "tunnel error: unsuccessful";
 const MAX_RESPONSE_BYTES: usize = 8 * 1024 * 1024;
 
 #[derive(Clone)]
@@ -77,13 +80,18 @@ impl Http {
         };
         let exchange = async {
             let mut response = self.client.execute(request).await.map_err(|error| {
+                let error = error.without_url();
+                let cause = root_cause(&error);
                 let kind = match () {
+                    () if cause == NO_TUNNEL => {
+                        return failed(Network::Gateway, "the proxy would not open a tunnel");
+                    }
                     () if find::<rustls::Error>(&error).is_some() => Network::Tls,
                     () if proxy.is_some() && error.is_connect() => Network::Proxy,
                     () if error.is_dns() => Network::Dns,
                     () => Network::Connection,
                 };
-                failed(kind, &root_cause(&error.without_url()))
+                failed(kind, &cause)
             })?;
             if response.status() == http::StatusCode::PROXY_AUTHENTICATION_REQUIRED {
                 return Err(failed(Network::Proxy, "it requires authentication"));

@@ -27,10 +27,7 @@ impl Lookup {
         let is_list = ["Grants", "Truncated"].iter().any(|mark| answer.marks.contains(*mark));
         match answer.refusal() {
             None if answer.status == 200 && is_list => Ok(Self::Known),
-            None => {
-                let detail = format!("HTTP {} with a body that is not KMS's answer", answer.status);
-                Err(Fault::malformed(url, detail))
-            }
+            None => Err(Fault::not_from_aws(url, answer.status)),
             Some(Fault::Refused { code, message, .. })
                 if code == "InvalidArnException"
                     && message
@@ -61,7 +58,9 @@ mod tests {
         for (status, mark, error, expected) in cases {
             let error = error.map(|(code, message)| (code.to_owned(), message.to_owned()));
             let answer = Answer { status, error, marks: [mark.into()].into(), bucket_region: None };
-            assert_eq!(Lookup::read("arn:app", &answer, "").ok(), expected, "{answer:?}");
+            let read = Lookup::read("arn:app", &answer, "");
+            assert_eq!(read.as_ref().is_err_and(Fault::is_from_gateway), status == 503);
+            assert_eq!(read.ok(), expected, "{answer:?}");
         }
     }
 }

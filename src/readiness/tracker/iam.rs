@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::retry::{Retry, jittered};
+use super::retry::{BUSY_IN_A_LOOK, Retry, jittered};
 use crate::readiness::checks::{Judgement, can_never_assume, judge};
 use crate::readiness::reads::{GET_ROLE, Unread};
 use crate::readiness::snapshot::Snapshot;
@@ -160,6 +160,7 @@ impl Watch {
             return is_lost.then_some(Cause::NoUsableAnswer(trouble));
         }
         let patience = match is_denied {
+            _ if spec.once && trouble.fault.is_passing() => BUSY_IN_A_LOOK,
             _ if spec.once && self.retry.is_hopeless(now, spec) => Duration::ZERO,
             true => FALLBACK_WHEN_DENIED,
             false => FALLBACK_WHEN_UNREACHED,
@@ -175,6 +176,11 @@ impl Watch {
 
     pub fn gives_up_at(&self) -> Option<Duration> {
         self.gives_up_at
+    }
+
+    /// IAM is answering, so it is not given up before the round ends.
+    pub fn keep(&mut self) {
+        self.gives_up_at = None;
     }
 
     pub fn give_up(&mut self, now: Duration, rng: &mut fastrand::Rng) {

@@ -39,6 +39,8 @@ pub struct Lane {
     pub run: u32,
     pub needed: u32,
     pub last_refusal: Option<Refusal>,
+    /// The longest that a successful attempt has taken.
+    pub slowest: Duration,
     successes: u32,
     /// What last broke or stalled the run.
     setback: Option<Setback>,
@@ -90,6 +92,7 @@ impl Lane {
             run: 0,
             needed: if spec.once { 1 } else { run },
             last_refusal: None,
+            slowest: Duration::ZERO,
             successes: 0,
             setback: None,
             stopped: None,
@@ -163,6 +166,7 @@ impl Lane {
 
     pub fn succeed(&mut self, now: Duration, run: u32) {
         self.land();
+        self.slowest = self.slowest.max(now.saturating_sub(self.retry.started));
         if run == self.run {
             self.successes += 1;
             self.retry.next =
@@ -244,7 +248,8 @@ impl Lane {
             _ => RunState::Short(self.successes),
         };
         let (region, question) = (self.region.clone(), self.question.clone());
-        Run { region, question, duty: self.duty, needed: self.needed, state }
+        let is_refused = setback.is_some() && !self.is_confirmed();
+        Run { region, question, duty: self.duty, needed: self.needed, state, is_refused }
     }
 
     /// KMS's controls come first. A trial's waits for a success: before that, any call is denied.

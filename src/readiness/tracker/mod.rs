@@ -106,6 +106,9 @@ impl<'a> Tracker<'a> {
 
     pub fn step(&mut self, now: Duration, hindrance: Hindrance) -> Step {
         self.hindrance = hindrance;
+        if self.hindrance.is_reading {
+            self.iam.keep();
+        }
         if self.iam.gives_up_at().is_some_and(|at| at <= now) {
             self.iam.give_up(now, &mut self.rng);
             self.phase = self.next_phase();

@@ -9,7 +9,7 @@ use crate::readiness::{Fault, Meaning, Spec, Trouble};
 const PATIENCE: Duration = Duration::from_secs(20);
 /// A single look tries a call this often, and for this long while AWS is busy.
 const TRIES_IN_A_LOOK: u32 = 3;
-const BUSY_IN_A_LOOK: Duration = Duration::from_secs(10);
+pub const BUSY_IN_A_LOOK: Duration = Duration::from_secs(10);
 
 /// The schedule of one repeated call.
 #[derive(Debug, Default)]

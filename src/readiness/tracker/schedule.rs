@@ -8,26 +8,30 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::lane::{BURST_GAP, Lane, Schedule};
-use crate::readiness::Spec;
 use crate::readiness::quota::Quota;
+use crate::readiness::{Question, Spec};
 
 /// A run begins this long before `settle` ends, or earlier if its pauses or its probes take longer.
 const LEAD: Duration = Duration::from_secs(3);
-/// Beside the time for their calls, a run leaves this much before `timeout`, and its last attempt
-/// that much.
-const RUN_MARGIN: Duration = Duration::from_secs(10);
-const ATTEMPT_MARGIN: Duration = Duration::from_secs(1);
+/// Beside the time for its calls, a run leaves this much before `timeout`: its region may be far
+/// slower than anything asked so far.
+const RUN_MARGIN: Duration = Duration::from_secs(30);
+/// Its last attempt leaves enough to go unanswered once.
+const ATTEMPT_MARGIN: Duration = Duration::from_secs(10);
 /// The most attempts of a run that follow one another: its bursts, its control and its last.
 const STEPS: u32 = 9;
 
-/// For a role of which IAM has shown everything since `shown`. No call is expected to take
-/// longer than `call_time`.
+/// For a role of which IAM has shown everything since `shown`. No call has taken longer than
+/// `call_time`, except in the runs themselves.
 pub fn late(spec: &Spec, shown: Duration, lanes: &[Lane], call_time: Duration) -> Schedule {
-    let attempt = call_time * lanes.iter().map(Lane::calls_per_attempt).max().unwrap_or(0);
+    let attempt = |lane: &Lane| lane.slowest.max(call_time * lane.calls_per_attempt());
+    let attempt = lanes.iter().map(attempt).max().unwrap_or_default();
     let calls: u32 = lanes.iter().map(|lane| lane.calls_per_attempt() * lane.needed).sum();
     let pauses = spec.settle.mul_f64(BURST_GAP) * STEPS;
     let probing = probing(lanes);
-    let run = pauses + attempt * STEPS + Quota::STS.time_for(calls + Quota::STS.burst) + probing;
+    let asks_kms = lanes.iter().any(|lane| matches!(lane.question, Question::Arrival));
+    let quota = if asks_kms { Quota::ARRIVAL } else { Quota::STS };
+    let run = pauses + attempt * STEPS + quota.time_for(calls + quota.burst) + probing;
     let settled = shown + spec.settle;
     Schedule {
         lag_from: Some(shown),

@@ -96,12 +96,11 @@ impl Tracker<'_> {
             Phase::Identifying => self.lookup.trouble.as_ref(),
             _ => {
                 let awaits_iam = self.phase != Phase::StsAlone && !self.iam.is_settled(self.spec);
-                let inner = self.hindrance.trouble.as_ref().filter(|trouble| {
-                    match trouble.action.starts_with("iam:") {
+                let inner =
+                    self.hindrance.trouble.as_ref().filter(|trouble| match trouble.is_of_iam() {
                         true => awaits_iam,
                         false => self.required_lanes().any(Lane::is_running),
-                    }
-                });
+                    });
                 inner.or(self.iam.retry.lasting().filter(|_| awaits_iam))
             }
         }

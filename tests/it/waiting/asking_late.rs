@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use iamready::readiness::Evidence;
-use rig::seeded::{LOOKUP, Scene, trust};
+use iamready::readiness::{Evidence, Network};
+use rig::seeded::{LOOKUP, Mishap, Scene, trust};
 use serde_json::json;
 
-use super::{assert_ends, gaps, starts, wait};
+use super::{assert_ends, gaps, starts, unreachable, wait};
 use crate::support::*;
 
 /// Whether the role admits the caller, the call that asks about it, and the evidence that follows.
@@ -70,5 +70,32 @@ fn a_long_settle_leaves_time_for_a_run_that_is_spread_over_it() {
             assert_ends(&report, Ok(evidence), 600.0..600.6);
             assert_eq!(report.arrived_in.len(), 1);
         }
+    }
+}
+
+#[test]
+fn a_tight_timeout_leaves_room_for_trials_that_are_slower_than_iam() {
+    for (timeout, call_time) in [("17s", 1000), ("30s", 1700)] {
+        let mut scene = scene(0, &trust(true));
+        scene.mishap = Box::new(move |action, _| {
+            let is_live = ["AssumeRole", "Use"].contains(&action);
+            is_live.then_some(Mishap::Slow(Duration::from_millis(call_time)))
+        });
+        let (report, _) = wait(scene, json!({"timeout": timeout}));
+        assert_eq!(report.result, Ok(Evidence::Assumed), "{timeout}");
+    }
+}
+
+#[test]
+fn a_tight_timeout_leaves_room_for_any_one_trial_to_go_unanswered() {
+    for (timeout, lost) in ["17s", "22s"].into_iter().flat_map(|at| (1..=24).map(move |n| (at, n)))
+    {
+        let (mut scene, mut trials) = (scene(0, &trust(true)), 0);
+        scene.mishap = Box::new(move |action, _| {
+            trials += u32::from(action == "AssumeRole");
+            (action == "AssumeRole" && trials == lost).then(|| unreachable(Network::Timeout))
+        });
+        let (report, _) = wait(scene, json!({"timeout": timeout}));
+        assert_eq!(report.result, Ok(Evidence::Assumed), "{timeout}, trial {lost}");
     }
 }

@@ -1,7 +1,7 @@
 //! A call that fails in passing is made again, and what was read before it is kept.
 
 use fastrand::Rng;
-use iamready::readiness::{Evidence, FailureKind, Fault, Network};
+use iamready::readiness::{Evidence, FailureKind, Fault, Network, Spec};
 use rig::faults::mishaps::{PASSING, fault};
 use rig::seeded::{CALL_TIME, Mishap, Scene, for_seeds};
 use serde_json::{Value, json};
@@ -103,6 +103,44 @@ fn a_short_iam_outage_sends_no_trial() {
             json!({}),
         );
         assert_eq!((report.result, scene.count(&["AssumeRole"])), (Ok(Evidence::Configured), 0));
+    }
+}
+
+#[test]
+fn iam_is_not_given_up_in_the_middle_of_a_round_that_it_is_answering() {
+    let mut scene = scene(0, &trusting_service("lambda"));
+    scene.mishap = Box::new(|action, now| match action {
+        "GetRole" if now < seconds(12) => Some(unreachable(Network::Connection)),
+        "ListRolePolicies" if now < seconds(20) => Some(unreachable(Network::Timeout)),
+        _ => None,
+    });
+    let (report, scene) = wait(scene, json!({}));
+    assert_eq!((report.result, scene.count(&["AssumeRole"])), (Ok(Evidence::Configured), 0));
+}
+
+#[test]
+fn a_single_look_outlasts_a_short_iam_outage_too() {
+    let outages: [fn() -> Mishap; 2] = [
+        || unreachable(Network::Connection),
+        || Mishap::Fail(CALL_TIME, Fault::not_from_aws("https://aws.invalid", 503)),
+    ];
+    for outage in outages {
+        let scene = failing(scene(0, &trusting_service("lambda")), "GetRole", 0..8, outage);
+        let (report, scene) = scene.wait(&Spec { once: true, ..spec(json!({"settle": "0s"})) }, 1);
+        assert_eq!((report.result, scene.count(&["AssumeRole"])), (Ok(Evidence::Configured), 0));
+    }
+}
+
+#[test]
+fn a_fault_that_is_long_over_is_not_blamed() {
+    let busy = || refused(503, "ServiceUnavailable");
+    let mut deleted = failing(scene(0, &trusting_deployer()), "ListRolePolicies", 0..99, busy);
+    deleted.world.delete_role(seconds(1), "app");
+    let mut closed = failing(scene(0, &trusting_deployer()), "Use", 0..99, busy);
+    closed.world.delete_role(seconds(1), "app");
+    for (scene, mode) in [(deleted, "auto"), (closed, "sts_only")] {
+        let (report, _) = wait(scene, json!({"timeout": "1m", "mode": mode}));
+        assert_ends(&report, Err(FailureKind::TimedOut), 60.0..60.01);
     }
 }
 

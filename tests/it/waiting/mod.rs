@@ -5,6 +5,7 @@ mod asking_late;
 mod counting;
 mod crowds;
 mod faults;
+mod kms_faults;
 mod lossy;
 mod opening;
 mod pacing;
