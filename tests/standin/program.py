@@ -35,7 +35,8 @@ def output(name: str, attribute: str) -> Any:
 @cache
 def resource(name: str) -> pulumi.Resource:
     declared = RESOURCES[name]
-    properties = resolve(declared["properties"])
+    found = declared.get("get", {})
+    properties = resolve(found.get("state") or declared["properties"])
     options = resolve(declared.get("options", {}))
     if declared["type"].startswith("pulumi:providers:"):
         # As a generated SDK does, it sends settings that are not strings as JSON.
@@ -47,6 +48,7 @@ def resource(name: str) -> pulumi.Resource:
         }
         return pulumi.ProviderResource(declared["type"].split(":")[-1], name, settings)
     chosen = pulumi.ResourceOptions(
+        id=found.get("id"),
         provider=options.get("provider"),
         providers=options.get("providers"),
         parent=options.get("parent"),

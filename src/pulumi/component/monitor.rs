@@ -34,8 +34,13 @@ impl Monitor {
             tok: "pulumi:pulumi:getResource".to_owned(),
             args: Some(to_struct([("urn".to_owned(), Value::Text(urn.to_owned()))].into())),
         };
-        let mut found =
-            from_struct(&self.0.invoke(call).await?.into_inner().r#return.unwrap_or_default());
+        let reply = self.0.invoke(call).await.map_err(|status| {
+            Status::unknown(format!(
+                "the engine cannot look up {urn}: {}. Pulumi before 3.145 cannot do that for a resource from `get`, so upgrade it, or pass a plain object of the resource's outputs",
+                status.message()
+            ))
+        })?;
+        let mut found = from_struct(&reply.into_inner().r#return.unwrap_or_default());
         let Some(Value::Map(outputs)) = found.remove("state") else {
             return Err(Status::unknown(format!("the engine gave no outputs for {urn}")));
         };

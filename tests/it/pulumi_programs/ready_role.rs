@@ -14,6 +14,7 @@ slowly_under_both_versions!(
     what_is_no_policy_of_the_role_is_refused_in_a_preview,
     plain_objects_and_documents_as_objects_work_and_secrets_stay_secret,
     resource_options_reach_the_gate,
+    a_role_from_get_works_or_the_error_says_what_to_do,
     a_resource_given_to_a_plain_gate_is_still_its_id,
 );
 
@@ -161,6 +162,19 @@ fn what_is_no_policy_of_the_role_is_refused_in_a_preview(version: PulumiVersion)
     refused(json!({"role": "${role}", "roleArn": ROLE_ARN}), "Set only one of");
     refused(json!({"role": "app"}), "Invalid `role`");
     assert_eq!(server.connections(), 0);
+}
+
+fn a_role_from_get_works_or_the_error_says_what_to_do(version: PulumiVersion) {
+    let (server, _) = with_role(&trusting_deployer());
+    let program = json!({
+        "role": {"type": "standin:Role", "get": {"id": "app", "state": {"arn": ROLE_ARN}}},
+        "ready": {"type": "iamready:ReadyRole", "properties": {"role": "${role}", "settle": "0s"}},
+    });
+    let output = stack(version, &server, &program).up().unwrap();
+    assert_eq!(output.code == Some(0), version == PulumiVersion::Current, "{}", output.text());
+    if version == PulumiVersion::Oldest {
+        assert_says(&output, "or pass a plain object");
+    }
 }
 
 fn plain_objects_and_documents_as_objects_work_and_secrets_stay_secret(version: PulumiVersion) {
