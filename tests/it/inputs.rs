@@ -146,3 +146,22 @@ fn a_long_number_keeps_its_digits() {
         "1234567890123456789"
     );
 }
+
+#[test]
+fn the_defaults_that_are_told_are_those_in_force() {
+    let (gate, root) = (spec(json!({})), xtask::workspace::root());
+    let help = sandbox(&simulator(0)).iamready(&["wait", "--help"]).unwrap().stdout;
+    let page = |path| std::fs::read_to_string(root.join(path)).unwrap();
+    for (name, value) in [("settle", gate.settle), ("timeout", gate.timeout)] {
+        let value = iamready::readiness::show_duration(value);
+        assert!(help.contains(&format!("[default: {value}]")), "{name}");
+        assert!(
+            page("docs/index.md")
+                .contains(&format!("`{name}` of gates that set none. Defaults to `{value}`"))
+        );
+        assert!(
+            page("docs/resources/role_readiness.md")
+                .contains(&format!("`default_{name}`, or `{value}`"))
+        );
+    }
+}
