@@ -139,6 +139,6 @@ fn kms_is_reached_by_the_proxy_fips_and_partition_rules() {
     sandbox.unset(&["AWS_ENDPOINT_URL"]).set("HTTPS_PROXY", &proxy.url);
     sandbox.set("AWS_USE_FIPS_ENDPOINT", "true");
     let required = through(&server, &sandbox, &words("check app --arrival-check required"));
-    assert_fails(&required, 4, "proxy failed on the way to");
+    assert_fails(&required, 4, "the proxy would not open a tunnel");
     assert!(proxy.heads()[0].starts_with("connect kms-fips.us-gov-east-1.amazonaws.com:443"));
 }

@@ -190,7 +190,7 @@ fn probes_obey_endpoints_and_proxies() {
     assert_fails(
         &check(sandbox.unset(&["AWS_ENDPOINT_URL"]), "s3:ListBucket=arn:aws:s3:::reports"),
         4,
-        "proxy failed",
+        "the proxy would not open a tunnel",
     );
     assert!(proxy.heads()[0].starts_with("connect reports.s3.eu-west-1.amazonaws.com:443"));
 }
