@@ -5,6 +5,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group};
+use tokio::signal::unix::{SignalKind, signal};
 use xtask::process::{Output, Running};
 
 /// Runs a task with nothing on `PATH`, and checks that it fetched nothing.
@@ -56,8 +57,8 @@ fn lines_are_shown_whole_and_once_while_the_process_runs() {
 }
 
 /// The test starts itself again, to be the process that is interrupted.
-#[test]
-fn ctrl_c_leaves_no_engine_running() {
+#[tokio::test]
+async fn ctrl_c_leaves_no_engine_running() {
     const AS_PARENT: &str = "IAMREADY_TEST_AS_PARENT";
     if std::env::var_os(AS_PARENT).is_some() {
         let stubborn = "trap '' INT; sleep 120 & echo engine $$ $! started; wait";
@@ -65,6 +66,8 @@ fn ctrl_c_leaves_no_engine_running() {
         engine.follow(|line| println!("{line}")).unwrap();
         return;
     }
+    // A background job ignores Ctrl-C, and so do its children. They do not inherit a handler.
+    let _handler = signal(SignalKind::interrupt()).unwrap();
     let mut parent = Command::new(std::env::current_exe().unwrap());
     parent.env(AS_PARENT, "1").args(["ctrl_c_leaves_no_engine_running", "--nocapture"]);
     let mut parent = Running::start(&mut parent).unwrap();
