@@ -31,8 +31,8 @@ pub fn run_all(full: bool) -> Result<()> {
         tools::forward_proxy,
     ];
     installs.iter().try_for_each(|install| install().map(drop))?;
-    step("Checking Rust's format and lints", "about 5 minutes the first time", lint_rust)?;
-    step("Checking the fuzz targets", "about 3 minutes the first time", lint_fuzz_targets)?;
+    step("Checking Rust's format and lints", "about 4 minutes the first time", lint_rust)?;
+    step("Checking the fuzz targets", "under a minute", lint_fuzz_targets)?;
     step("Checking the Python files", "under a minute", lint_python)?;
     step("Checking the Terraform files", "seconds", lint_terraform)?;
     let mut rig = rig()?;

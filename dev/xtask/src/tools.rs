@@ -49,7 +49,7 @@ pub fn cached(
 /// How long a tool takes to install, on two cores and a fast line.
 fn usual_time(name: &str) -> &'static str {
     match name {
-        "pulumi" => "built from source, about 6 minutes",
+        "pulumi" => "built from source, about 7 minutes",
         "pulumi-yaml" | "sdkgen" | "protocheck" => "built from source, up to 2 minutes",
         "terraform-provider-aws" => "a 315 MB download, about a minute",
         "python" | "npm-packages" => "about a minute",

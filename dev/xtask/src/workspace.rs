@@ -69,7 +69,7 @@ pub fn build(name: &str, arguments: &[&str]) -> Result<PathBuf> {
 
 /// Builds `dev/rig`, with the features that the tests use, so that the AWS SDK is built once.
 pub fn rig() -> Result<Command> {
-    let usual = "about 10 minutes the first time, then seconds";
+    let usual = "about 4 minutes the first time, then seconds";
     let rig = step("Building iamready and its test rig", usual, || build("rig", &["--workspace"]));
     Ok(Command::new(rig?))
 }
