@@ -15,7 +15,7 @@ const THREADS_PER_CORE: usize = 3;
 pub fn run_all(full: bool) -> Result<()> {
     needs::for_tests(full)?;
     eprintln!(
-        "The first run takes about half an hour on two cores, and later ones about 5 minutes{}. \
+        "The first run takes about half an hour on two cores, and later ones about 10 minutes{}. \
          Tools go into {}.",
         if full { ", plus the slow tests" } else { "" },
         tools::cache()?.display()
@@ -37,7 +37,7 @@ pub fn run_all(full: bool) -> Result<()> {
     step("Checking the Terraform files", "seconds", lint_terraform)?;
     let mut rig = rig()?;
     step("Checking the generated files", "seconds", || run(rig.args(["codegen", "--check"])))?;
-    let usual = if full { "half an hour or more" } else { "about 5 minutes, 10 the first time" };
+    let usual = if full { "half an hour or more" } else { "about 9 minutes, 12 the first time" };
     step("Building and running the tests", usual, || run_tests(full))
 }
 
