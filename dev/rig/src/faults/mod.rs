@@ -13,6 +13,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
+use xtask::progress::step;
 
 use crate::seeded::for_seeds;
 
@@ -28,7 +29,8 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<()> {
     let Some(seed) = arguments.seed else {
-        let endings = check(0..arguments.runs)?;
+        let title = format!("Judging {} runs", arguments.runs);
+        let endings = step(&title, "about 45 minutes a million", || check(0..arguments.runs))?;
         endings.iter().for_each(|(ending, count)| println!("{count:>8} {ending}"));
         return Ok(());
     };
