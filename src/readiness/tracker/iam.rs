@@ -159,9 +159,11 @@ impl Watch {
             let is_lost = !may_be_absent && self.retry.is_hopeless(now, spec);
             return is_lost.then_some(Cause::NoUsableAnswer(trouble));
         }
+        // Calls that go unanswered are slow to fail, so a single look counts its tries as well.
+        let has_tried = spec.once && self.retry.is_hopeless(now, spec);
         let patience = match is_denied {
-            _ if spec.once && trouble.fault.is_passing() => BUSY_IN_A_LOOK,
-            _ if spec.once && self.retry.is_hopeless(now, spec) => Duration::ZERO,
+            _ if has_tried && trouble.fault.is_passing() => BUSY_IN_A_LOOK,
+            _ if has_tried => Duration::ZERO,
             true => FALLBACK_WHEN_DENIED,
             false => FALLBACK_WHEN_UNREACHED,
         };

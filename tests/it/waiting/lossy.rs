@@ -132,6 +132,34 @@ fn a_single_look_outlasts_a_short_iam_outage_too() {
 }
 
 #[test]
+fn any_two_failed_calls_in_a_row_do_not_give_iam_up() {
+    let pairs = PASSING.flat_map(|first| PASSING.map(move |second| [first, second]));
+    for (kinds, once) in pairs.flat_map(|kinds| [(kinds, true), (kinds, false)]) {
+        let mut scene = scene(0, &trusting_service("lambda"));
+        let mut left = kinds.into_iter();
+        scene.mishap =
+            Box::new(move |action, _| (action == "GetRole").then(|| left.next())?.map(fault));
+        let (report, scene) = scene.wait(&Spec { once, ..spec(json!({"settle": "0s"})) }, 1);
+        assert_eq!(
+            (report.result, scene.count(&["AssumeRole"])),
+            (Ok(Evidence::Configured), 0),
+            "faults {kinds:?}, once: {once}"
+        );
+    }
+}
+
+#[test]
+fn a_single_look_goes_on_without_a_silent_iam_within_twenty_seconds() {
+    let silent = || {
+        let (kind, url) = (Network::Timeout, "https://aws.invalid".to_owned());
+        Mishap::Fail(seconds(8), Fault::Network { kind, url, detail: String::new() })
+    };
+    let scene = failing(scene(0, &trusting_deployer()), "GetRole", 0..99, silent);
+    let (report, _) = scene.wait(&Spec { once: true, ..spec(json!({"settle": "0s"})) }, 1);
+    assert_ends(&report, Ok(Evidence::Assumed), 18.0..20.0);
+}
+
+#[test]
 fn a_fault_that_is_long_over_is_not_blamed() {
     let busy = || refused(503, "ServiceUnavailable");
     let mut deleted = failing(scene(0, &trusting_deployer()), "ListRolePolicies", 0..99, busy);
