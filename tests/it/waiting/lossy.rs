@@ -150,10 +150,7 @@ fn any_two_failed_calls_in_a_row_do_not_give_iam_up() {
 
 #[test]
 fn a_single_look_goes_on_without_a_silent_iam_within_twenty_seconds() {
-    let silent = || {
-        let (kind, url) = (Network::Timeout, "https://aws.invalid".to_owned());
-        Mishap::Fail(seconds(8), Fault::Network { kind, url, detail: String::new() })
-    };
+    let silent = || unreachable(Network::Timeout);
     let scene = failing(scene(0, &trusting_deployer()), "GetRole", 0..99, silent);
     let (report, _) = scene.wait(&Spec { once: true, ..spec(json!({"settle": "0s"})) }, 1);
     assert_ends(&report, Ok(Evidence::Assumed), 18.0..20.0);
