@@ -6,7 +6,7 @@ use futures_util::FutureExt;
 
 use super::environment::{Endpoint, Environment};
 use crate::policy::Partition;
-use crate::readiness::Fault;
+use crate::readiness::CallError;
 use crate::readiness::probe::SERVICES;
 
 pub struct Endpoints {
@@ -73,7 +73,7 @@ impl Endpoints {
     }
 
     /// The URL, with no final slash.
-    pub fn url(&self, service: &str, region: &str) -> Result<String, Fault> {
+    pub fn url(&self, service: &str, region: &str) -> Result<String, CallError> {
         let configured = self.configured.get(service).map(|endpoint| endpoint.url.clone());
         let url = configured.or_else(|| match service {
             "sts" => resolve!(aws_sdk_sts, self, region),
@@ -81,7 +81,7 @@ impl Endpoints {
             _ => self.probed(service, region),
         });
         url.ok_or_else(|| {
-            Fault::Local(format!(
+            CallError::Local(format!(
                 "AWS has no {service} endpoint in {region} for these FIPS and dual-stack settings"
             ))
         })

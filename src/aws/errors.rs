@@ -9,35 +9,35 @@ use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 
 use crate::policy::escape;
-use crate::readiness::{Fault, Meaning};
+use crate::readiness::{CallError, ErrorKind};
 
-pub fn fault<E>(url: &str, error: &SdkError<E, HttpResponse>) -> Fault
+pub fn from_sdk<E>(url: &str, error: &SdkError<E, HttpResponse>) -> CallError
 where
     E: Error + ProvideErrorMetadata + 'static,
 {
-    if let Some(fault) = find::<Fault>(error) {
-        return fault.clone();
+    if let Some(error) = find::<CallError>(error) {
+        return error.clone();
     }
     let Some(status) = error.raw_response().map(|response| response.status().as_u16()) else {
-        return Fault::Local(format!("the request could not be made: {}", chain(error)));
+        return CallError::Local(format!("the request could not be made: {}", chain(error)));
     };
     match error.code() {
-        Some(code) => Fault::Refused {
+        Some(code) => CallError::Refused {
             status,
             code: code.to_owned(),
             message: error.message().unwrap_or_default().to_owned(),
         },
-        None => Fault::not_from_aws(url, status),
+        None => CallError::not_from_aws(url, status),
     }
 }
 
 /// Marks a refusal of the caller's key as passing, unless that is a long-term key or has expired.
-pub fn unless_new(fault: Fault, credentials: &Credentials) -> Fault {
+pub fn unless_new(error: CallError, credentials: &Credentials) -> CallError {
     let may_be_new =
         credentials.session_token().is_some() && !credentials.access_key_id().starts_with("AKIA");
-    match may_be_new && fault.meaning() == Meaning::BadKey && !fault.is_expiry() {
-        true => Fault::UnknownSession(Box::new(fault)),
-        false => fault,
+    match may_be_new && error.kind() == ErrorKind::BadKey && !error.is_expiry() {
+        true => CallError::UnknownSession(Box::new(error)),
+        false => error,
     }
 }
 
@@ -67,19 +67,19 @@ pub fn chain(error: &(dyn Error + 'static)) -> String {
 }
 
 /// AWS repeats parts of a request in some errors: a rejected value, or a signature's whole input.
-pub fn scrub<'a>(mut fault: Fault, secrets: impl IntoIterator<Item = &'a str>) -> Fault {
-    if let Fault::Refused { message, .. } = &mut fault {
+pub fn scrub<'a>(mut error: CallError, secrets: impl IntoIterator<Item = &'a str>) -> CallError {
+    if let CallError::Refused { message, .. } = &mut error {
         for secret in secrets.into_iter().filter(|secret| !secret.is_empty()) {
             *message = message.replace(secret, "[redacted]");
         }
     }
-    fault
+    error
 }
 
 /// [`scrub`] for the credentials that signed the request.
-pub fn scrub_credentials(fault: Fault, credentials: &Credentials) -> Fault {
+pub fn scrub_credentials(error: CallError, credentials: &Credentials) -> CallError {
     scrub(
-        fault,
+        error,
         [
             credentials.access_key_id(),
             credentials.secret_access_key(),

@@ -8,11 +8,11 @@ use aws_sdk_iam::types::{
 };
 use percent_encoding::percent_decode_str;
 
-use super::errors::fault;
+use super::errors::from_sdk;
 use super::{Route, client};
 use crate::policy::{Key, Partition};
 use crate::readiness::{
-    Decision, Fault, InstanceProfile, Page, PolicyVersion, Role, Ruling, Simulation,
+    CallError, Decision, InstanceProfile, Page, PolicyVersion, Role, Ruling, Simulation,
 };
 
 pub struct Iam {
@@ -21,7 +21,7 @@ pub struct Iam {
 }
 
 impl Iam {
-    pub fn new(route: &Route, region: &str, caller: Credentials) -> Result<Self, Fault> {
+    pub fn new(route: &Route, region: &str, caller: Credentials) -> Result<Self, CallError> {
         let url = route.endpoints.url("iam", region)?;
         // Given a URL, the SDK would sign for the caller's region, which IAM rejects.
         let client = client!(
@@ -34,14 +34,14 @@ impl Iam {
         Ok(Self { client, url })
     }
 
-    pub async fn role(self, name: &str) -> Result<Role, Fault> {
+    pub async fn role(self, name: &str) -> Result<Role, CallError> {
         let output = self
             .client
             .get_role()
             .role_name(name)
             .send()
             .await
-            .map_err(|e| fault(&self.url, &e))?;
+            .map_err(|e| from_sdk(&self.url, &e))?;
         let role = self.required(
             output.role.filter(|role| !role.arn.is_empty() && !role.role_id.is_empty()),
             "role",
@@ -67,9 +67,9 @@ impl Iam {
         self,
         role: &str,
         marker: Option<String>,
-    ) -> Result<Page<String>, Fault> {
+    ) -> Result<Page<String>, CallError> {
         let request = self.client.list_attached_role_policies().role_name(role).set_marker(marker);
-        let output = request.send().await.map_err(|e| fault(&self.url, &e))?;
+        let output = request.send().await.map_err(|e| from_sdk(&self.url, &e))?;
         let arns =
             output.attached_policies.into_iter().flatten().filter_map(|policy| policy.policy_arn);
         self.page(arns.collect(), output.is_truncated, output.marker)
@@ -79,25 +79,27 @@ impl Iam {
         self,
         role: &str,
         marker: Option<String>,
-    ) -> Result<Page<String>, Fault> {
+    ) -> Result<Page<String>, CallError> {
         let request = self.client.list_role_policies().role_name(role).set_marker(marker);
-        let output = request.send().await.map_err(|e| fault(&self.url, &e))?;
+        let output = request.send().await.map_err(|e| from_sdk(&self.url, &e))?;
         self.page(output.policy_names, output.is_truncated, output.marker)
     }
 
-    pub async fn inline_document(self, role: &str, policy: &str) -> Result<String, Fault> {
+    pub async fn inline_document(self, role: &str, policy: &str) -> Result<String, CallError> {
         let request = self.client.get_role_policy().role_name(role).policy_name(policy);
-        self.document(Some(request.send().await.map_err(|e| fault(&self.url, &e))?.policy_document))
+        self.document(Some(
+            request.send().await.map_err(|e| from_sdk(&self.url, &e))?.policy_document,
+        ))
     }
 
-    pub async fn default_version(self, policy_arn: &str) -> Result<PolicyVersion, Fault> {
+    pub async fn default_version(self, policy_arn: &str) -> Result<PolicyVersion, CallError> {
         let output = self
             .client
             .get_policy()
             .policy_arn(policy_arn)
             .send()
             .await
-            .map_err(|e| fault(&self.url, &e))?;
+            .map_err(|e| from_sdk(&self.url, &e))?;
         let version = output.policy.and_then(|policy| {
             let policy_id = policy.policy_id.unwrap_or_default();
             Some(PolicyVersion { policy_id, version_id: policy.default_version_id? })
@@ -105,15 +107,19 @@ impl Iam {
         self.required(version, "default version")
     }
 
-    pub async fn version_document(self, policy_arn: &str, version: &str) -> Result<String, Fault> {
+    pub async fn version_document(
+        self,
+        policy_arn: &str,
+        version: &str,
+    ) -> Result<String, CallError> {
         let request = self.client.get_policy_version().policy_arn(policy_arn).version_id(version);
-        let output = request.send().await.map_err(|e| fault(&self.url, &e))?;
+        let output = request.send().await.map_err(|e| from_sdk(&self.url, &e))?;
         self.document(output.policy_version.and_then(|version| version.document))
     }
 
-    pub async fn instance_profile(self, name: &str) -> Result<InstanceProfile, Fault> {
+    pub async fn instance_profile(self, name: &str) -> Result<InstanceProfile, CallError> {
         let request = self.client.get_instance_profile().instance_profile_name(name);
-        let output = request.send().await.map_err(|e| fault(&self.url, &e))?;
+        let output = request.send().await.map_err(|e| from_sdk(&self.url, &e))?;
         let profile = self.required(
             output.instance_profile.filter(|profile| !profile.arn.is_empty()),
             "instance profile",
@@ -124,10 +130,10 @@ impl Iam {
         })
     }
 
-    pub async fn client_ids(self, provider_arn: &str) -> Result<Vec<String>, Fault> {
+    pub async fn client_ids(self, provider_arn: &str) -> Result<Vec<String>, CallError> {
         let request =
             self.client.get_open_id_connect_provider().open_id_connect_provider_arn(provider_arn);
-        let output = request.send().await.map_err(|e| fault(&self.url, &e))?;
+        let output = request.send().await.map_err(|e| from_sdk(&self.url, &e))?;
         self.required(output.url, "identity provider")?;
         Ok(output.client_id_list.unwrap_or_default())
     }
@@ -136,7 +142,7 @@ impl Iam {
         self,
         simulation: &Simulation<'_>,
         marker: Option<String>,
-    ) -> Result<Page<Ruling>, Fault> {
+    ) -> Result<Page<Ruling>, CallError> {
         let request = self
             .client
             .simulate_principal_policy()
@@ -149,7 +155,7 @@ impl Iam {
             )
             .set_context_entries(Some(simulation.context.entries().map(context_entry).collect()))
             .set_marker(marker);
-        let output = request.send().await.map_err(|e| fault(&self.url, &e))?;
+        let output = request.send().await.map_err(|e| from_sdk(&self.url, &e))?;
         let rulings: Option<Vec<Vec<Ruling>>> =
             output.evaluation_results().iter().map(rulings).collect();
         self.page(
@@ -160,7 +166,7 @@ impl Iam {
     }
 
     /// IAM percent-encodes documents, and the SDK does not undo that. A `+` stays a `+`.
-    fn document(&self, encoded: Option<String>) -> Result<String, Fault> {
+    fn document(&self, encoded: Option<String>) -> Result<String, CallError> {
         let decoded = encoded
             .and_then(|text| Some(percent_decode_str(&text).decode_utf8().ok()?.into_owned()));
         self.required(decoded.filter(|text| !text.is_empty()), "policy document")
@@ -171,14 +177,14 @@ impl Iam {
         items: Vec<T>,
         is_truncated: bool,
         marker: Option<String>,
-    ) -> Result<Page<T>, Fault> {
+    ) -> Result<Page<T>, CallError> {
         let marker =
             is_truncated.then(|| self.required(marker, "marker for its next page")).transpose()?;
         Ok(Page { items, marker })
     }
 
-    fn required<T>(&self, field: Option<T>, name: &str) -> Result<T, Fault> {
-        field.ok_or_else(|| Fault::malformed(&self.url, format!("it holds no {name}")))
+    fn required<T>(&self, field: Option<T>, name: &str) -> Result<T, CallError> {
+        field.ok_or_else(|| CallError::malformed(&self.url, format!("it holds no {name}")))
     }
 }
 

@@ -23,7 +23,7 @@ use self::http::Http;
 use crate::policy::Partition;
 use crate::readiness::probe::{Answer, Request};
 use crate::readiness::{
-    Caller, Cloud, Fault, Home, InstanceProfile, Page, PolicyVersion, Role, Ruling, Session,
+    CallError, Caller, Cloud, Config, InstanceProfile, Page, PolicyVersion, Role, Ruling, Session,
     Settings, Simulation, Trial,
 };
 
@@ -42,7 +42,7 @@ pub fn connect(
             region => region,
         };
         let is_configured = |service| route.endpoints.is_configured(service);
-        let home = Home {
+        let config = Config {
             region_is_fallback: region.is_none(),
             region: region.unwrap_or_else(|| partition.iam_region.to_owned()),
             sts_is_fixed: route.endpoints.is_fixed("sts"),
@@ -59,7 +59,7 @@ pub fn connect(
                 .any(|role| !role.transitive_tag_keys.is_empty()),
             allowed_accounts: settings.allowed_account_ids.clone(),
         };
-        Ok(Box::new(Aws { home, route, identity }) as Box<dyn Cloud>)
+        Ok(Box::new(Aws { config, route, identity }) as Box<dyn Cloud>)
     }
     .boxed()
 }
@@ -71,31 +71,31 @@ struct Route {
 }
 
 struct Aws {
-    home: Home,
+    config: Config,
     route: Route,
     identity: Identity,
 }
 
 impl Aws {
     /// Makes a call with the caller's credentials, and drops them if AWS says they have expired.
-    async fn as_caller<T, F>(&self, call: impl FnOnce(Credentials) -> F) -> Result<T, Fault>
+    async fn as_caller<T, F>(&self, call: impl FnOnce(Credentials) -> F) -> Result<T, CallError>
     where
-        F: Future<Output = Result<T, Fault>>,
+        F: Future<Output = Result<T, CallError>>,
     {
         let result =
-            signed(self.identity.credentials(&self.route, &self.home.region).await?, call).await;
-        if result.as_ref().is_err_and(Fault::is_expiry) {
+            signed(self.identity.credentials(&self.route, &self.config.region).await?, call).await;
+        if result.as_ref().is_err_and(CallError::is_expiry) {
             self.identity.forget().await;
         }
         result
     }
 
-    async fn iam<T, F>(&self, call: impl FnOnce(iam::Iam) -> F) -> Result<T, Fault>
+    async fn iam<T, F>(&self, call: impl FnOnce(iam::Iam) -> F) -> Result<T, CallError>
     where
-        F: Future<Output = Result<T, Fault>>,
+        F: Future<Output = Result<T, CallError>>,
     {
         self.as_caller(|caller| async {
-            call(iam::Iam::new(&self.route, &self.home.region, caller)?).await
+            call(iam::Iam::new(&self.route, &self.config.region, caller)?).await
         })
         .await
     }
@@ -105,28 +105,28 @@ impl Aws {
 async fn signed<T, F>(
     credentials: Credentials,
     call: impl FnOnce(Credentials) -> F,
-) -> Result<T, Fault>
+) -> Result<T, CallError>
 where
-    F: Future<Output = Result<T, Fault>>,
+    F: Future<Output = Result<T, CallError>>,
 {
-    call(credentials.clone()).await.map_err(|fault| errors::scrub_credentials(fault, &credentials))
+    call(credentials.clone()).await.map_err(|error| errors::scrub_credentials(error, &credentials))
 }
 
 /// [`signed`], for the first use of credentials that may have been issued a moment ago.
 async fn signed_by_new<T, F>(
     credentials: Credentials,
     call: impl FnOnce(Credentials) -> F,
-) -> Result<T, Fault>
+) -> Result<T, CallError>
 where
-    F: Future<Output = Result<T, Fault>>,
+    F: Future<Output = Result<T, CallError>>,
 {
-    signed(credentials.clone(), call).await.map_err(|fault| errors::unless_new(fault, &credentials))
+    signed(credentials.clone(), call).await.map_err(|error| errors::unless_new(error, &credentials))
 }
 
 #[async_trait]
 impl Cloud for Aws {
-    fn home(&self) -> &Home {
-        &self.home
+    fn config(&self) -> &Config {
+        &self.config
     }
 
     fn now(&self) -> jiff::Timestamp {
@@ -134,10 +134,10 @@ impl Cloud for Aws {
     }
 
     fn endpoint(&self, service: &str, region: &str) -> String {
-        self.route.endpoints.url(service, region).unwrap_or_else(|fault| fault.to_string())
+        self.route.endpoints.url(service, region).unwrap_or_else(|error| error.to_string())
     }
 
-    async fn identify(&self, region: &str, session: Option<&Session>) -> Result<Caller, Fault> {
+    async fn identify(&self, region: &str, session: Option<&Session>) -> Result<Caller, CallError> {
         let identify = |credentials| sts::identify(&self.route, region, credentials);
         match session {
             Some(session) => signed(sts::credentials_of(session), identify).await,
@@ -145,7 +145,7 @@ impl Cloud for Aws {
         }
     }
 
-    async fn assume(&self, region: &str, trial: Trial<'_>) -> Result<Session, Fault> {
+    async fn assume(&self, region: &str, trial: Trial<'_>) -> Result<Session, CallError> {
         self.as_caller(|caller| sts::try_role(&self.route, region, caller, trial)).await
     }
 
@@ -154,20 +154,20 @@ impl Cloud for Aws {
         region: &str,
         session: Option<&Session>,
         request: &Request,
-    ) -> Result<Answer, Fault> {
+    ) -> Result<Answer, CallError> {
         let send = |credentials| probe::send(&self.route, region, credentials, request);
         let Some(session) = session else {
             // As a fault, an expiry makes the caller's credentials load afresh.
             let unless_expired = async |caller| {
                 let answer = send(caller).await?;
-                answer.refusal().filter(Fault::is_expiry).map_or(Ok(answer), Err)
+                answer.refusal().filter(CallError::is_expiry).map_or(Ok(answer), Err)
             };
             return self.as_caller(unless_expired).await;
         };
         send(sts::credentials_of(session)).await
     }
 
-    async fn role(&self, name: &str) -> Result<Role, Fault> {
+    async fn role(&self, name: &str) -> Result<Role, CallError> {
         self.iam(|iam| iam.role(name)).await
     }
 
@@ -175,7 +175,7 @@ impl Cloud for Aws {
         &self,
         role: &str,
         marker: Option<String>,
-    ) -> Result<Page<String>, Fault> {
+    ) -> Result<Page<String>, CallError> {
         self.iam(|iam| iam.attached_policies(role, marker)).await
     }
 
@@ -183,27 +183,27 @@ impl Cloud for Aws {
         &self,
         role: &str,
         marker: Option<String>,
-    ) -> Result<Page<String>, Fault> {
+    ) -> Result<Page<String>, CallError> {
         self.iam(|iam| iam.inline_policies(role, marker)).await
     }
 
-    async fn inline_document(&self, role: &str, policy: &str) -> Result<String, Fault> {
+    async fn inline_document(&self, role: &str, policy: &str) -> Result<String, CallError> {
         self.iam(|iam| iam.inline_document(role, policy)).await
     }
 
-    async fn default_version(&self, policy_arn: &str) -> Result<PolicyVersion, Fault> {
+    async fn default_version(&self, policy_arn: &str) -> Result<PolicyVersion, CallError> {
         self.iam(|iam| iam.default_version(policy_arn)).await
     }
 
-    async fn version_document(&self, policy_arn: &str, version: &str) -> Result<String, Fault> {
+    async fn version_document(&self, policy_arn: &str, version: &str) -> Result<String, CallError> {
         self.iam(|iam| iam.version_document(policy_arn, version)).await
     }
 
-    async fn instance_profile(&self, name: &str) -> Result<InstanceProfile, Fault> {
+    async fn instance_profile(&self, name: &str) -> Result<InstanceProfile, CallError> {
         self.iam(|iam| iam.instance_profile(name)).await
     }
 
-    async fn client_ids(&self, provider_arn: &str) -> Result<Vec<String>, Fault> {
+    async fn client_ids(&self, provider_arn: &str) -> Result<Vec<String>, CallError> {
         self.iam(|iam| iam.client_ids(provider_arn)).await
     }
 
@@ -211,7 +211,7 @@ impl Cloud for Aws {
         &self,
         simulation: &Simulation<'_>,
         marker: Option<String>,
-    ) -> Result<Page<Ruling>, Fault> {
+    ) -> Result<Page<Ruling>, CallError> {
         self.iam(|iam| iam.simulate(simulation, marker)).await
     }
 }

@@ -11,7 +11,7 @@ use aws_smithy_xml::decode::{Document, try_data};
 
 use super::Route;
 use super::errors::scrub_credentials;
-use crate::readiness::Fault;
+use crate::readiness::CallError;
 use crate::readiness::probe::{Answer, Request};
 
 type Error = Box<dyn std::error::Error + Send + Sync>;
@@ -21,7 +21,7 @@ pub async fn send(
     region: &str,
     credentials: Credentials,
     request: &Request,
-) -> Result<Answer, Fault> {
+) -> Result<Answer, CallError> {
     let name = request.service.name;
     let base = route.endpoints.url(name, region)?;
     let url = match &request.bucket {
@@ -37,11 +37,13 @@ pub async fn send(
         None => format!("{base}{}", request.path),
     };
     let signed = signed(&url, region, credentials.clone(), request)
-        .map_err(|error| Fault::Local(format!("the probe could not be signed: {error}")))?;
+        .map_err(|error| CallError::Local(format!("the probe could not be signed: {error}")))?;
     let mut answer = outline(&route.http.send(signed).await?);
     if let Some((code, message)) = answer.error.take()
-        && let Fault::Refused { code, message, .. } =
-            scrub_credentials(Fault::Refused { status: answer.status, code, message }, &credentials)
+        && let CallError::Refused { code, message, .. } = scrub_credentials(
+            CallError::Refused { status: answer.status, code, message },
+            &credentials,
+        )
     {
         answer.error = Some((code, message));
     }

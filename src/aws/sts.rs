@@ -5,9 +5,9 @@ use std::time::{Duration, SystemTime};
 use aws_credential_types::Credentials;
 use aws_sdk_sts::types::Tag;
 
-use super::errors::fault;
+use super::errors::from_sdk;
 use super::{Route, client};
-use crate::readiness::{AssumeRole, Caller, Fault, Secret, Session, Spec, Trial, WebIdentity};
+use crate::readiness::{AssumeRole, CallError, Caller, Secret, Session, Spec, Trial, WebIdentity};
 
 const PROVIDER_NAME: &str = "iamready";
 /// The shortest session that STS issues, which every role allows.
@@ -17,15 +17,15 @@ pub async fn identify(
     route: &Route,
     region: &str,
     credentials: Credentials,
-) -> Result<Caller, Fault> {
+) -> Result<Caller, CallError> {
     let url = route.endpoints.url("sts", region)?;
     let sts = client!(aws_sdk_sts, route, &url, region, Some(credentials));
-    let output = sts.get_caller_identity().send().await.map_err(|error| fault(&url, &error))?;
+    let output = sts.get_caller_identity().send().await.map_err(|error| from_sdk(&url, &error))?;
     match (output.arn, output.account, output.user_id) {
         (Some(arn), Some(account), Some(user_id)) if crate::policy::is_account_id(&account) => {
             Ok(Caller { arn, account, user_id })
         }
-        _ => Err(Fault::malformed(url, "it names no caller")),
+        _ => Err(CallError::malformed(url, "it names no caller")),
     }
 }
 
@@ -34,7 +34,7 @@ pub async fn try_role(
     region: &str,
     caller: Credentials,
     trial: Trial<'_>,
-) -> Result<Session, Fault> {
+) -> Result<Session, CallError> {
     let request = AssumeRole {
         role_arn: trial.role_arn.to_owned(),
         session_name: Some(trial.session_name.to_owned()),
@@ -58,7 +58,7 @@ pub async fn assume(
     region: &str,
     caller: Credentials,
     role: &AssumeRole,
-) -> Result<(Credentials, String), Fault> {
+) -> Result<(Credentials, String), CallError> {
     let url = route.endpoints.url("sts", region)?;
     let tags: Vec<Tag> = role
         .tags
@@ -80,14 +80,15 @@ pub async fn assume(
     let output = request
         .send()
         .await
-        .map_err(|error| without(fault(&url, &error), role.external_id.as_ref()))?;
+        .map_err(|error| without(from_sdk(&url, &error), role.external_id.as_ref()))?;
     let credentials = issued(&url, output.credentials)?;
     let role_id = output
         .assumed_role_user
         .and_then(|user| Some(user.assumed_role_id.split_once(':')?.0.to_owned()));
     Ok((
         credentials,
-        role_id.ok_or_else(|| Fault::malformed(url, "it does not say which role was assumed"))?,
+        role_id
+            .ok_or_else(|| CallError::malformed(url, "it does not say which role was assumed"))?,
     ))
 }
 
@@ -96,7 +97,7 @@ pub async fn assume_with_token(
     region: &str,
     role: &WebIdentity,
     token: &Secret,
-) -> Result<Credentials, Fault> {
+) -> Result<Credentials, CallError> {
     let url = route.endpoints.url("sts", region)?;
     let request = client!(aws_sdk_sts, route, &url, region, None::<Credentials>)
         .assume_role_with_web_identity()
@@ -109,7 +110,7 @@ pub async fn assume_with_token(
         request
             .send()
             .await
-            .map_err(|error| without(fault(&url, &error), Some(token)))?
+            .map_err(|error| without(from_sdk(&url, &error), Some(token)))?
             .credentials,
     )
 }
@@ -128,13 +129,13 @@ pub fn credentials_of(session: &Session) -> Credentials {
 fn issued(
     url: &str,
     credentials: Option<aws_sdk_sts::types::Credentials>,
-) -> Result<Credentials, Fault> {
+) -> Result<Credentials, CallError> {
     let whole = credentials.filter(|c| {
         [&c.access_key_id, &c.secret_access_key, &c.session_token]
             .iter()
             .all(|part| !part.is_empty())
     });
-    let c = whole.ok_or_else(|| Fault::malformed(url, "it holds no credentials"))?;
+    let c = whole.ok_or_else(|| CallError::malformed(url, "it holds no credentials"))?;
     Ok(Credentials::new(
         c.access_key_id,
         c.secret_access_key,
@@ -148,6 +149,6 @@ fn seconds(duration: Option<Duration>) -> Option<i32> {
     duration.map(|duration| duration.as_secs().try_into().unwrap_or(i32::MAX))
 }
 
-fn without(fault: Fault, secret: Option<&Secret>) -> Fault {
-    super::errors::scrub(fault, secret.map(Secret::expose))
+fn without(error: CallError, secret: Option<&Secret>) -> CallError {
+    super::errors::scrub(error, secret.map(Secret::expose))
 }

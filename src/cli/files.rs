@@ -37,8 +37,9 @@ pub async fn in_time<T: Send + 'static>(
 pub fn read_policy(path: &Path, attribute: Input) -> Result<String, Failure> {
     // The AWS CLI wants this prefix on a file's name, so fingers add it.
     let path = path.to_str().and_then(|path| path.strip_prefix("file://")).map_or(path, Path::new);
-    let text = read(path)
-        .and_then(|text| Document::parse(&text).map(|_| text).map_err(|flaw| flaw.to_string()));
+    let text = read(path).and_then(|text| {
+        Document::parse(&text).map(|_| text).map_err(|parse_error| parse_error.to_string())
+    });
     text.map_err(|why| {
         let name = path.to_string_lossy();
         // Inline JSON in place of a file's name may hold an external id, and a token is a secret.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::Flaw;
+use super::ParseError;
 
 const MAX_ARN_BYTES: usize = 2048;
 
@@ -43,7 +43,7 @@ pub struct IamArn {
 
 impl IamArn {
     /// `kind` is the word before the path, such as `role`. The error says what is wrong with it.
-    pub fn parse(text: &str, kind: &'static str) -> Result<Self, Flaw> {
+    pub fn parse(text: &str, kind: &'static str) -> Result<Self, ParseError> {
         let shape = || format!("it must look like `arn:aws:iam::123456789012:{kind}/NAME`");
         if text.trim() != text {
             return Err("it has white space around it".into());
@@ -61,7 +61,7 @@ impl IamArn {
         let mut words = arn.partition.split('-');
         let is_word = |word: &str| !word.is_empty() && word.bytes().all(|b| b.is_ascii_lowercase());
         if words.next() != Some("aws") || !words.all(is_word) {
-            return Err(Flaw::about(arn.partition, "is not a partition"));
+            return Err(ParseError::about(arn.partition, "is not a partition"));
         }
         if !(is_account_id(arn.account) || kind == "policy" && arn.account == "aws") {
             return Err("its account must be 12 digits".into());

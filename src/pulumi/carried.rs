@@ -24,7 +24,7 @@ pub enum Origin {
     Provider(String),
 }
 
-pub struct Parcel {
+pub struct CarriedSettings {
     pub origin: Origin,
     /// With Pulumi's names and marks.
     pub settings: Object,
@@ -58,7 +58,7 @@ impl fmt::Display for Origin {
     }
 }
 
-impl Parcel {
+impl CarriedSettings {
     pub fn add_to(self, inputs: &mut Object) {
         let origin = match self.origin {
             Origin::Stack => STACK.to_owned(),
@@ -75,7 +75,11 @@ impl Parcel {
 }
 
 impl Carried {
-    pub fn keep(&self, Parcel { origin, settings }: Parcel, start: impl FnOnce() -> Provider) {
+    pub fn keep(
+        &self,
+        CarriedSettings { origin, settings }: CarriedSettings,
+        start: impl FnOnce() -> Provider,
+    ) {
         let mut kept = self.lock();
         if kept.get(&origin).is_none_or(|(known, _)| *known != settings) {
             kept.insert(origin, (settings, Arc::new(start())));

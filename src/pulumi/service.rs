@@ -6,7 +6,7 @@ use std::time::Duration;
 use prost_types::Struct;
 use tonic::{Request, Response, Status};
 
-use super::carried::{Carried, Origin, Parcel};
+use super::carried::{Carried, CarriedSettings, Origin};
 use super::engine::{Engine, inert};
 use super::marks::references_as_ids;
 use super::proto::diff_reply::Changes;
@@ -74,10 +74,10 @@ impl proto::resource_provider_server::ResourceProvider for Service {
             }
             // Settings come here without their secret marks, so no refusal may show or point at one.
             inputs.secrets = inputs.values.keys().cloned().collect();
-            let problems = resource::validate_settings(&inputs, Spelling::Pulumi);
-            let problems =
-                problems.into_iter().map(|problem| Failure { attribute: None, ..problem });
-            Ok(checked(SETTINGS, &inputs, news, problems.collect()))
+            let failures = resource::validate_settings(&inputs, Spelling::Pulumi);
+            let failures =
+                failures.into_iter().map(|failure| Failure { attribute: None, ..failure });
+            Ok(checked(SETTINGS, &inputs, news, failures.collect()))
         })
         .await
     }
@@ -111,12 +111,12 @@ impl proto::resource_provider_server::ResourceProvider for Service {
         reply(async {
             let news = codec::from_struct(&news).into_iter();
             let mut news = news.map(|(key, value)| (key, references_as_ids(value))).collect();
-            let mut problems =
-                Parcel::take_from(&mut news).map_or(Vec::new(), |parcel| self.keep(parcel));
+            let mut failures = CarriedSettings::take_from(&mut news)
+                .map_or(Vec::new(), |carried| self.keep(carried));
             let news = codec::to_struct(news);
             let inputs = gate(&news);
-            problems.extend(self.provider_for(&news)?.validate(&inputs, None));
-            Ok(checked(GATE, &inputs, news, problems))
+            failures.extend(self.provider_for(&news)?.validate(&inputs, None));
+            Ok(checked(GATE, &inputs, news, failures))
         })
         .await
     }
@@ -204,17 +204,17 @@ impl Service {
     }
 
     /// Keeps the settings that a `ReadyRole` sent with its gate, and gives what is wrong with them.
-    fn keep(&self, parcel: Parcel) -> Vec<Failure> {
-        let (settings, _) = settings(&codec::to_struct(parcel.settings.clone()));
-        let problems = resource::validate_settings(&settings, Spelling::Pulumi);
-        let note = parcel.origin.note();
-        self.carried.keep(parcel, || self.provider.carried_over(settings));
-        let of_origin = |problem: Failure| Failure {
+    fn keep(&self, carried: CarriedSettings) -> Vec<Failure> {
+        let (settings, _) = settings(&codec::to_struct(carried.settings.clone()));
+        let failures = resource::validate_settings(&settings, Spelling::Pulumi);
+        let note = carried.origin.note();
+        self.carried.keep(carried, || self.provider.carried_over(settings));
+        let of_origin = |failure: Failure| Failure {
             attribute: None,
-            detail: format!("{} {note}", problem.detail),
-            ..problem
+            detail: format!("{} {note}", failure.detail),
+            ..failure
         };
-        problems.into_iter().map(of_origin).collect()
+        failures.into_iter().map(of_origin).collect()
     }
 
     fn provider_for(&self, news: &Struct) -> Result<Arc<Provider>, Status> {
@@ -330,7 +330,7 @@ fn checked(
     table: &[Attribute],
     inputs: &Inputs,
     mut news: Struct,
-    problems: Vec<Failure>,
+    failures: Vec<Failure>,
 ) -> CheckReply {
     // The engine would print a whole document, and any external id in it.
     let is_document = |attribute: &Attribute| {
@@ -339,13 +339,13 @@ fn checked(
             Kind::Document | Kind::Documents | Kind::Resource(_) | Kind::Resources(_)
         )
     };
-    let refusal = |problem: Failure| proto::Refusal {
-        property: resource::pointable(&problem)
+    let refusal = |failure: Failure| proto::Refusal {
+        property: resource::pointable(&failure)
             .filter(|attribute| !is_document(attribute))
             .map(|attribute| codec::name(attribute.name))
             .unwrap_or_default(),
-        reason: inert(&format!("{}: {}", problem.summary, problem.detail)),
+        reason: inert(&format!("{}: {}", failure.summary, failure.detail)),
     };
     codec::conceal_sensitive(table, inputs, &mut news);
-    CheckReply { inputs: Some(news), failures: problems.into_iter().map(refusal).collect() }
+    CheckReply { inputs: Some(news), failures: failures.into_iter().map(refusal).collect() }
 }

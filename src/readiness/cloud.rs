@@ -9,53 +9,53 @@ use futures_util::future::BoxFuture;
 use jiff::Timestamp;
 
 use super::probe::{Answer, Request};
-use super::{Fault, Secret, Settings};
+use super::{CallError, Secret, Settings};
 use crate::policy::{Arn, Context, Key, Partition};
 
 /// One method per AWS call. An implementation neither retries nor interprets a refusal, and
 /// opens a new connection for every STS call, probe and KMS lookup.
 #[async_trait]
 pub trait Cloud: Send + Sync {
-    fn home(&self) -> &Home;
+    fn config(&self) -> &Config;
     /// The time of day, which tells how old a role is.
     fn now(&self) -> Timestamp;
     /// Where calls to `service` in `region` go, for messages.
     fn endpoint(&self, service: &str, region: &str) -> String;
 
     /// `GetCallerIdentity`, as `session` or else as the caller.
-    async fn identify(&self, region: &str, session: Option<&Session>) -> Result<Caller, Fault>;
+    async fn identify(&self, region: &str, session: Option<&Session>) -> Result<Caller, CallError>;
     /// `AssumeRole`, for 900 s.
-    async fn assume(&self, region: &str, trial: Trial<'_>) -> Result<Session, Fault>;
+    async fn assume(&self, region: &str, trial: Trial<'_>) -> Result<Session, CallError>;
     /// Signed by `session`, or else by the caller. What an HTTP answer means is up to the sender.
     async fn send(
         &self,
         region: &str,
         session: Option<&Session>,
         request: &Request,
-    ) -> Result<Answer, Fault>;
+    ) -> Result<Answer, CallError>;
 
-    async fn role(&self, name: &str) -> Result<Role, Fault>;
+    async fn role(&self, name: &str) -> Result<Role, CallError>;
     async fn attached_policies(
         &self,
         role: &str,
         marker: Option<String>,
-    ) -> Result<Page<String>, Fault>;
+    ) -> Result<Page<String>, CallError>;
     async fn inline_policies(
         &self,
         role: &str,
         marker: Option<String>,
-    ) -> Result<Page<String>, Fault>;
-    async fn inline_document(&self, role: &str, policy: &str) -> Result<String, Fault>;
-    async fn default_version(&self, policy_arn: &str) -> Result<PolicyVersion, Fault>;
-    async fn version_document(&self, policy_arn: &str, version: &str) -> Result<String, Fault>;
-    async fn instance_profile(&self, name: &str) -> Result<InstanceProfile, Fault>;
+    ) -> Result<Page<String>, CallError>;
+    async fn inline_document(&self, role: &str, policy: &str) -> Result<String, CallError>;
+    async fn default_version(&self, policy_arn: &str) -> Result<PolicyVersion, CallError>;
+    async fn version_document(&self, policy_arn: &str, version: &str) -> Result<String, CallError>;
+    async fn instance_profile(&self, name: &str) -> Result<InstanceProfile, CallError>;
     /// `GetOpenIDConnectProvider`, reduced to the provider's client ids.
-    async fn client_ids(&self, provider_arn: &str) -> Result<Vec<String>, Fault>;
+    async fn client_ids(&self, provider_arn: &str) -> Result<Vec<String>, CallError>;
     async fn simulate(
         &self,
         simulation: &Simulation<'_>,
         marker: Option<String>,
-    ) -> Result<Page<Ruling>, Fault>;
+    ) -> Result<Page<Ruling>, CallError>;
 }
 
 /// Reads the environment and the AWS files, and makes a [`Cloud`]. The partition supplies the
@@ -65,7 +65,7 @@ pub type Connect =
 
 /// What the settings and the environment came to.
 #[derive(Clone, Debug, Default)]
-pub struct Home {
+pub struct Config {
     pub region: String,
     /// No region was set anywhere, so `region` is the partition's IAM region.
     pub region_is_fallback: bool,

@@ -4,15 +4,20 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::probe::Probe;
-use super::{Caller, Check, Evidence, Home, Judgement, Queued, Run, RunState, Trouble};
+use super::{
+    Caller, Check, Config, Evidence, Judgement, Queued, RepeatedError, Snapshot, StreakState,
+    StreakStatus,
+};
 
 #[derive(Clone, Debug)]
 pub struct Ending {
-    pub result: Result<Evidence, Cause>,
+    pub result: Result<Evidence, NotReady>,
     /// As IAM has it, when the user gave a bare name.
     pub role_arn: String,
     pub caller: Option<Caller>,
-    pub home: Home,
+    pub config: Config,
+    /// What the last round showed of the role under that name.
+    pub snapshot: Option<Snapshot>,
     /// What follows from the last round, if there was one.
     pub judgement: Option<Judgement>,
     pub no_iam: Option<NoIam>,
@@ -21,7 +26,7 @@ pub struct Ending {
     /// Why KMS was not asked, where no trial was made either.
     pub no_kms: Option<NoKms>,
     /// The runs that had begun, and on which the gate depended in the end.
-    pub runs: Vec<Run>,
+    pub streaks: Vec<StreakStatus>,
     /// The role id for which STS last issued credentials.
     pub issued_id: Option<String>,
     /// Each service that was asked, with its URL.
@@ -31,7 +36,7 @@ pub struct Ending {
 
 /// Why a gate did not open.
 #[derive(Clone, Debug)]
-pub enum Cause {
+pub enum NotReady {
     /// `regions` names a region that the configured STS endpoint does not serve.
     OneStsEndpoint,
     OtherPartition {
@@ -44,11 +49,11 @@ pub enum Cause {
     /// A trial is needed, and the caller is a root or federated user.
     CallerCannotAssume,
     /// IAM refuses a root or federated user, who can make no trial in its place.
-    NeitherIamNorTrial(Trouble),
+    NeitherIamNorTrial(RepeatedError),
     /// From IAM, or about the caller.
-    NoUsableAnswer(Trouble),
+    NoUsableAnswer(RepeatedError),
     /// A run that is required has failed, or cannot be believed.
-    RunUnanswered,
+    StreakUnanswered,
     /// The time ran out before this service, at this URL, had answered at all.
     Silence {
         service: &'static str,
@@ -83,7 +88,7 @@ pub enum NoIam {
     /// IAM's reads see only the caller's account, where a role of the same name is another role.
     OtherAccount,
     /// It is still tried now and then: a role under a path is denied until it exists.
-    GivenUp(Trouble),
+    GivenUp(RepeatedError),
 }
 
 /// Why the arrival check is not made.
@@ -98,7 +103,7 @@ pub enum NoKms {
 
 /// What a gate is doing while it waits.
 pub enum Activity<'a> {
-    Retrying(&'a Trouble),
+    Retrying(&'a RepeatedError),
     LookingUpTheCaller,
     ReadingIam,
     /// The first check that is not met.
@@ -116,14 +121,14 @@ impl Ending {
     /// The regions where STS or KMS confirmed the role.
     pub fn arrived_in(&self) -> BTreeSet<&str> {
         let is_short = |region: &str| {
-            let mut runs = self.runs.iter().filter(|run| *run.region == *region);
-            runs.any(|run| !matches!(run.state, RunState::Confirmed))
+            let mut streaks = self.streaks.iter().filter(|run| *run.region == *region);
+            streaks.any(|run| !matches!(run.state, StreakState::Confirmed))
         };
-        self.runs.iter().map(|run| &*run.region).filter(|region| !is_short(region)).collect()
+        self.streaks.iter().map(|run| &*run.region).filter(|region| !is_short(region)).collect()
     }
 }
 
-impl Cause {
+impl NotReady {
     pub fn kind(&self) -> FailureKind {
         match self {
             Self::OneStsEndpoint | Self::OtherPartition { .. } => FailureKind::Invalid,
@@ -135,7 +140,7 @@ impl Cause {
             | Self::RoleInOtherAccount(_)
             | Self::NeitherIamNorTrial(_)
             | Self::NoUsableAnswer(_)
-            | Self::RunUnanswered
+            | Self::StreakUnanswered
             | Self::Silence { .. } => FailureKind::CannotCheck,
         }
     }

@@ -6,7 +6,10 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::{InstanceProfile, Permission, Ruling, Spec};
-use crate::policy::{Arn, Context, Document, Flaw, Key, Partition, is_region};
+use crate::policy::{Arn, Context, Document, Key, ParseError, Partition, is_region};
+
+/// The call with which every round begins.
+pub const GET_ROLE: &str = "iam:GetRole";
 
 /// What a round saw of a role that exists. Two are equal when nothing changed between them.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,7 +18,7 @@ pub struct Snapshot {
     pub id: String,
     pub created: Option<Timestamp>,
     pub longest_session: Option<Duration>,
-    pub trust: Result<Document, Flaw>,
+    pub trust: Result<Document, ParseError>,
     pub boundary: Option<String>,
     /// Read only when the spec has permissions and the role a boundary.
     pub boundary_document: Option<Read<Document>>,
@@ -39,7 +42,7 @@ pub struct Snapshot {
     pub profile: Option<InstanceProfile>,
     /// The client ids of each named OpenID Connect provider of the role's account, by its ARN.
     pub providers: BTreeMap<String, Read<BTreeSet<String>>>,
-    pub asker: Asker,
+    pub caller_context: CallerContext,
     pub taken: Taken,
 }
 
@@ -57,12 +60,12 @@ pub enum Read<T> {
     Seen(T),
     Missing,
     /// The caller may not read it, or it cannot be parsed.
-    Unread,
+    Unreadable,
 }
 
 /// What is known of the caller beyond its identity.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Asker {
+pub struct CallerContext {
     pub region: String,
     /// No region was set anywhere, so `region` says nothing of where the role is used.
     pub region_is_fallback: bool,
@@ -96,7 +99,7 @@ impl Snapshot {
     }
 
     /// Whether the role has a boundary whose document was not seen.
-    pub fn has_unread_boundary(&self) -> bool {
+    pub fn has_unreadable_boundary(&self) -> bool {
         self.boundary.is_some() && self.boundary_document.as_ref().and_then(Read::seen).is_none()
     }
 
@@ -120,11 +123,13 @@ impl Snapshot {
         let Permission { action, resources, .. } = permission;
         let service = action.split(':').next().unwrap_or_default();
         // `iam:PassRole` is no call to IAM: it is checked in the request that passes the role.
-        let global = Partition::of_region(&self.asker.region)
+        let global = Partition::of_region(&self.caller_context.region)
             .global_region(service)
             .filter(|_| !action.eq_ignore_ascii_case("iam:PassRole"));
         let own = resources.iter().filter_map(|resource| Some(Arn::parse(resource)?.region));
         let mut regions = own.chain(spec.regions.iter().map(String::as_str));
-        global.or_else(|| regions.find(|region| is_region(region))).unwrap_or(&self.asker.region)
+        global
+            .or_else(|| regions.find(|region| is_region(region)))
+            .unwrap_or(&self.caller_context.region)
     }
 }

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use super::Secret;
 use super::names::names;
 use super::probe::Probe;
+use super::{Effort, Secret};
 use crate::policy::{Document, IamArn, Principal};
 
 names! {
@@ -65,8 +65,7 @@ pub struct Spec {
     pub min_evidence: Evidence,
     pub settle: Duration,
     pub timeout: Duration,
-    /// Look once and report, as `iamready check` does, rather than wait.
-    pub once: bool,
+    pub effort: Effort,
 }
 
 /// A role or an instance profile.
@@ -141,7 +140,7 @@ impl Spec {
             min_evidence: Evidence::Configured,
             settle: Self::DEFAULT_SETTLE,
             timeout: Self::DEFAULT_TIMEOUT,
-            once: false,
+            effort: Effort::WAIT,
         }
     }
 
@@ -190,7 +189,7 @@ impl Spec {
             min_evidence: _,
             settle: _,
             timeout: _,
-            once: _,
+            effort: _,
         } = self;
         let needs_iam = |input: &Input| match input {
             Input::TrustedServices => !trusted_services.is_empty(),

@@ -47,7 +47,8 @@ pub async fn apply(provider: &Provider, change: Change<'_>) -> Applied {
     }
     let plan = plan(prior.as_ref().map(|prior| &prior.values), &inputs.values);
     let secret_outputs = secret_outputs(&inputs, prior.as_ref().filter(|_| !plan.waits));
-    let (mut failures, mut warnings) = (whole::strangers(&inputs, provider.spelling()), Vec::new());
+    let (mut failures, mut warnings) =
+        (whole::policies_of_other_roles(&inputs, provider.spelling()), Vec::new());
     let waited = plan.waits && !preview && failures.is_empty();
     if preview {
         failures.extend(provider.validate(&inputs, limit.filter(|_| plan.waits)));

@@ -8,7 +8,7 @@ use super::permissions::permissions;
 use super::reader::Reader;
 use super::table::{ARRIVAL_CHECK, EVIDENCE, MODE};
 use super::{Attribute as A, Defaults, Kind, Row, parse, whole};
-use crate::readiness::{ArrivalCheck, Evidence, Input, Mode, Spec};
+use crate::readiness::{ArrivalCheck, Effort, Evidence, Input, Mode, Spec};
 
 pub const DESCRIPTION: &str = "Waits until an IAM role and its policies are usable, and says why when the role is wrong rather than late. Give downstream resources the role through this gate. It only reads from AWS, and only while it waits.";
 
@@ -146,7 +146,7 @@ pub(super) fn read(reader: &Reader<'_>, defaults: Defaults) -> Spec {
         // These two are read together, with the engine's own limit.
         settle: Spec::DEFAULT_SETTLE,
         timeout: Spec::DEFAULT_TIMEOUT,
-        once: false,
+        effort: Effort::WAIT,
     };
     whole::add_to(&mut spec, reader);
     for entry in field(Input::Permissions).objects_unchecked() {

@@ -14,13 +14,13 @@ use crate::wording::{Failure, Spelling};
 pub struct Configuration {
     pub settings: Settings,
     pub defaults: Defaults,
-    pub problems: Vec<Failure>,
+    pub failures: Vec<Failure>,
 }
 
 /// What is wrong with the configuration already. An unknown or a missing role ARN is not, as
 /// only a wait needs it, and a plan or a destroy must not fail for it.
 pub fn validate_settings(inputs: &Inputs, spelling: Spelling) -> Vec<Failure> {
-    secrets::redactor(&Inputs::default(), inputs).failures(read(inputs, spelling, false).problems)
+    secrets::redactor(&Inputs::default(), inputs).failures(read(inputs, spelling, false).failures)
 }
 
 /// With `for_wait`, whatever would leave the identity or an endpoint open is a problem too.
@@ -104,7 +104,7 @@ pub fn read(inputs: &Inputs, spelling: Spelling, for_wait: bool) -> Configuratio
         field(*setting)
             .refuse("It is still unknown as the wait starts. No default is used in its place.");
     }
-    Configuration { settings, defaults, problems: reader.problems() }
+    Configuration { settings, defaults, failures: reader.failures() }
 }
 
 fn role_arn(block: &Field<'_>, for_wait: bool) -> String {

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::reader::{Field, MAX_ENTRIES};
-use crate::policy::{Document, Flaw, IamArn, Key, Principal, is_iam_name, is_region, is_unique_id};
+use crate::policy::{
+    Document, IamArn, Key, ParseError, Principal, is_iam_name, is_region, is_unique_id,
+};
 use crate::readiness::{ArrivalCheck, Evidence, Input, Mode, Secret, Target, parse_duration};
 use crate::wording::Spelling;
 
@@ -37,7 +39,7 @@ pub fn instance_profile(field: &Field<'_>) -> Option<Target> {
     field.parse("a name or an ARN", |text| target(text, "instance-profile", 128))
 }
 
-fn target(text: &str, kind: &'static str, longest: usize) -> Result<Target, Flaw> {
+fn target(text: &str, kind: &'static str, longest: usize) -> Result<Target, ParseError> {
     match is_iam_name(text, longest) {
         true => Ok(Target::Name(text.to_owned())),
         false => IamArn::parse(text, kind).map(Target::Arn),
@@ -121,7 +123,7 @@ pub fn policy_document(field: &Field<'_>) -> Option<Document> {
 }
 
 /// A trust policy has a principal in every statement, and a role's own policy in none.
-fn document(text: &str, is_trust: bool, otherwise: &str) -> Result<Document, Flaw> {
+fn document(text: &str, is_trust: bool, otherwise: &str) -> Result<Document, ParseError> {
     let document = Document::parse(text)?;
     let fits = document.statements().all(|statement| statement.has_principal() == is_trust);
     if fits { Ok(document) } else { Err(otherwise.into()) }

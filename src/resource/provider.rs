@@ -15,7 +15,9 @@ use super::configuration::{self, Configuration};
 use super::{Defaults, Inputs, Object, Surroundings, Value, read_spec, secrets, whole};
 use crate::policy::Partition;
 use crate::readiness::FailureKind::{CannotCheck, Invalid};
-use crate::readiness::{self, Activity, Connect, Input, Link, Settings, Spec, show_duration};
+use crate::readiness::{
+    self, Activity, Client, Connect, Effort, Input, Settings, Spec, show_duration,
+};
 use crate::wording::{self, Failure, Name, Note, Redactor, Report, Spelling, Voice};
 
 /// Told what the gate is waiting for, each time that changes.
@@ -35,7 +37,7 @@ struct Current {
     /// `None` until the engine has configured the provider.
     inputs: Option<Inputs>,
     /// By partition, since that chooses the region when none is set.
-    links: tokio::sync::Mutex<BTreeMap<&'static str, Arc<Link>>>,
+    clients: tokio::sync::Mutex<BTreeMap<&'static str, Arc<Client>>>,
     stop: CancellationToken,
 }
 
@@ -129,11 +131,12 @@ impl Provider {
         let started = Instant::now();
         let (settings, spec) = self.read(current, inputs, options)?;
         let limit = options.limit.filter(|limit| *limit == spec.timeout);
-        let link = timeout_at(started + spec.timeout, self.link(current, settings, &spec)).await;
-        let link = link.unwrap_or_else(|_| {
+        let client =
+            timeout_at(started + spec.timeout, self.client(current, settings, &spec)).await;
+        let client = client.unwrap_or_else(|_| {
             Err("Reading the AWS configuration took the whole timeout.".to_owned())
         });
-        let link = link.map_err(|detail| {
+        let client = client.map_err(|detail| {
             vec![Failure::new(CannotCheck, "The AWS configuration cannot be used", detail)]
         })?;
         let audience = secrets::audience(inputs, self.spelling, self.is_carried_over);
@@ -147,7 +150,7 @@ impl Provider {
             }
         };
         let ending =
-            readiness::wait(&link, &spec, started, fastrand::u64(..), Some(&mut watcher)).await;
+            readiness::wait(&client, &spec, started, fastrand::u64(..), Some(&mut watcher)).await;
         let mut report = wording::report(voice, &ending);
         if let (Err(failure), Some(limit)) = (&mut report.result, limit) {
             failure.detail +=
@@ -173,44 +176,44 @@ impl Provider {
         if inputs.values.values().any(Value::has_unknown) {
             return Err(unready("An input is still unknown."));
         }
-        let Configuration { settings, mut defaults, mut problems } =
+        let Configuration { settings, mut defaults, mut failures } =
             configuration::read(configured, self.spelling, true);
         if options.once {
             defaults.settle = Some(Duration::ZERO);
         }
         match read_spec(inputs, Surroundings { defaults, limit: options.limit }, self.spelling) {
-            Ok(mut spec) if problems.is_empty() => {
-                spec.once = options.once;
+            Ok(mut spec) if failures.is_empty() => {
+                spec.effort = if options.once { Effort::LOOK } else { Effort::WAIT };
                 Ok((settings, spec))
             }
             spec => {
                 // A setting is not an attribute of the gate, so no engine can point at it.
-                problems.iter_mut().for_each(|problem| problem.attribute = None);
+                failures.iter_mut().for_each(|failure| failure.attribute = None);
                 let mut all = spec.err().unwrap_or_default();
-                problems.retain(|problem| all.iter().all(|other| other.detail != problem.detail));
-                all.extend(problems);
+                failures.retain(|failure| all.iter().all(|other| other.detail != failure.detail));
+                all.extend(failures);
                 Err(all)
             }
         }
     }
 
-    async fn link(
+    async fn client(
         &self,
         current: &Current,
         settings: Settings,
         spec: &Spec,
-    ) -> Result<Arc<Link>, String> {
+    ) -> Result<Arc<Client>, String> {
         let partition = spec
             .role
             .arn()
             .and_then(|arn| Partition::named(&arn.partition))
             .unwrap_or(Partition::of_region(""));
-        let mut links = current.links.lock().await;
-        if let Some(link) = links.get(partition.name) {
-            return Ok(link.clone());
+        let mut clients = current.clients.lock().await;
+        if let Some(client) = clients.get(partition.name) {
+            return Ok(client.clone());
         }
-        let link = Arc::new(Link::new((self.connect)(Arc::new(settings), partition).await?));
-        Ok(links.entry(partition.name).or_insert(link).clone())
+        let client = Arc::new(Client::new((self.connect)(Arc::new(settings), partition).await?));
+        Ok(clients.entry(partition.name).or_insert(client).clone())
     }
 
     fn current(&self) -> Arc<Current> {

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use super::{Attribute, Inputs, Object, Usage, Value};
-use crate::policy::{Flaw, quote};
+use crate::policy::{ParseError, quote};
 use crate::readiness::{FailureKind, Input, Secret};
 use crate::wording::{Failure, Name, Spelling};
 
@@ -13,7 +13,7 @@ pub const MAX_ENTRIES: usize = 100;
 pub struct Reader<'a> {
     pub inputs: &'a Inputs,
     pub spelling: Spelling,
-    problems: RefCell<Vec<Failure>>,
+    failures: RefCell<Vec<Failure>>,
 }
 
 /// One value, and where it stands.
@@ -36,7 +36,7 @@ impl<'a> Reader<'a> {
                 "Check its spelling against the reference. It would otherwise be ignored.",
             )
         };
-        Self { inputs, spelling, problems: RefCell::new(inputs.strays.iter().map(stray).collect()) }
+        Self { inputs, spelling, failures: RefCell::new(inputs.strays.iter().map(stray).collect()) }
     }
 
     pub fn field(&'a self, attribute: impl Into<Name>) -> Field<'a> {
@@ -52,7 +52,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn refuse(&self, failure: Failure) {
-        self.problems.borrow_mut().push(failure);
+        self.failures.borrow_mut().push(failure);
     }
 
     pub fn is_known(&self, attribute: impl Into<Name>) -> bool {
@@ -62,11 +62,11 @@ impl<'a> Reader<'a> {
     /// Whether the input is known and nothing was wrong with it.
     pub fn is_sound(&self, input: Input) -> bool {
         self.is_known(input)
-            && self.problems.borrow().iter().all(|problem| problem.attribute != Some(input.into()))
+            && self.failures.borrow().iter().all(|failure| failure.attribute != Some(input.into()))
     }
 
-    pub fn problems(&self) -> Vec<Failure> {
-        self.problems.take()
+    pub fn failures(&self) -> Vec<Failure> {
+        self.failures.take()
     }
 }
 
@@ -121,7 +121,7 @@ impl<'a> Field<'a> {
     }
 
     /// `parse` says why a text is not `what`.
-    pub fn parse<T, E: Into<Flaw>>(
+    pub fn parse<T, E: Into<ParseError>>(
         &self,
         what: &str,
         parse: impl FnOnce(&str) -> Result<T, E>,

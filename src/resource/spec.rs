@@ -28,9 +28,9 @@ pub fn read_spec(
     let mut spec = attributes::read(&reader, around.defaults);
     read_timing(&reader, around, &mut spec);
     check_together(&reader, &spec);
-    match reader.problems() {
-        problems if problems.is_empty() => Ok(spec),
-        problems => Err(problems),
+    match reader.failures() {
+        failures if failures.is_empty() => Ok(spec),
+        failures => Err(failures),
     }
 }
 

@@ -172,7 +172,7 @@ fn add_entry(spec: &mut Spec, entry: &Field<'_>) -> Option<String> {
 /// Refuses the entries of `policies` that belong to another role.
 ///
 /// This is apart from validation, which `terraform test` also runs on the values that mocks make up.
-pub fn strangers(inputs: &Inputs, spelling: Spelling) -> Vec<Failure> {
+pub fn policies_of_other_roles(inputs: &Inputs, spelling: Spelling) -> Vec<Failure> {
     let values = with_arn(inputs.values.clone());
     let arn = Value::field(&values, Input::RoleArn.name()).text();
     let Some(role) = arn.and_then(|arn| IamArn::parse(&arn, "role").ok()) else {
@@ -208,5 +208,5 @@ pub fn strangers(inputs: &Inputs, spelling: Spelling) -> Vec<Failure> {
             ),
         });
     }
-    reader.problems()
+    reader.failures()
 }

@@ -29,9 +29,9 @@ impl proto::provider_server::Provider for Service {
         call: Request<proto::ValidateProviderCall>,
     ) -> Reply<proto::ValidateProviderReply> {
         reply(async {
-            let problems =
+            let failures =
                 resource::validate_settings(&inputs(&call.get_ref().config)?, Spelling::Terraform);
-            Ok(proto::ValidateProviderReply { diagnostics: errors(problems) })
+            Ok(proto::ValidateProviderReply { diagnostics: errors(failures) })
         })
         .await
     }

@@ -1,29 +1,30 @@
 //! Words the arrival check, and what stands in for a trial where none is made.
 
 use super::checks::admission::reason;
-use super::fault::no_usable_answer;
-use super::{Line, Note, Problem, Voice, Words};
+use super::error::no_usable_answer;
+use super::{Explanation, Line, Note, Voice, Words};
 use crate::readiness::probe::LIST_RETIRABLE_GRANTS;
 use crate::readiness::{
-    Admission, Distrust, Duty, Ending, Evidence, Input, NoKms, Question, Run, RunState, Verdict,
+    Admission, Distrust, Duty, Ending, Evidence, Input, NoKms, Question, StreakState, StreakStatus,
+    Verdict,
 };
 
 /// Every report that mentions the check says this.
 const LIMITS: &str = "The arrival check shows only that the role's name has reached a region's KMS: not a policy, a trust edit, or which of two roles of one name has arrived. The gate's use of it has not been seen on AWS.";
 
 /// What one region's KMS showed. `times` completes "accepted …".
-pub fn check(voice: Voice<'_>, run: &Run, times: &str) -> Line {
-    let region = voice.quote(Input::Regions, &run.region);
-    let (verdict, words): (_, Words) = match (problem(voice, run), run.duty) {
+pub fn check(voice: Voice<'_>, streak: &StreakStatus, times: &str) -> Line {
+    let region = voice.quote(Input::Regions, &streak.region);
+    let (verdict, words): (_, Words) = match (explanation(voice, streak), streak.duty) {
         (None, _) => (
             Verdict::Satisfied,
             format!("KMS in {region} accepted the role's name {times}.").into(),
         ),
-        (Some(problem), Duty::Required) => {
-            let advice = format!("{} {LIMITS}", problem.advice);
-            (Verdict::Pending, Problem { advice, ..problem }.into())
+        (Some(explanation), Duty::Required) => {
+            let advice = format!("{} {LIMITS}", explanation.advice);
+            (Verdict::Pending, Explanation { advice, ..explanation }.into())
         }
-        (Some(Problem { headline, seen, advice, .. }), Duty::Advisory) => {
+        (Some(Explanation { headline, seen, advice, .. }), Duty::Advisory) => {
             let sentence = format!("{headline}: {}.", seen.trim_end_matches('.'));
             (Verdict::Unverifiable, Note { sentence, more: advice }.into())
         }
@@ -31,8 +32,8 @@ pub fn check(voice: Voice<'_>, run: &Run, times: &str) -> Line {
     Line::new(Input::ArrivalCheck, verdict, words)
 }
 
-fn problem(voice: Voice<'_>, run: &Run) -> Option<Problem> {
-    let region = voice.quote(Input::Regions, &run.region);
+fn explanation(voice: Voice<'_>, streak: &StreakStatus) -> Option<Explanation> {
+    let region = voice.quote(Input::Regions, &streak.region);
     let [arrival_check, timeout] =
         [Input::ArrivalCheck, Input::Timeout].map(|name| voice.name(name));
     let or_off = format!("To go without the arrival check, set {arrival_check} to `off`.");
@@ -40,42 +41,42 @@ fn problem(voice: Voice<'_>, run: &Run) -> Option<Problem> {
         let advice = format!("If that endpoint is an emulator, it may not look roles up. {or_off}");
         (format!("KMS in {region} cannot be believed about roles"), seen, advice)
     };
-    let (headline, seen, advice) = match &run.state {
-        RunState::Confirmed => return None,
-        RunState::Short(successes) => (
+    let (headline, seen, advice) = match &streak.state {
+        StreakState::Confirmed => return None,
+        StreakState::Short(successes) => (
             format!("KMS in {region} has not confirmed the role yet"),
             format!("it accepted the role's name {successes} times before the time ran out"),
             format!("Raise {timeout}."),
         ),
-        RunState::SetBack(_) => (
+        StreakState::Refused(_) => (
             format!("The role has not reached KMS in {region}"),
             "KMS does not know the role that IAM shows".to_owned(),
-            match voice.spec.once {
+            match !voice.spec.effort.asks_again {
                 true => "A new role takes a while to arrive, so look again soon.".to_owned(),
                 false => format!("IAM is slow today, so raise {timeout}."),
             },
         ),
-        RunState::Failed(trouble) => {
-            let Problem { headline, seen, advice, .. } = no_usable_answer(voice, trouble);
+        StreakState::Failed(repeated) => {
+            let Explanation { headline, seen, advice, .. } = no_usable_answer(voice, repeated);
             (format!("{headline} in {region}"), seen, format!("{advice} {or_off}"))
         }
-        RunState::Distrusted(Distrust::Denied(fault)) => (
+        StreakState::Distrusted(Distrust::Denied(error)) => (
             format!("The caller may not ask KMS in {region} whether the role has arrived"),
-            fault.to_string(),
+            error.to_string(),
             format!("Allow the caller `{LIST_RETIRABLE_GRANTS}` on `*`. {or_off}"),
         ),
-        RunState::Distrusted(Distrust::AcceptsMadeUpRole) => {
+        StreakState::Distrusted(Distrust::AcceptsMadeUpRole) => {
             unbelievable("it accepted a made-up role".to_owned())
         }
-        RunState::Distrusted(Distrust::RefusesCaller) => {
+        StreakState::Distrusted(Distrust::RefusesCaller) => {
             unbelievable("it refused the caller's own ARN".to_owned())
         }
-        RunState::Distrusted(Distrust::Strange(fault)) => {
-            unbelievable(format!("it answered {fault}"))
+        StreakState::Distrusted(Distrust::Strange(error)) => {
+            unbelievable(format!("it answered {error}"))
         }
     };
     let expected = format!("`{LIST_RETIRABLE_GRANTS}` to accept the role's name");
-    Some(Problem { headline, expected, seen, advice })
+    Some(Explanation { headline, expected, seen, advice })
 }
 
 /// What stays unverified of a role that is not assumed.
@@ -119,8 +120,8 @@ pub fn caveats(voice: Voice<'_>, ending: &Ending) -> Vec<Line> {
 
 /// For a gate that opened although KMS still refuses the role.
 pub fn warning(voice: Voice<'_>, ending: &Ending) -> Option<Note> {
-    let refusing = lookups(ending).filter(|run| run.is_refused);
-    let regions: Vec<&str> = refusing.map(|run| &*run.region).collect();
+    let refusing = lookups(ending).filter(|streak| streak.is_refused);
+    let regions: Vec<&str> = refusing.map(|streak| &*streak.region).collect();
     (ending.result.is_ok() && !regions.is_empty()).then(|| Note {
         sentence: format!(
             "The role has not reached KMS in {}, so its consumer may not have it yet either.",
@@ -133,6 +134,6 @@ pub fn warning(voice: Voice<'_>, ending: &Ending) -> Option<Note> {
     })
 }
 
-fn lookups(ending: &Ending) -> impl Iterator<Item = &Run> {
-    ending.runs.iter().filter(|run| matches!(run.question, Question::Arrival))
+fn lookups(ending: &Ending) -> impl Iterator<Item = &StreakStatus> {
+    ending.streaks.iter().filter(|streak| matches!(streak.question, Question::Arrival))
 }

@@ -1,8 +1,11 @@
-//! What a single look tells of the role.
+//! Describes the role, without the values that act as passwords.
 
 use std::time::Duration;
 
-use crate::policy::{Condition, Effect};
+use super::Voice;
+use super::checks::conditions::REDACTED;
+use crate::policy::{Condition, Effect, Statement};
+use crate::readiness::Snapshot;
 
 /// Its texts are as IAM has them, so whoever prints them must escape them. A list is `None` when
 /// it could not be read.
@@ -29,4 +32,35 @@ pub struct Listed {
     pub entries: Vec<String>,
     /// It means everything but `entries`.
     pub is_negated: bool,
+}
+
+impl Description {
+    pub(super) fn of(voice: Voice<'_>, snapshot: &Snapshot) -> Self {
+        let trust = snapshot.trust.as_ref().ok().filter(|_| !voice.hides_documents());
+        Self {
+            trust: trust.map(|policy| policy.statements().map(trusted).collect()),
+            attached: snapshot.attached.clone().map(Vec::from_iter),
+            inline: snapshot.inline.clone().map(Vec::from_iter),
+            boundary: snapshot.boundary.clone(),
+            longest_session: snapshot.longest_session,
+        }
+    }
+}
+
+fn trusted(statement: &Statement) -> Trusted {
+    let redacted = |condition: &Condition| match condition.key.is_secret() {
+        true if condition.operator != "Null" => {
+            Condition { values: [REDACTED.to_owned()].into(), ..condition.clone() }
+        }
+        _ => condition.clone(),
+    };
+    let ((principals, not_principal), (actions, not_action)) =
+        (statement.principals(), statement.actions());
+    let principals = principals.into_iter().map(str::to_owned).collect();
+    Trusted {
+        effect: statement.effect,
+        principals: Listed { entries: principals, is_negated: not_principal },
+        actions: Listed { entries: actions.to_vec(), is_negated: not_action },
+        conditions: statement.conditions().map(redacted).collect(),
+    }
 }

@@ -1,8 +1,8 @@
 //! The report on a wait that has ended.
 
 use super::failure::failure;
-use super::{Line, Report, Voice};
-use super::{Note, arrival, checks, runs};
+use super::{Description, Line, Report, Voice};
+use super::{Note, arrival, checks, streaks};
 use crate::policy::quote;
 use crate::readiness::{Ending, Input, NoIam, Setting, Verdict, show_duration};
 
@@ -14,7 +14,7 @@ pub fn report(voice: Voice<'_>, ending: &Ending) -> Report {
         let sentence = format!("The role's trust and policies were not read from IAM, as {why}.");
         checks.push(Line::new(Input::Mode, Verdict::Unverifiable, sentence));
     }
-    checks.extend(runs::checks(voice, ending));
+    checks.extend(streaks::checks(voice, ending));
     checks.extend(arrival::caveats(voice, ending));
     if ending.result.is_ok() {
         checks.extend(settle_check(voice, ending));
@@ -23,14 +23,12 @@ pub fn report(voice: Voice<'_>, ending: &Ending) -> Report {
     Report {
         result: ending.result.clone().map_err(|cause| failure(voice, ending, &cause)),
         role_arn: ending.role_arn.clone(),
-        role: judgement
-            .and_then(|judgement| judgement.portrait.as_ref())
-            .map(|portrait| checks::portrait::describe(voice, portrait)),
+        role: ending.snapshot.as_ref().map(|snapshot| Description::of(voice, snapshot)),
         checks,
         arrived_in: ending.arrived_in().into_iter().map(str::to_owned).collect(),
         warnings: warnings(voice, ending),
         caller: ending.caller.clone(),
-        credentials: ending.home.credentials.clone(),
+        credentials: ending.config.credentials.clone(),
         endpoints: endpoints.map(|(service, url)| (service.to_string(), url.clone())).collect(),
         waited: ending.waited,
     }
@@ -40,10 +38,10 @@ fn warnings(voice: Voice<'_>, ending: &Ending) -> Vec<Note> {
     let found = ending.judgement.iter().flat_map(|judgement| &judgement.warnings);
     let mut warnings: Vec<Note> =
         found.map(|finding| checks::words(voice, finding).into_note()).collect();
-    if ending.home.region_is_fallback {
+    if ending.config.region_is_fallback {
         let (region, inherited) = (voice.name(Setting::Region), voice.nothing_inherited());
         warnings.push(Note {
-            sentence: format!("No region is set, so {} is used.", quote(&ending.home.region)),
+            sentence: format!("No region is set, so {} is used.", quote(&ending.config.region)),
             more: format!("Set {region} to where the role is used.{inherited}"),
         });
     }
@@ -62,7 +60,7 @@ fn settle_check(voice: Voice<'_>, ending: &Ending) -> Option<Line> {
         "One look, with no settling, does not show that the role has reached every host.";
     let settle = show_duration(voice.spec.settle);
     let (verdict, sentence) = match () {
-        () if voice.spec.once => (Verdict::Unverifiable, ONE_LOOK.to_owned()),
+        () if !voice.spec.effort.asks_again => (Verdict::Unverifiable, ONE_LOOK.to_owned()),
         () if voice.spec.settle.is_zero() => return None,
         () if ending.no_iam.is_some() => (
             Verdict::Satisfied,
@@ -77,6 +75,6 @@ fn why_no_iam(no_iam: &NoIam) -> String {
     match no_iam {
         NoIam::Mode => "the mode is `sts_only`".to_owned(),
         NoIam::OtherAccount => "the role is in another account than the caller".to_owned(),
-        NoIam::GivenUp(trouble) => format!("`{}` failed ({})", trouble.action, trouble.fault),
+        NoIam::GivenUp(repeated) => format!("`{}` failed ({})", repeated.action, repeated.error),
     }
 }

@@ -2,37 +2,40 @@
 
 use std::time::Duration;
 
-use super::fault::{need_for_iam, no_usable_answer};
-use super::{Failure, Line, Problem, Voice};
-use super::{checks, runs};
+use super::error::{need_for_iam, no_usable_answer};
+use super::{Explanation, Failure, Line, Voice};
+use super::{checks, streaks};
 use crate::policy::{list, quote};
 use crate::readiness::probe::Probe;
 use crate::readiness::{
-    Caller, Cause, Ending, Evidence, Input, Queued, Setting, Trouble, Verdict, show_duration,
+    Caller, Ending, Evidence, Input, NotReady, Queued, RepeatedError, Setting, Verdict,
+    show_duration,
 };
 
 /// More problems than this are counted, not described.
 const MAX_DESCRIBED: usize = 8;
 
-pub fn failure(voice: Voice<'_>, ending: &Ending, cause: &Cause) -> Failure {
-    let told = |problems: &[&Problem]| {
-        let summary = problems.first().map_or("The role is not ready", |problem| &problem.headline);
-        Failure::new(cause.kind(), summary, describe(problems) + &who_asked(voice, ending))
+pub fn failure(voice: Voice<'_>, ending: &Ending, cause: &NotReady) -> Failure {
+    let told = |explanations: &[&Explanation]| {
+        let summary = explanations
+            .first()
+            .map_or("The role is not ready", |explanation| &explanation.headline);
+        Failure::new(cause.kind(), summary, describe(explanations) + &who_asked(voice, ending))
     };
-    let home = quote(&ending.home.region);
+    let config = quote(&ending.config.region);
     match cause {
-        Cause::OneStsEndpoint => {
+        NotReady::OneStsEndpoint => {
             let (region, regions) = (voice.name(Setting::Region), voice.name(Input::Regions));
             let sts = voice.spelling().endpoint("sts");
             let detail = format!(
-                "A configured STS endpoint serves one region, so any other would go unchecked. Name in {regions} only the provider's {region}, which is {home}, or unset {sts} and the variables and profile keys that set it."
+                "A configured STS endpoint serves one region, so any other would go unchecked. Name in {regions} only the provider's {region}, which is {config}, or unset {sts} and the variables and profile keys that set it."
             );
             Failure::new(cause.kind(), "Several regions with one STS endpoint", detail)
                 .on(Input::Regions)
         }
-        Cause::OtherPartition { of_role, of_region } => {
+        NotReady::OtherPartition { of_role, of_region } => {
             let detail = format!(
-                "The role is in {}, and the region {home} is in `{of_region}`. Set {} to a region of the role's partition.{}",
+                "The role is in {}, and the region {config} is in `{of_region}`. Set {} to a region of the role's partition.{}",
                 quote(of_role),
                 voice.name(Setting::Region),
                 voice.nothing_inherited()
@@ -44,44 +47,45 @@ pub fn failure(voice: Voice<'_>, ending: &Ending, cause: &Cause) -> Failure {
             )
             .on(Input::RoleArn)
         }
-        Cause::AccountNotAllowed(caller) => told(&[&account_not_allowed(voice, ending, caller)]),
-        Cause::RoleInOtherAccount(caller) => told(&[&role_in_other_account(voice, caller)]),
-        Cause::CallerCannotAssume => told(&[&caller_cannot_assume(voice)]),
-        Cause::NeitherIamNorTrial(trouble) => told(&[&neither_iam_nor_trial(trouble)]),
-        Cause::Queued(queued) => told(&[&in_the_queue(voice, *queued)]).on(Input::Timeout),
-        Cause::NoUsableAnswer(trouble) => told(&[&no_usable_answer(voice, trouble)]),
-        Cause::Silence { service, url } => told(&[&silence(voice, ending, service, url)]),
-        Cause::ProbeProvesNothing(probe) => {
+        NotReady::AccountNotAllowed(caller) => told(&[&account_not_allowed(voice, ending, caller)]),
+        NotReady::RoleInOtherAccount(caller) => told(&[&role_in_other_account(voice, caller)]),
+        NotReady::CallerCannotAssume => told(&[&caller_cannot_assume(voice)]),
+        NotReady::NeitherIamNorTrial(repeated) => told(&[&neither_iam_nor_trial(repeated)]),
+        NotReady::Queued(queued) => told(&[&in_the_queue(voice, *queued)]).on(Input::Timeout),
+        NotReady::NoUsableAnswer(repeated) => told(&[&no_usable_answer(voice, repeated)]),
+        NotReady::Silence { service, url } => told(&[&silence(voice, ending, service, url)]),
+        NotReady::ProbeProvesNothing(probe) => {
             told(&[&proves_nothing(voice, probe)]).on(Input::Permissions)
         }
-        Cause::Unsettled(quiet) => told(&[&unsettled(voice, *quiet)]).on(Input::Timeout),
-        Cause::Contradicted | Cause::Unmet | Cause::RunUnanswered => {
+        NotReady::Unsettled(quiet) => told(&[&unsettled(voice, *quiet)]).on(Input::Timeout),
+        NotReady::Contradicted | NotReady::Unmet | NotReady::StreakUnanswered => {
             let of_iam = ending.judgement.iter().flat_map(|judgement| &judgement.checks);
             let of_iam = of_iam.map(|check| checks::line(voice, check));
-            let mut open: Vec<Line> = of_iam.chain(runs::to_blame(voice, ending)).collect();
+            let mut open: Vec<Line> = of_iam.chain(streaks::to_blame(voice, ending)).collect();
             open.retain(|line| line.verdict.is_unmet());
             open.sort_by_key(|line| line.verdict == Verdict::Pending);
-            let problems: Vec<_> = open.iter().filter_map(|line| line.words.problem()).collect();
-            Failure { attribute: open.first().map(|line| line.input.into()), ..told(&problems) }
+            let explanations: Vec<_> =
+                open.iter().filter_map(|line| line.words.explanation()).collect();
+            Failure { attribute: open.first().map(|line| line.input.into()), ..told(&explanations) }
         }
     }
 }
 
-fn account_not_allowed(voice: Voice<'_>, ending: &Ending, caller: &Caller) -> Problem {
-    Problem {
+fn account_not_allowed(voice: Voice<'_>, ending: &Ending, caller: &Caller) -> Explanation {
+    Explanation {
         headline: "The caller's account is not allowed".to_owned(),
         expected: format!(
             "an account in {}: {}",
             voice.name(Setting::AllowedAccountIds),
-            list(&ending.home.allowed_accounts)
+            list(&ending.config.allowed_accounts)
         ),
         seen: format!("a caller in account {}", quote(&caller.account)),
         advice: format!("Use credentials for an allowed account.{}", voice.nothing_inherited()),
     }
 }
 
-fn role_in_other_account(voice: Voice<'_>, caller: &Caller) -> Problem {
-    Problem {
+fn role_in_other_account(voice: Voice<'_>, caller: &Caller) -> Explanation {
+    Explanation {
         headline: "IAM cannot be read for a role in another account".to_owned(),
         expected: format!(
             "a caller in account {}{}",
@@ -96,9 +100,9 @@ fn role_in_other_account(voice: Voice<'_>, caller: &Caller) -> Problem {
     }
 }
 
-fn caller_cannot_assume(voice: Voice<'_>) -> Problem {
+fn caller_cannot_assume(voice: Voice<'_>) -> Explanation {
     let evidence = voice.spec.min_evidence.max(Evidence::Assumed).name();
-    Problem {
+    Explanation {
         headline: format!("The evidence `{evidence}` is out of reach"),
         expected: "a caller that can assume roles".to_owned(),
         seen: "a root or federated user, which cannot".to_owned(),
@@ -106,25 +110,25 @@ fn caller_cannot_assume(voice: Voice<'_>) -> Problem {
     }
 }
 
-fn neither_iam_nor_trial(Trouble { action, fault, .. }: &Trouble) -> Problem {
-    Problem {
+fn neither_iam_nor_trial(RepeatedError { action, error, .. }: &RepeatedError) -> Explanation {
+    Explanation {
         headline: "The caller can neither read the role nor assume it".to_owned(),
         expected: format!(
             "an answer to `{action}`, as a root or federated user cannot assume roles"
         ),
-        seen: fault.to_string(),
+        seen: error.to_string(),
         advice: "Use the credentials of an IAM user or role.".to_owned(),
     }
 }
 
-fn in_the_queue(voice: Voice<'_>, Queued { service, time }: Queued) -> Problem {
+fn in_the_queue(voice: Voice<'_>, Queued { service, time }: Queued) -> Explanation {
     let (service, timeout) = (service.to_ascii_uppercase(), voice.name(Input::Timeout));
     let fewer = voice.spelling().pick(
         "run fewer gates at once (`-parallelism`)",
         "run fewer gates at once (`--parallel`)",
         "name less",
     );
-    Problem {
+    Explanation {
         headline: format!("The time ran out in iamready's own queue for {service}"),
         expected: format!("a turn for every call within {}", show_duration(voice.spec.timeout)),
         seen: format!(
@@ -137,9 +141,9 @@ fn in_the_queue(voice: Voice<'_>, Queued { service, time }: Queued) -> Problem {
     }
 }
 
-fn silence(voice: Voice<'_>, ending: &Ending, service: &str, url: &str) -> Problem {
+fn silence(voice: Voice<'_>, ending: &Ending, service: &str, url: &str) -> Explanation {
     let or_else = if ending.caller.is_none() { ", or from the source of credentials" } else { "" };
-    Problem {
+    Explanation {
         headline: format!("No answer from {} in time", service.to_ascii_uppercase()),
         expected: format!("an answer within {}", show_duration(voice.spec.timeout)),
         seen: format!("no answer from {}{or_else}", quote(url)),
@@ -150,8 +154,8 @@ fn silence(voice: Voice<'_>, ending: &Ending, service: &str, url: &str) -> Probl
     }
 }
 
-fn proves_nothing(voice: Voice<'_>, probe: &Probe) -> Problem {
-    Problem {
+fn proves_nothing(voice: Voice<'_>, probe: &Probe) -> Explanation {
+    Explanation {
         headline: "The evidence `exercised` is out of reach".to_owned(),
         expected: format!("{} to be denied to a session that allows nothing", voice.probe(probe)),
         seen: "the answer that would count as authorised".to_owned(),
@@ -163,8 +167,8 @@ fn proves_nothing(voice: Voice<'_>, probe: &Probe) -> Problem {
     }
 }
 
-fn unsettled(voice: Voice<'_>, quiet: Duration) -> Problem {
-    Problem {
+fn unsettled(voice: Voice<'_>, quiet: Duration) -> Explanation {
+    Explanation {
         headline: "The role has not settled".to_owned(),
         expected: format!("nothing to change for {}", show_duration(voice.spec.settle)),
         seen: format!(
@@ -178,17 +182,17 @@ fn unsettled(voice: Voice<'_>, quiet: Duration) -> Problem {
     }
 }
 
-fn describe(problems: &[&Problem]) -> String {
+fn describe(explanations: &[&Explanation]) -> String {
     let mut detail = String::new();
-    for (index, problem) in problems.iter().take(MAX_DESCRIBED).enumerate() {
-        let Problem { headline, expected, seen, advice } = problem;
+    for (index, explanation) in explanations.iter().take(MAX_DESCRIBED).enumerate() {
+        let Explanation { headline, expected, seen, advice } = explanation;
         if index > 0 {
             detail += &format!("Also: {headline}\n");
         }
         detail += &format!("Expected: {expected}\nLast seen: {seen}\nWhat to do: {advice}\n\n");
     }
-    if problems.len() > MAX_DESCRIBED {
-        detail += &format!("And {} more.\n\n", problems.len() - MAX_DESCRIBED);
+    if explanations.len() > MAX_DESCRIBED {
+        detail += &format!("And {} more.\n\n", explanations.len() - MAX_DESCRIBED);
     }
     detail
 }
@@ -204,6 +208,6 @@ fn who_asked(voice: Voice<'_>, ending: &Ending) -> String {
         "Asked about {} for {}{until}, as {who} with credentials from {}.",
         voice.quote(Input::RoleArn, &ending.role_arn),
         show_duration(ending.waited.min(voice.spec.timeout)),
-        ending.home.credentials
+        ending.config.credentials
     )
 }

@@ -67,7 +67,7 @@ impl Redactor {
         for line in &mut report.checks {
             match &mut line.words {
                 Words::Note(words) => note(words),
-                Words::Problem(p) => {
+                Words::Explanation(p) => {
                     self.all([&mut p.headline, &mut p.expected, &mut p.seen, &mut p.advice])
                 }
             }

@@ -12,7 +12,7 @@ pub struct Report {
     pub result: Result<Evidence, Failure>,
     /// As IAM has it, when the user gave a bare name.
     pub role_arn: String,
-    /// What the role is, after a single look at it.
+    /// What the role is, if IAM showed it.
     pub role: Option<Description>,
     pub checks: Vec<Line>,
     /// The regions where STS or KMS confirmed the role.
@@ -39,7 +39,7 @@ pub enum Words {
     /// For what is satisfied or unverifiable, and for a warning.
     Note(Note),
     /// For what is pending or contradicted.
-    Problem(Problem),
+    Explanation(Explanation),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,7 +51,7 @@ pub struct Note {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Problem {
+pub struct Explanation {
     pub headline: String,
     pub expected: String,
     pub seen: String,
@@ -90,10 +90,10 @@ impl Line {
 }
 
 impl Words {
-    pub fn problem(&self) -> Option<&Problem> {
+    pub fn explanation(&self) -> Option<&Explanation> {
         match self {
             Self::Note(_) => None,
-            Self::Problem(problem) => Some(problem),
+            Self::Explanation(explanation) => Some(explanation),
         }
     }
 
@@ -101,8 +101,8 @@ impl Words {
     pub(super) fn into_note(self) -> Note {
         match self {
             Self::Note(note) => note,
-            Self::Problem(problem) => {
-                Note { sentence: problem.headline + ".", more: problem.advice }
+            Self::Explanation(explanation) => {
+                Note { sentence: explanation.headline + ".", more: explanation.advice }
             }
         }
     }
@@ -120,9 +120,9 @@ impl From<Note> for Words {
     }
 }
 
-impl From<Problem> for Words {
-    fn from(problem: Problem) -> Self {
-        Self::Problem(problem)
+impl From<Explanation> for Words {
+    fn from(explanation: Explanation) -> Self {
+        Self::Explanation(explanation)
     }
 }
 
@@ -131,7 +131,7 @@ impl fmt::Display for Words {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Note(note) => note.fmt(f),
-            Self::Problem(problem) => f.write_str(&problem.headline),
+            Self::Explanation(explanation) => f.write_str(&explanation.headline),
         }
     }
 }

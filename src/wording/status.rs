@@ -5,7 +5,9 @@ use crate::readiness::{Activity, Input, show_duration};
 
 pub fn status_line(voice: Voice<'_>, activity: &Activity<'_>) -> String {
     match activity {
-        Activity::Retrying(trouble) => format!("retrying `{}`: {}", trouble.action, trouble.fault),
+        Activity::Retrying(repeated) => {
+            format!("retrying `{}`: {}", repeated.action, repeated.error)
+        }
         Activity::LookingUpTheCaller => "looking up the caller".to_owned(),
         Activity::ReadingIam => "reading the role from IAM".to_owned(),
         Activity::Awaiting(check) => format!("waiting: {}", checks::line(voice, check).words),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Name, Spelling};
-use crate::policy::{Flaw, list, quote};
+use crate::policy::{ParseError, list, quote};
 use crate::readiness::checks::{Difference, Excerpt};
 use crate::readiness::probe::Probe;
 use crate::readiness::{Input, Spec};
@@ -84,8 +84,8 @@ impl Voice<'_> {
         self.is_secret(Input::TrustPolicy) || self.is_secret(Input::PolicyDocuments)
     }
 
-    pub(super) fn flaw(self, flaw: &Flaw) -> Flaw {
-        if self.hides_documents() { flaw.clone().withheld() } else { flaw.clone() }
+    pub(super) fn parse_error(self, parse_error: &ParseError) -> ParseError {
+        if self.hides_documents() { parse_error.clone().withheld() } else { parse_error.clone() }
     }
 
     /// Statements, one to a line.

@@ -10,12 +10,12 @@ use super::sdk::{self, Failure, Seen};
 use crate::aws::environment::{Environment, shown, variable};
 use crate::aws::http::Http;
 use crate::policy::{escape, is_region};
-use crate::readiness::{Fault, parse_endpoint};
+use crate::readiness::{CallError, parse_endpoint};
 
 pub const RELATIVE_URI: &str = "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI";
 pub const FULL_URI: &str = "AWS_CONTAINER_CREDENTIALS_FULL_URI";
 
-pub async fn container(http: impl HttpClient + 'static) -> Result<Credentials, Fault> {
+pub async fn container(http: impl HttpClient + 'static) -> Result<Credentials, CallError> {
     let build = |config| EcsCredentialsProvider::builder().configure(&config).build();
     sdk::load(http, build).await.map_err(|Failure { mut text, seen }| {
         // The SDK repeats a URI that it refuses, and the URI's path is a credential.
@@ -25,7 +25,7 @@ pub async fn container(http: impl HttpClient + 'static) -> Result<Credentials, F
                 text = text.replace(&format!(": {uri}"), "");
             }
         }
-        seen.passing.unwrap_or(Fault::Local(text))
+        seen.transient.unwrap_or(CallError::Local(text))
     })
 }
 
@@ -55,7 +55,7 @@ impl Instance {
         provider.region().await.map(|region| region.to_string()).filter(|region| is_region(region))
     }
 
-    pub async fn load(&self, http: &Http, has_served: bool) -> Result<Credentials, Fault> {
+    pub async fn load(&self, http: &Http, has_served: bool) -> Result<Credentials, CallError> {
         let client = self.client()?;
         let build = |config| {
             let provider = imds::credentials::ImdsCredentialsProvider::builder().configure(&config);
@@ -63,23 +63,23 @@ impl Instance {
         };
         sdk::load(http.clone(), build).await.map_err(|Failure { text, seen }| match seen {
             // A machine that is no instance has no credentials, and waiting cannot change that.
-            Seen { passing: Some(fault), status: None, .. }
+            Seen { transient: Some(error), status: None, .. }
                 if self.is_last_resort && !has_served =>
             {
-                Fault::Local(fault.to_string())
+                CallError::Local(error.to_string())
             }
-            Seen { passing: Some(fault), .. } => fault,
+            Seen { transient: Some(error), .. } => error,
             // The SDK's words would include the whole response.
-            Seen { status: Some(status @ 300..), .. } => Fault::Local(format!(
+            Seen { status: Some(status @ 300..), .. } => CallError::Local(format!(
                 "the metadata service answered HTTP {status}; the instance needs a role and IMDSv2"
             )),
-            Seen { .. } => Fault::Local(text),
+            Seen { .. } => CallError::Local(text),
         })
     }
 
-    fn client(&self) -> Result<imds::client::Builder, Fault> {
+    fn client(&self) -> Result<imds::client::Builder, CallError> {
         imds::Client::builder().endpoint(&self.endpoint).map_err(|error| {
-            Fault::Local(format!("the instance metadata endpoint is not usable: {error}"))
+            CallError::Local(format!("the instance metadata endpoint is not usable: {error}"))
         })
     }
 }

@@ -23,7 +23,7 @@ use super::environment::Environment;
 use super::http::Http;
 use super::{Route, signed_by_new, sts};
 use crate::policy::quote;
-use crate::readiness::Fault;
+use crate::readiness::CallError;
 
 /// Credentials are renewed this long before they expire, or halfway if they are short-lived.
 const RENEWAL_MARGIN: Duration = Duration::from_secs(300);
@@ -62,7 +62,7 @@ impl Identity {
         instance.region(&self.direct).await
     }
 
-    pub async fn credentials(&self, route: &Route, region: &str) -> Result<Credentials, Fault> {
+    pub async fn credentials(&self, route: &Route, region: &str) -> Result<Credentials, CallError> {
         let mut held = self.held.lock().await;
         let is_ahead = |time: Option<SystemTime>| time.is_none_or(|time| SystemTime::now() < time);
         if let Some((credentials, _)) = held.as_ref().filter(|(_, renew_at)| is_ahead(*renew_at)) {
@@ -72,7 +72,7 @@ impl Identity {
             (Ok(fresh), _) => fresh,
             // The same identity is still good for a while, and renewal is tried again halfway.
             (Err(_), Some((old, _))) if is_ahead(old.expiry()) => old.clone(),
-            (Err(fault), _) => return Err(fault),
+            (Err(error), _) => return Err(error),
         };
         let left = credentials
             .expiry()
@@ -86,9 +86,9 @@ impl Identity {
         self.held.lock().await.take();
     }
 
-    async fn load(&self, route: &Route, region: &str) -> Result<Credentials, Fault> {
+    async fn load(&self, route: &Route, region: &str) -> Result<Credentials, CallError> {
         let failed =
-            |step: String| move |cause| Fault::Credentials { step, cause: Box::new(cause) };
+            |step: String| move |cause| CallError::Credentials { step, cause: Box::new(cause) };
         let has_served = self.has_served.load(Ordering::Relaxed);
         let base = self.origin.source.load(route, &self.direct, region, has_served).await;
         self.has_served.fetch_or(base.is_ok(), Ordering::Relaxed);

@@ -13,7 +13,7 @@ use tokio::sync::oneshot;
 use url::Url;
 
 use crate::aws::errors::{chain, find};
-use crate::readiness::Fault;
+use crate::readiness::CallError;
 
 /// Why a source gave no credentials.
 pub struct Failure {
@@ -27,7 +27,7 @@ pub struct Failure {
 pub struct Seen {
     /// How a call failed, if asking again may help. Only a new answer to the same call clears it:
     /// when SSO cannot refresh a token, the SDK goes on with the old one and reports its refusal.
-    pub passing: Option<Fault>,
+    pub transient: Option<CallError>,
     failed_uri: String,
     /// The status of the last answer.
     pub status: Option<u16>,
@@ -82,24 +82,24 @@ impl HttpConnector for Watched {
         HttpConnectorFuture::new(async move {
             let result = call.await;
             let status = result.as_ref().ok().map(|response| response.status().as_u16());
-            let passing = match &result {
+            let transient = match &result {
                 Ok(_) => status.and_then(|status| busy(status, &uri)),
-                Err(error) => find::<Fault>(error).cloned(),
+                Err(error) => find::<CallError>(error).cloned(),
             };
             let mut seen = seen.lock().unwrap_or_else(PoisonError::into_inner);
             seen.status = status.or(seen.status);
-            if passing.is_some() || seen.failed_uri == uri {
-                (seen.passing, seen.failed_uri) = (passing, uri);
+            if transient.is_some() || seen.failed_uri == uri {
+                (seen.transient, seen.failed_uri) = (transient, uri);
             }
             result
         })
     }
 }
 
-fn busy(status: u16, uri: &str) -> Option<Fault> {
+fn busy(status: u16, uri: &str) -> Option<CallError> {
     // A path or a query can hold a credential.
     let origin = Url::parse(uri).ok()?.origin().ascii_serialization();
-    (status == 429 || status >= 500).then(|| Fault::Refused {
+    (status == 429 || status >= 500).then(|| CallError::Refused {
         status,
         code: format!("HTTP {status}"),
         message: format!("{origin} is busy or failing"),

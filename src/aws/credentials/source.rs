@@ -12,7 +12,7 @@ use super::{process, sdk};
 use crate::aws::environment::{read_text, shown_path, unblocked, variable};
 use crate::aws::http::Http;
 use crate::aws::{Route, sts};
-use crate::readiness::{AssumeRole, Fault, Secret, Token, WebIdentity};
+use crate::readiness::{AssumeRole, CallError, Secret, Token, WebIdentity};
 
 /// A source, and the roles to assume in turn with what it gives.
 pub struct Origin {
@@ -59,7 +59,7 @@ impl Source {
         direct: &Http,
         region: &str,
         has_served: bool,
-    ) -> Result<Credentials, Fault> {
+    ) -> Result<Credentials, CallError> {
         let credentials = match self {
             Self::Keys(keys) => keys.clone(),
             Self::WebIdentity(role) => {
@@ -69,7 +69,7 @@ impl Source {
             Self::Instance(instance) => instance.load(direct, has_served).await?,
             Self::Process(command) => process::load(command.expose())
                 .await
-                .map_err(if has_served { Fault::Renewal } else { Fault::Local })?,
+                .map_err(if has_served { CallError::Renewal } else { CallError::Local })?,
             Self::Sso { start_url, region, account, role, session } => {
                 let mut builder = SsoCredentialsProvider::builder()
                     .start_url(start_url)
@@ -91,20 +91,23 @@ impl Source {
         // The SDK would put such a value in its error, or panic on it.
         let parts = [credentials.access_key_id(), credentials.session_token().unwrap_or_default()];
         if parts.iter().any(|part| !part.bytes().all(|b| b.is_ascii_graphic())) {
-            return Err(Fault::Local("the access key id or the session token holds white space or other stray characters".to_owned()));
+            return Err(CallError::Local("the access key id or the session token holds white space or other stray characters".to_owned()));
         }
         Ok(credentials)
     }
 }
 
-async fn token(token: &Token) -> Result<Secret, Fault> {
+async fn token(token: &Token) -> Result<Secret, CallError> {
     let path = match token {
         Token::Given(token) => return Ok(token.clone()),
         Token::File(path) => path.clone(),
     };
     let read = move || {
         read_text(&path).map(|text| Secret::new(text.trim())).map_err(|error| {
-            Fault::Local(format!("the token file {} cannot be read: {error}", shown_path(&path)))
+            CallError::Local(format!(
+                "the token file {} cannot be read: {error}",
+                shown_path(&path)
+            ))
         })
     };
     unblocked(read).await
@@ -115,16 +118,16 @@ async fn signed_in<P: ProvideCredentials + 'static>(
     route: &Route,
     renew: &str,
     build: impl FnOnce(ProviderConfig) -> P,
-) -> Result<Credentials, Fault> {
+) -> Result<Credentials, CallError> {
     // The SDK reads these itself, and would take one that is not UTF-8 for unset.
     for service in ["", "_SSO", "_SSO_OIDC", "_SIGNIN"] {
-        variable(&format!("AWS_ENDPOINT_URL{service}")).map_err(Fault::Local)?;
+        variable(&format!("AWS_ENDPOINT_URL{service}")).map_err(CallError::Local)?;
     }
     let build = |config: ProviderConfig| {
         let config = config.with_use_fips(Some(route.endpoints.fips));
         build(config.with_use_dual_stack(Some(route.endpoints.dualstack)))
     };
     sdk::load(route.http.clone(), build).await.map_err(|sdk::Failure { text, seen }| {
-        seen.passing.unwrap_or_else(|| Fault::Local(format!("{text}; `{renew}` may mend it")))
+        seen.transient.unwrap_or_else(|| CallError::Local(format!("{text}; `{renew}` may mend it")))
     })
 }

@@ -22,7 +22,7 @@ use url::Url;
 
 use super::environment::Environment;
 use super::errors::{chain, find, root_cause};
-use crate::readiness::{Fault, Network};
+use crate::readiness::{CallError, Network};
 
 /// Short enough that two silent IAM calls leave the gate on STS alone within 20 s.
 const CALL_TIMEOUT: Duration = Duration::from_secs(8);
@@ -62,9 +62,9 @@ impl Http {
     pub async fn send(
         &self,
         request: http::Request<Vec<u8>>,
-    ) -> Result<http::Response<Vec<u8>>, Fault> {
+    ) -> Result<http::Response<Vec<u8>>, CallError> {
         let request = reqwest::Request::try_from(request)
-            .map_err(|error| Fault::Local(chain(&error.without_url())))?;
+            .map_err(|error| CallError::Local(chain(&error.without_url())))?;
         // A path or a query can hold a credential, as a container's does.
         let url = request.url().origin().ascii_serialization();
         let proxy = self.proxies.choose(request.url());
@@ -73,7 +73,7 @@ impl Http {
                 format!(" (through the proxy {})", proxy.origin().ascii_serialization())
             })
             .unwrap_or_default();
-        let failed = |kind, detail: &str| Fault::Network {
+        let failed = |kind, detail: &str| CallError::Network {
             kind,
             url: url.clone(),
             detail: format!("{detail}{through}"),
@@ -120,7 +120,7 @@ impl Http {
         });
         match &result {
             Ok(answer) => tracing::debug!("{url}{through} answered {}", answer.status()),
-            Err(fault) => tracing::debug!("{fault}"),
+            Err(error) => tracing::debug!("{error}"),
         }
         result
     }
@@ -151,11 +151,11 @@ impl HttpConnector for Http {
             let request =
                 request.try_into_http1x().map_err(|error| ConnectorError::user(error.into()))?;
             let request = request.map(|body| body.bytes().unwrap_or_default().to_vec());
-            let response = this.send(request).await.map_err(|fault| match fault {
-                Fault::Network { kind: Network::Timeout, .. } => {
-                    ConnectorError::timeout(fault.into())
+            let response = this.send(request).await.map_err(|error| match error {
+                CallError::Network { kind: Network::Timeout, .. } => {
+                    ConnectorError::timeout(error.into())
                 }
-                _ => ConnectorError::io(fault.into()),
+                _ => ConnectorError::io(error.into()),
             })?;
             HttpResponse::try_from(response.map(SdkBody::from))
                 .map_err(|error| ConnectorError::other(error.into(), None))

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::{Document, Effect, Element, MAX_DOCUMENT_BYTES, Statement, Wording};
 use crate::policy::principal::{Kind, account_of};
-use crate::policy::{Condition, Flaw, Key, variable};
+use crate::policy::{Condition, Key, ParseError, variable};
 
 const MAX_DEPTH: usize = 64;
 
@@ -14,7 +14,7 @@ type Object = Map<String, Value>;
 
 impl Document {
     /// Reads a user's document.
-    pub fn parse(text: &str) -> Result<Self, Flaw> {
+    pub fn parse(text: &str) -> Result<Self, ParseError> {
         if text.len() > MAX_DOCUMENT_BYTES {
             return Err("it is larger than 128 KiB".into());
         }
@@ -22,7 +22,7 @@ impl Document {
     }
 
     /// Reads a document from IAM, where some of AWS's own are larger than a user's may be.
-    pub fn parse_stored(text: &str) -> Result<Self, Flaw> {
+    pub fn parse_stored(text: &str) -> Result<Self, ParseError> {
         let too_deep = || format!("it is nested more than {MAX_DEPTH} levels deep");
         let json: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(
             |error| match error.to_string().starts_with("recursion limit") {
@@ -53,7 +53,7 @@ fn depth(json: &Value) -> usize {
     }
 }
 
-fn statement(json: &Value, has_variables: bool) -> Result<Statement, Flaw> {
+fn statement(json: &Value, has_variables: bool) -> Result<Statement, ParseError> {
     let fields = json.as_object().ok_or("a JSON object is expected")?;
     only_keys(
         fields,
@@ -95,9 +95,9 @@ fn statement(json: &Value, has_variables: bool) -> Result<Statement, Flaw> {
     })
 }
 
-fn only_keys(fields: &Object, known: &[&str]) -> Result<(), Flaw> {
+fn only_keys(fields: &Object, known: &[&str]) -> Result<(), ParseError> {
     match fields.keys().find(|key| !known.contains(&key.as_str())) {
-        Some(key) => Err(Flaw::about(
+        Some(key) => Err(ParseError::about(
             key,
             format!("is not a policy element; expected one of {}", known.join(", ")),
         )),

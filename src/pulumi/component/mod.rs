@@ -63,8 +63,8 @@ pub(super) async fn construct(
 
     let provider = match scope {
         Scope::Provider(reference) => reference,
-        Scope::Carried(parcel) => {
-            parcel.add_to(&mut inputs);
+        Scope::Carried(carried) => {
+            carried.add_to(&mut inputs);
             String::new()
         }
     };

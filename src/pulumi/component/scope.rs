@@ -5,7 +5,7 @@ use tonic::Status;
 use super::aws_settings::carry_over;
 use super::monitor::Monitor;
 use crate::policy::list;
-use crate::pulumi::carried::{Origin, Parcel};
+use crate::pulumi::carried::{CarriedSettings, Origin};
 use crate::pulumi::codec::{decode, name, to_struct};
 use crate::pulumi::engine::inert;
 use crate::pulumi::marks::{UNKNOWNS, wrap};
@@ -32,7 +32,7 @@ pub struct Serving {
 pub enum Scope {
     /// An iamready provider's URN and id.
     Provider(String),
-    Carried(Parcel),
+    Carried(CarriedSettings),
 }
 
 pub async fn find(
@@ -66,7 +66,7 @@ pub async fn find(
         None => (Origin::Stack, stack_config(call, "aws")),
     };
     match carry_over(aws, own) {
-        Ok(settings) => Ok(Scope::Carried(Parcel { origin, settings })),
+        Ok(settings) => Ok(Scope::Carried(CarriedSettings { origin, settings })),
         Err(refused) => Err(Status::unknown(inert(&format!(
             "{} of {origin} cannot be carried over to iamready. Without that, the gate could check as another identity or at another endpoint than the stack uses. Give this ReadyRole an iamready provider with the settings that it should use.",
             list(refused)

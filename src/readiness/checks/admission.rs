@@ -4,7 +4,7 @@ use super::consumer::known_of;
 use super::trust::named_in;
 use super::verdict::{Found, Verdict};
 use crate::policy::{Context, Document, IamArn, Principal, Statement, Trust, evaluate_trust};
-use crate::readiness::snapshot::{Asker, Snapshot};
+use crate::readiness::snapshot::{CallerContext, Snapshot};
 use crate::readiness::{Caller, Evidence, Input, Mode, Secret, Spec};
 
 const PRINCIPAL_ARN: &str = "aws:PrincipalArn";
@@ -81,14 +81,14 @@ pub fn admission(spec: &Spec, caller: &Caller, snapshot: &Snapshot) -> Admission
         false => Admission::Presumed,
     };
     let Ok(policy) = &snapshot.trust else { return undecided };
-    let context = request(spec, caller, &principal, &snapshot.asker);
+    let context = request(spec, caller, &principal, &snapshot.caller_context);
     let ask = |action, context: &Context| evaluate_trust(policy, &principal, action, context);
-    let passes_on = match snapshot.asker.source_identity {
+    let passes_on = match snapshot.caller_context.source_identity {
         Some(_) => ask("sts:SetSourceIdentity", &context),
         None => Trust::Allow,
     };
     let lacks_tagging =
-        snapshot.asker.has_transitive_tags && ask("sts:TagSession", &context).is_refusal();
+        snapshot.caller_context.has_transitive_tags && ask("sts:TagSession", &context).is_refusal();
     match (ask(principal.action(), &context), passes_on) {
         (assumes, _) if assumes.is_refusal() => return Admission::No(NoTrial::NotTrusted),
         (_, sets) if sets.is_refusal() => return Admission::No(NoTrial::SourceIdentity),
@@ -144,7 +144,7 @@ fn names_another_consumer(spec: &Spec, caller: &Principal) -> bool {
 }
 
 /// What is known of the trial `AssumeRole`. No service is behind it, so it has no source.
-fn request(spec: &Spec, caller: &Caller, principal: &Principal, asker: &Asker) -> Context {
+fn request(spec: &Spec, caller: &Caller, principal: &Principal, known: &CallerContext) -> Context {
     let absent =
         ["aws:SourceAccount", "aws:SourceArn", "aws:SourceOrgID", "aws:PrincipalServiceName"];
     let user = if let Principal::Identity(user) = principal { Some(&user.name) } else { None };
@@ -156,12 +156,12 @@ fn request(spec: &Spec, caller: &Caller, principal: &Principal, asker: &Asker) -
         .with("aws:userid", [&caller.user_id])
         .with("aws:username", user)
         .with("aws:PrincipalType", [if user.is_some() { "User" } else { "AssumedRole" }]);
-    if let Some(arn) = &asker.role_arn {
+    if let Some(arn) = &known.role_arn {
         context = context.with(PRINCIPAL_ARN, [arn]);
     }
     // A session may have inherited a source identity that is not known here. A user has none.
-    if asker.source_identity.is_some() || user.is_some() {
-        let identity = asker.source_identity.as_ref();
+    if known.source_identity.is_some() || user.is_some() {
+        let identity = known.source_identity.as_ref();
         context = context.with("aws:SourceIdentity", identity).with("sts:SourceIdentity", identity);
     }
     context

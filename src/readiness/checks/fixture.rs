@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use crate::policy::{Document, IamArn};
-use crate::readiness::snapshot::{Asker, Snapshot, Taken};
+use crate::readiness::snapshot::{CallerContext, Snapshot, Taken};
 use crate::readiness::{Caller, Spec, Target};
 
 pub const ROLE_ARN: &str = "arn:aws:iam::111122223333:role/app";
@@ -45,7 +45,10 @@ pub fn role_trusting(principal: Value) -> Snapshot {
         allowed_on_any: BTreeSet::new(),
         tested_keys: None,
         providers: BTreeMap::new(),
-        asker: Asker { region: "eu-west-1".to_owned(), ..Asker::default() },
+        caller_context: CallerContext {
+            region: "eu-west-1".to_owned(),
+            ..CallerContext::default()
+        },
         taken: Taken::default(),
     }
 }

@@ -1,6 +1,5 @@
 //! Runs every check on one snapshot, in order.
 
-use super::portrait::Portrait;
 use super::verdict::{Found, Verdict};
 use super::{
     Admission, admission, permissions, policies, profile, providers, role, suspicions, trust,
@@ -16,8 +15,6 @@ pub struct Judgement {
     pub warnings: Vec<Finding>,
     /// `None` until IAM shows the very role.
     pub admission: Option<Admission>,
-    /// Of the role that IAM shows under that name, for a single look.
-    pub portrait: Option<Portrait>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,8 +37,7 @@ pub enum Finding {
 }
 
 pub fn judge(spec: &Spec, caller: &Caller, snapshot: Option<&Snapshot>) -> Judgement {
-    let portrait = snapshot.filter(|_| spec.once).map(Portrait::of);
-    let mut judgement = Judgement { portrait, ..Judgement::default() };
+    let mut judgement = Judgement::default();
     judgement.add([role::check(spec, caller, snapshot)], Finding::Role);
     // What IAM shows of another role, or of an earlier one, says nothing about this one.
     let Some(snapshot) = snapshot.filter(|_| judgement.is_met()) else {

@@ -8,7 +8,6 @@ mod fixture;
 mod judgement;
 pub mod permissions;
 pub mod policies;
-pub mod portrait;
 pub mod profile;
 pub mod providers;
 pub mod role;

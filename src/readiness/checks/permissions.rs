@@ -60,7 +60,7 @@ pub enum Doubt {
     /// It depends on these keys, which the gate was not given.
     Keys(BTreeSet<Key>),
     /// A document could not be read. It may test these keys or, if there are none, any.
-    Unread { is_boundary: bool, keys: BTreeSet<Key> },
+    Unreadable { is_boundary: bool, keys: BTreeSet<Key> },
 }
 
 impl Finding {
@@ -130,8 +130,9 @@ impl Pair<'_> {
                 .unwrap_or_else(|| self.otherwise());
         }
         let keys = Some(self.open_keys()).filter(|keys| !keys.is_empty()).map(Doubt::Keys);
-        let unread = || self.unread(!self.snapshot.read_all, self.snapshot.has_unread_boundary());
-        keys.or_else(unread).map_or(State::Allowed, State::AllowedInDoubt)
+        let failed =
+            || self.failed(!self.snapshot.read_all, self.snapshot.has_unreadable_boundary());
+        keys.or_else(failed).map_or(State::Allowed, State::AllowedInDoubt)
     }
 
     /// A reason for the denial that no value of the unknown keys could change.
@@ -151,7 +152,7 @@ impl Pair<'_> {
             Some(Applies::No) => true,
             Some(Applies::Maybe(keys)) => keys.is_empty() && !self.is_explicit(),
             Some(Applies::Yes(_)) => false,
-            None => self.unread(false, true).is_none(),
+            None => self.failed(false, true).is_none(),
         };
         if ruling.outside_boundary && is_outside {
             return Some(self.outside_boundary(None));
@@ -183,8 +184,8 @@ impl Pair<'_> {
             return Some(State::DeniedInDoubt(Doubt::Keys(self.open_keys())));
         }
         let policies_matter = self.is_explicit() || !matches!(access.granted, Applies::Yes(_));
-        let boundary = ruling.outside_boundary && snapshot.has_unread_boundary();
-        self.unread(policies_matter && !snapshot.read_all, boundary).map(State::DeniedInDoubt)
+        let boundary = ruling.outside_boundary && snapshot.has_unreadable_boundary();
+        self.failed(policies_matter && !snapshot.read_all, boundary).map(State::DeniedInDoubt)
     }
 
     /// A denial that the documents do not explain.
@@ -212,12 +213,12 @@ impl Pair<'_> {
 
     /// The doubt that unread policies or an unread boundary leave. There is none when the
     /// simulator shows that no document tests an unknown key.
-    fn unread(&self, policies: bool, is_boundary: bool) -> Option<Doubt> {
+    fn failed(&self, policies: bool, is_boundary: bool) -> Option<Doubt> {
         if !policies && !is_boundary {
             return None;
         }
         let Some(tested) = self.ruling.listed_keys().or(self.snapshot.tested_keys.as_ref()) else {
-            return Some(Doubt::Unread { is_boundary, keys: BTreeSet::new() });
+            return Some(Doubt::Unreadable { is_boundary, keys: BTreeSet::new() });
         };
         // The list also has the keys of the documents that were read, which are the less likely.
         let is_seen = |key: &Key| {
@@ -226,7 +227,7 @@ impl Pair<'_> {
         let unknown = tested.iter().filter(|key| !self.request.context.knows(key.as_ref()));
         let (seen, unseen): (BTreeSet<Key>, _) = unknown.cloned().partition(is_seen);
         let keys = [unseen, seen].into_iter().find(|keys| !keys.is_empty())?;
-        Some(Doubt::Unread { is_boundary, keys })
+        Some(Doubt::Unreadable { is_boundary, keys })
     }
 
     fn statements(&self) -> impl Iterator<Item = &Statement> {

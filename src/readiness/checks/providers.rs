@@ -18,7 +18,7 @@ pub struct Finding {
 pub enum State {
     Exists,
     Missing,
-    Unread,
+    Unreadable,
     /// `demanded` comes from `trust_context` if `is_given`, and else from the trust policy.
     LacksAudience {
         demanded: BTreeSet<String>,
@@ -32,7 +32,7 @@ pub fn check(spec: &Spec, snapshot: &Snapshot) -> Vec<Found<Finding>> {
         let arn = principal.to_string();
         let (verdict, state) = match snapshot.providers.get(&arn)? {
             Read::Missing => (Verdict::Pending, State::Missing),
-            Read::Unread => (Verdict::Unverifiable, State::Unread),
+            Read::Unreadable => (Verdict::Unverifiable, State::Unreadable),
             Read::Seen(ids) => {
                 let context = consumer::request(spec, principal, None);
                 let policy = snapshot.trust.as_ref().ok();

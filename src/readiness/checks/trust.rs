@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::verdict::{Difference, Excerpt, Found, Verdict};
 use super::{consumer, providers};
 use crate::policy::{
-    Condition, Context, Document, Flaw, Key, Principal, Trust, evaluate_trust, is_unique_id,
+    Condition, Context, Document, Key, ParseError, Principal, Trust, evaluate_trust, is_unique_id,
     service_name,
 };
 use crate::readiness::snapshot::Snapshot;
@@ -15,7 +15,7 @@ use crate::readiness::{Caller, Input, Spec};
 pub enum Finding {
     InForce,
     /// Another trust policy is in force, which differs so or cannot be read.
-    Another(Result<Difference, Flaw>),
+    Another(Result<Difference, ParseError>),
     About(Principal, Standing),
     /// This input says something of the named consumers, and none is named.
     NoConsumer(Input),
@@ -32,7 +32,7 @@ pub enum Standing {
     DependsOn(BTreeSet<Key>),
     /// A service that is admitted by its name in these of the gate's regions, and not in the rest.
     OnlyIn(Vec<String>),
-    Unreadable(Flaw),
+    Unreadable(ParseError),
     Denied {
         action: String,
         by: Excerpt,
@@ -68,7 +68,7 @@ pub fn check_document(spec: &Spec, snapshot: &Snapshot) -> Option<Found<Finding>
     let (verdict, finding) = match &snapshot.trust {
         Ok(seen) if seen == wanted => (Verdict::Satisfied, Finding::InForce),
         Ok(seen) => (Verdict::Pending, Finding::Another(Ok(Difference::between(wanted, seen)))),
-        Err(flaw) => (Verdict::Pending, Finding::Another(Err(flaw.clone()))),
+        Err(parse_error) => (Verdict::Pending, Finding::Another(Err(parse_error.clone()))),
     };
     Some((Input::TrustPolicy, verdict, finding))
 }
@@ -106,7 +106,7 @@ pub fn check_principals(
                     _ => judge.other(principal, &context),
                 }
             }
-            Err(flaw) => Standing::Unreadable(flaw.clone()),
+            Err(parse_error) => Standing::Unreadable(parse_error.clone()),
         };
         (input, standing.verdict(), Finding::About(principal.clone(), standing))
     };
@@ -139,10 +139,10 @@ struct Judge<'a> {
 impl Judge<'_> {
     /// A policy may name a service with a region, and then admits it from that region alone.
     fn service(&self, service: &Principal, context: &Context) -> Standing {
-        let asker = &self.snapshot.asker;
+        let caller = &self.snapshot.caller_context;
         let mut regions: Vec<String> = self.spec.regions.iter().cloned().collect();
-        if regions.is_empty() && !asker.region_is_fallback {
-            regions.push(asker.region.clone());
+        if regions.is_empty() && !caller.region_is_fallback {
+            regions.push(caller.region.clone());
         }
         let each = regions.iter().map(|at| (at, self.standing(&service.in_region(at), context)));
         let mut admitted: Vec<_> = each.filter(|(_, standing)| !standing.is_refusal()).collect();

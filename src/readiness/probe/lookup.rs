@@ -4,7 +4,7 @@
 use serde_json::json;
 
 use super::{Answer, Request, Subject, table};
-use crate::readiness::Fault;
+use crate::readiness::CallError;
 
 pub const LIST_RETIRABLE_GRANTS: &str = "kms:ListRetirableGrants";
 
@@ -23,19 +23,19 @@ impl Lookup {
 
     /// Only the very refusal that AWS was recorded to give counts as `Unknown`. `url` is where the
     /// answer came from.
-    pub fn read(principal: &str, answer: &Answer, url: &str) -> Result<Self, Fault> {
+    pub fn read(principal: &str, answer: &Answer, url: &str) -> Result<Self, CallError> {
         let is_list = ["Grants", "Truncated"].iter().any(|mark| answer.marks.contains(*mark));
         match answer.refusal() {
             None if answer.status == 200 && is_list => Ok(Self::Known),
-            None => Err(Fault::not_from_aws(url, answer.status)),
-            Some(Fault::Refused { code, message, .. })
+            None => Err(CallError::not_from_aws(url, answer.status)),
+            Some(CallError::Refused { code, message, .. })
                 if code == "InvalidArnException"
                     && message
                         == format!("ARN does not refer to a valid principal: {principal}") =>
             {
                 Ok(Self::Unknown)
             }
-            Some(fault) => Err(fault),
+            Some(error) => Err(error),
         }
     }
 }
@@ -59,7 +59,7 @@ mod tests {
             let error = error.map(|(code, message)| (code.to_owned(), message.to_owned()));
             let answer = Answer { status, error, marks: [mark.into()].into(), bucket_region: None };
             let read = Lookup::read("arn:app", &answer, "");
-            assert_eq!(read.as_ref().is_err_and(Fault::is_from_gateway), status == 503);
+            assert_eq!(read.as_ref().is_err_and(CallError::is_from_gateway), status == 503);
             assert_eq!(read.ok(), expected, "{answer:?}");
         }
     }

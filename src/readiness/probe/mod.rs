@@ -9,7 +9,7 @@ pub use lookup::{LIST_RETIRABLE_GRANTS, Lookup};
 use serde_json::json;
 pub use table::{RECIPES, SERVICES};
 
-use super::{Fault, Meaning};
+use super::{CallError, ErrorKind};
 use crate::policy::{Arn, is_region};
 
 /// STS takes a session policy of 2,048 characters, and less once it is packed with the rest
@@ -97,27 +97,27 @@ pub enum Reading {
     Authorised,
     Denied(Reply),
     Inconclusive(Reply),
-    Failed(Fault),
+    Failed(CallError),
 }
 
 /// An answer that was not the authorised one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reply {
-    Refusal(Fault),
+    Refusal(CallError),
     /// It carried none of AWS's codes.
     Status(u16),
 }
 
 impl Answer {
     /// The error that it carries, if it has one of AWS's codes.
-    pub fn refusal(&self) -> Option<Fault> {
+    pub fn refusal(&self) -> Option<CallError> {
         let (code, message) = self.error.clone()?;
-        Some(Fault::Refused { status: self.status, code, message })
+        Some(CallError::Refused { status: self.status, code, message })
     }
 
     /// S3 throttles a `HEAD` with a bare 503, as that answer has no body to hold a code.
     pub fn is_throttling(&self) -> bool {
-        self.refusal().map_or(matches!(self.status, 429 | 503), |fault| fault.is_throttling())
+        self.refusal().map_or(matches!(self.status, 429 | 503), |error| error.is_throttling())
     }
 }
 
@@ -167,18 +167,18 @@ impl Probe {
                 _ => Reading::Inconclusive(Reply::Status(*status)),
             };
         };
-        let fault =
-            Fault::Refused { status: *status, code: code.clone(), message: message.clone() };
-        match (&self.recipe.authorised, fault.meaning()) {
+        let error =
+            CallError::Refused { status: *status, code: code.clone(), message: message.clone() };
+        match (&self.recipe.authorised, error.kind()) {
             (Authorised::Error(codes), _) if codes.contains(&code.as_str()) => Reading::Authorised,
             (Authorised::ErrorNaming(wanted, text), _)
                 if code == wanted && message.contains(text) =>
             {
                 Reading::Authorised
             }
-            (_, Meaning::Denied) => Reading::Denied(Reply::Refusal(fault)),
-            (_, Meaning::Busy | Meaning::BadKey) => Reading::Failed(fault),
-            _ => Reading::Inconclusive(Reply::Refusal(fault)),
+            (_, ErrorKind::Denied) => Reading::Denied(Reply::Refusal(error)),
+            (_, ErrorKind::Busy | ErrorKind::BadKey) => Reading::Failed(error),
+            _ => Reading::Inconclusive(Reply::Refusal(error)),
         }
     }
 

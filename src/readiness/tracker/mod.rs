@@ -2,30 +2,31 @@
 //!
 //! It does no I/O and reads no clock: `now` is the time since the wait began.
 
-mod iam;
-mod lane;
-mod live;
 mod phase;
 mod preconditions;
 mod retry;
+mod rounds;
 mod schedule;
-mod standing;
+mod status;
+mod streak;
+mod streaks;
 
 use std::time::Duration;
 
-use iam::Watch;
 use jiff::Timestamp;
-use lane::{Lane, Refusal, Schedule};
-use live::Live;
-pub use live::Ticket;
 use phase::{Asked, Phase};
 use retry::Retry;
+use rounds::Rounds;
+use streak::{Hold, Schedule, Streak};
+use streaks::Streaks;
+pub use streaks::Ticket;
 
+use super::FailedCall;
 use super::attempt::{Attempt, GET_CALLER_IDENTITY, Outcome, Subject};
-use super::reads::Unread;
 use super::snapshot::Snapshot;
 use super::{
-    Caller, Cause, Duty, Ending, Evidence, Fault, Hindrance, Home, Meaning, NoKms, Spec, Target,
+    CallError, CallStatus, Caller, Config, Duty, Ending, ErrorKind, Evidence, NoKms, NotReady,
+    Spec, Target,
 };
 use crate::policy::Arn;
 
@@ -34,7 +35,7 @@ pub type Endpoint<'a> = &'a (dyn Fn(&str, &str) -> String + Send + Sync);
 
 pub struct Tracker<'a> {
     spec: &'a Spec,
-    home: &'a Home,
+    config: &'a Config,
     endpoint: Endpoint<'a>,
     /// The time of day at which the wait began.
     began: Timestamp,
@@ -42,17 +43,17 @@ pub struct Tracker<'a> {
     phase: Phase,
     caller: Option<Caller>,
     lookup: Retry,
-    iam: Watch,
-    trials: Live,
-    arrivals: Live,
+    iam: Rounds,
+    trials: Streaks,
+    arrivals: Streaks,
     /// The longest that the caller's lookup or a round has taken, which no one call exceeded.
     call_time: Duration,
     /// The gate would have opened by now, but for an advisory run. From then on a fault cannot
     /// fail it, and nor can `timeout` while IAM shows everything.
     was_proven: bool,
-    hindrance: Hindrance,
+    call_status: CallStatus,
     /// Found while observing, and reported at the next step.
-    failure: Option<Cause>,
+    failure: Option<NotReady>,
 }
 
 pub enum Step {
@@ -72,41 +73,41 @@ pub enum Task {
 }
 
 pub enum Observation {
-    Caller(Result<Caller, Fault>),
-    Round(Box<Result<Option<Snapshot>, Unread>>),
+    Caller(Result<Caller, CallError>),
+    Round(Box<Result<Option<Snapshot>, FailedCall>>),
     Attempt(Ticket, Outcome),
 }
 
 impl<'a> Tracker<'a> {
     pub fn new(
         spec: &'a Spec,
-        home: &'a Home,
+        config: &'a Config,
         endpoint: Endpoint<'a>,
         began: Timestamp,
         seed: u64,
     ) -> Self {
         Self {
             spec,
-            home,
+            config,
             endpoint,
             began,
             rng: fastrand::Rng::with_seed(seed),
             phase: Phase::Identifying,
             caller: None,
             lookup: Retry::default(),
-            iam: Watch::new(spec),
-            trials: Live::new(spec, home, Asked::Sts),
-            arrivals: Live::new(spec, home, Asked::Kms),
+            iam: Rounds::new(spec),
+            trials: Streaks::new(spec, config, Asked::Sts),
+            arrivals: Streaks::new(spec, config, Asked::Kms),
             call_time: Duration::ZERO,
             was_proven: false,
-            hindrance: Hindrance::default(),
-            failure: preconditions::misplaced(spec, home),
+            call_status: CallStatus::default(),
+            failure: preconditions::misplaced(spec, config),
         }
     }
 
-    pub fn step(&mut self, now: Duration, hindrance: Hindrance) -> Step {
-        self.hindrance = hindrance;
-        if self.hindrance.is_reading {
+    pub fn step(&mut self, now: Duration, call_status: CallStatus) -> Step {
+        self.call_status = call_status;
+        if self.call_status.is_reading {
             self.iam.keep();
         }
         if self.iam.gives_up_at().is_some_and(|at| at <= now) {
@@ -118,7 +119,9 @@ impl<'a> Tracker<'a> {
         let result = match self.failure.take() {
             Some(failure) => Err(failure),
             None if opens_at.is_some_and(|at| at <= now) => Ok(self.evidence()),
-            None if now >= self.spec.timeout || self.spec.once && self.has_looked() => {
+            None if now >= self.spec.timeout
+                || !self.spec.effort.asks_again && self.has_looked() =>
+            {
                 Err(self.why_not_open(now))
             }
             None => return self.next(now, opens_at),
@@ -139,11 +142,11 @@ impl<'a> Tracker<'a> {
             self.iam.start(now);
             return Step::Start(Task::Round { is_unmet: self.is_unmet() });
         }
-        if let Some((_, lane)) = attempt.filter(|(at, _)| *at <= now)
+        if let Some((_, streak)) = attempt.filter(|(at, _)| *at <= now)
             && let Some((asked, subject)) = self.phase.asks().zip(self.subject())
         {
             let live = if asked == Asked::Sts { &mut self.trials } else { &mut self.arrivals };
-            let (ticket, attempt) = live.start(now, lane, schedule, subject);
+            let (ticket, attempt) = live.start(now, streak, schedule, subject);
             return Step::Start(Task::Attempt(ticket, attempt));
         }
         let times = [lookup, round, attempt.map(|(at, _)| at), opens_at, self.iam.gives_up_at()];
@@ -163,7 +166,11 @@ impl<'a> Tracker<'a> {
         asked != self.phase.asks()
     }
 
-    fn observe_caller(&mut self, now: Duration, result: Result<Caller, Fault>) -> Option<Cause> {
+    fn observe_caller(
+        &mut self,
+        now: Duration,
+        result: Result<Caller, CallError>,
+    ) -> Option<NotReady> {
         match result {
             Ok(caller) => {
                 let is_local = self.spec.role.arn().is_none_or(|arn| arn.account == caller.account);
@@ -172,14 +179,14 @@ impl<'a> Tracker<'a> {
                 }
                 self.call_time = now - self.lookup.started;
                 self.phase = self.next_phase();
-                preconditions::unfit(self.spec, self.home, self.caller.insert(caller), &self.iam)
+                preconditions::unfit(self.spec, self.config, self.caller.insert(caller), &self.iam)
             }
-            Err(fault) => {
-                let is_rejected = matches!(fault.meaning(), Meaning::BadKey | Meaning::Denied);
-                let trouble =
-                    self.lookup.fail(now, GET_CALLER_IDENTITY, fault, &mut self.rng).clone();
+            Err(error) => {
+                let is_rejected = matches!(error.kind(), ErrorKind::BadKey | ErrorKind::Denied);
+                let repeated =
+                    self.lookup.fail(now, GET_CALLER_IDENTITY, error, &mut self.rng).clone();
                 (is_rejected || self.lookup.is_hopeless(now, self.spec))
-                    .then_some(Cause::NoUsableAnswer(trouble))
+                    .then_some(NotReady::NoUsableAnswer(repeated))
             }
         }
     }
@@ -187,8 +194,8 @@ impl<'a> Tracker<'a> {
     fn observe_round(
         &mut self,
         now: Duration,
-        result: Result<Option<Snapshot>, Unread>,
-    ) -> Option<Cause> {
+        result: Result<Option<Snapshot>, FailedCall>,
+    ) -> Option<NotReady> {
         let caller = self.caller.as_ref()?;
         let failure = match result {
             Ok(snapshot) => {
@@ -199,10 +206,10 @@ impl<'a> Tracker<'a> {
                 }
                 None
             }
-            Err(unread) => self.iam.fail(now, self.spec, caller, unread, &mut self.rng),
+            Err(failed) => self.iam.fail(now, self.spec, caller, failed, &mut self.rng),
         };
         self.phase = self.next_phase();
-        let contradiction = self.iam.contradiction_stands().then_some(Cause::Contradicted);
+        let contradiction = self.iam.contradiction_stands().then_some(NotReady::Contradicted);
         failure.filter(|_| !self.was_proven).or(contradiction)
     }
 
@@ -211,21 +218,22 @@ impl<'a> Tracker<'a> {
         now: Duration,
         ticket: Ticket,
         outcome: Outcome,
-    ) -> Option<Cause> {
+    ) -> Option<NotReady> {
         if let Outcome::ControlBroken(probe) = &outcome {
-            return Some(Cause::ProbeProvesNothing(probe.clone()));
+            return Some(NotReady::ProbeProvesNothing(probe.clone()));
         }
         let live = if ticket.asked == Asked::Sts { &mut self.trials } else { &mut self.arrivals };
         live.observe(now, self.spec, ticket, outcome, &mut self.rng);
         // A single look goes on until every region has had its own.
-        let is_lost = |lane: &Lane| lane.duty == Duty::Required && lane.is_stopped();
-        (!self.spec.once && self.lanes().iter().any(is_lost)).then_some(Cause::RunUnanswered)
+        let is_lost = |streak: &Streak| streak.duty == Duty::Required && streak.is_stopped();
+        (self.spec.effort.asks_again && self.streaks().iter().any(is_lost))
+            .then_some(NotReady::StreakUnanswered)
     }
 
     /// A gate that only queues for KMS leaves IAM's rate to the gates that still need it. Once KMS
     /// has refused the role, though, the role may be gone.
     fn wants_rounds(&self) -> bool {
-        let is_queueing = self.was_proven && self.arrivals.last_refusal().is_none();
+        let is_queueing = self.was_proven && self.arrivals.hold().is_none();
         self.phase != Phase::Identifying && !(is_queueing && self.iam.is_settled(self.spec))
     }
 
@@ -241,24 +249,24 @@ impl<'a> Tracker<'a> {
         let shown = self.began.checked_add(self.iam.changed_at().unwrap_or_default()).ok();
         let created = self.iam.snapshot().and_then(|snapshot| snapshot.created);
         let age = shown.zip(created).map(|(shown, created)| shown.duration_since(created));
-        preconditions::no_kms(self.spec, self.home, age)
+        preconditions::no_kms(self.spec, self.config, age)
     }
 
     /// The live attempts of the present phase.
-    fn live(&self) -> Option<&Live> {
+    fn live(&self) -> Option<&Streaks> {
         self.phase.asks().map(|asked| match asked {
             Asked::Sts => &self.trials,
             Asked::Kms => &self.arrivals,
         })
     }
 
-    fn lanes(&self) -> &[Lane] {
-        self.live().map_or(&[], |live| &live.lanes)
+    fn streaks(&self) -> &[Streak] {
+        self.live().map_or(&[], |live| &live.streaks)
     }
 
     fn schedule(&self) -> Schedule {
         match self.iam.changed_at() {
-            Some(shown) => schedule::late(self.spec, shown, self.lanes(), self.call_time),
+            Some(shown) => schedule::late(self.spec, shown, self.streaks(), self.call_time),
             None => schedule::without_iam(self.spec, self.trials.first_success()),
         }
     }
@@ -266,7 +274,7 @@ impl<'a> Tracker<'a> {
     /// When the gate may open as far as what is required goes, if all of that is in.
     fn proven_at(&self) -> Option<Duration> {
         // A denied trial holds the gate even after the role has stopped admitting the caller.
-        let held = self.trials.last_refusal().map_or(Duration::ZERO, Refusal::until);
+        let held = self.trials.hold().map_or(Duration::ZERO, Hold::until);
         let released = self.live().map_or(Some(held), |live| live.releases_at(Duty::Required))?;
         let is_settled = self.phase == Phase::StsAlone || self.iam.is_settled(self.spec);
         is_settled.then(|| released.max(held))
@@ -292,7 +300,7 @@ impl<'a> Tracker<'a> {
         match self.phase {
             Phase::Identifying => false,
             Phase::Reading => self.iam.judgement().is_some(),
-            _ => !self.lanes().iter().any(Lane::is_running),
+            _ => !self.streaks().iter().any(Streak::is_running),
         }
     }
 

@@ -10,7 +10,7 @@
 //! answer calls for, so an edit of the trust policy can lead from `Arriving` to `Confirming`. A
 //! wait can fail in any phase, and cannot open in `Identifying` or `Reading`.
 
-use super::iam::Watch;
+use super::rounds::Rounds;
 use crate::readiness::checks::Admission;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,7 +31,7 @@ pub enum Phase {
 
 impl Phase {
     /// The phase that follows an observation, once the caller is known.
-    pub fn of(iam: &Watch, may_ask_kms: bool) -> Self {
+    pub fn of(iam: &Rounds, may_ask_kms: bool) -> Self {
         let met = iam.judgement().filter(|judgement| judgement.is_met());
         match met.and_then(|judgement| judgement.admission) {
             _ if iam.is_out() => Self::StsAlone,

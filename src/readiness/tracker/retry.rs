@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::readiness::{Fault, Meaning, Spec, Trouble};
+use crate::readiness::{CallError, ErrorKind, RepeatedError, Spec};
 
 /// How long a call is tried that may be refused only because the caller is new, or whose endpoint
 /// has never answered.
@@ -19,7 +19,7 @@ pub struct Retry {
     pub started: Duration,
     is_in_flight: bool,
     pub has_answered: bool,
-    pub trouble: Option<Trouble>,
+    pub repeated: Option<RepeatedError>,
 }
 
 impl Retry {
@@ -32,53 +32,54 @@ impl Retry {
     }
 
     pub fn answer(&mut self) {
-        (self.is_in_flight, self.has_answered, self.trouble) = (false, true, None);
+        (self.is_in_flight, self.has_answered, self.repeated) = (false, true, None);
     }
 
     pub fn fail(
         &mut self,
         now: Duration,
         action: &'static str,
-        fault: Fault,
+        error: CallError,
         rng: &mut fastrand::Rng,
-    ) -> &Trouble {
-        let earlier = self.trouble.take();
-        let count = earlier.as_ref().map_or(0, |trouble| trouble.count) + 1;
+    ) -> &RepeatedError {
+        let earlier = self.repeated.take();
+        let count = earlier.as_ref().map_or(0, |repeated| repeated.count) + 1;
         let since = earlier
-            .filter(|trouble| trouble.fault.meaning() == fault.meaning())
-            .map_or(self.started, |trouble| trouble.since);
+            .filter(|repeated| repeated.error.kind() == error.kind())
+            .map_or(self.started, |repeated| repeated.since);
         // Throttling and AWS's own errors show that the endpoint can be reached.
-        self.has_answered |= fault.meaning() == Meaning::Busy;
+        self.has_answered |= error.kind() == ErrorKind::Busy;
         self.is_in_flight = false;
         self.next = now + jittered(Duration::from_millis(250) * 2u32.pow(count.min(5) - 1), rng);
-        self.trouble.insert(Trouble { action, fault, since, count })
+        self.repeated.insert(RepeatedError { action, error, since, count })
     }
 
     /// Whether the trouble has outlasted what a passing fault would.
     pub fn is_hopeless(&self, now: Duration, spec: &Spec) -> bool {
-        self.trouble.as_ref().is_some_and(|trouble| {
-            let lasted = now.saturating_sub(trouble.since);
-            match trouble.fault.meaning() {
-                Meaning::Missing | Meaning::Fatal => true,
-                Meaning::Denied if spec.once => true,
-                Meaning::Busy if spec.once => {
-                    lasted >= BUSY_IN_A_LOOK && trouble.count >= TRIES_IN_A_LOOK
+        self.repeated.as_ref().is_some_and(|repeated| {
+            let lasted = now.saturating_sub(repeated.since);
+            match repeated.error.kind() {
+                ErrorKind::Missing | ErrorKind::Fatal => true,
+                ErrorKind::Denied if !spec.effort.asks_again => true,
+                ErrorKind::Busy if !spec.effort.asks_again => {
+                    lasted >= BUSY_IN_A_LOOK && repeated.count >= TRIES_IN_A_LOOK
                 }
-                _ if spec.once => trouble.count >= TRIES_IN_A_LOOK,
-                Meaning::Busy => false,
-                Meaning::Unreachable if self.has_answered || trouble.fault.is_from_gateway() => {
+                _ if !spec.effort.asks_again => repeated.count >= TRIES_IN_A_LOOK,
+                ErrorKind::Busy => false,
+                ErrorKind::Unreachable if self.has_answered || repeated.error.is_from_gateway() => {
                     false
                 }
-                Meaning::Unreachable | Meaning::Denied | Meaning::BadKey | Meaning::CallerLags => {
-                    lasted >= PATIENCE
-                }
+                ErrorKind::Unreachable
+                | ErrorKind::Denied
+                | ErrorKind::BadKey
+                | ErrorKind::CallerLags => lasted >= PATIENCE,
             }
         })
     }
 
     /// The trouble, if it is why there is no news: one fault between answers is not.
-    pub fn lasting(&self) -> Option<&Trouble> {
-        self.trouble.as_ref().filter(|trouble| trouble.count > 1 || !self.has_answered)
+    pub fn lasting(&self) -> Option<&RepeatedError> {
+        self.repeated.as_ref().filter(|repeated| repeated.count > 1 || !self.has_answered)
     }
 }
 

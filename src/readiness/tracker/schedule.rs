@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::lane::{BURST_GAP, Lane, Schedule};
+use super::streak::{BURST_GAP, Schedule, Streak};
 use crate::readiness::quota::Quota;
 use crate::readiness::{Question, Spec};
 
@@ -15,7 +15,7 @@ use crate::readiness::{Question, Spec};
 const LEAD: Duration = Duration::from_secs(3);
 /// Beside the time for its calls, a run leaves this much before `timeout`: its region may be far
 /// slower than anything asked so far.
-const RUN_MARGIN: Duration = Duration::from_secs(30);
+const STREAK_MARGIN: Duration = Duration::from_secs(30);
 /// Its last attempt leaves enough to go unanswered once.
 const ATTEMPT_MARGIN: Duration = Duration::from_secs(10);
 /// The most attempts of a run that follow one another: its bursts, its control and its last.
@@ -23,32 +23,32 @@ const STEPS: u32 = 9;
 
 /// For a role of which IAM has shown everything since `shown`. No call has taken longer than
 /// `call_time`, except in the runs themselves.
-pub fn late(spec: &Spec, shown: Duration, lanes: &[Lane], call_time: Duration) -> Schedule {
-    let attempt = |lane: &Lane| lane.slowest.max(call_time * lane.calls_per_attempt());
-    let attempt = lanes.iter().map(attempt).max().unwrap_or_default();
-    let calls: u32 = lanes.iter().map(|lane| lane.calls_per_attempt() * lane.needed).sum();
+pub fn late(spec: &Spec, shown: Duration, streaks: &[Streak], call_time: Duration) -> Schedule {
+    let attempt = |streak: &Streak| streak.slowest.max(call_time * streak.calls_per_attempt());
+    let attempt = streaks.iter().map(attempt).max().unwrap_or_default();
+    let calls: u32 = streaks.iter().map(|streak| streak.calls_per_attempt() * streak.needed).sum();
     let pauses = spec.settle.mul_f64(BURST_GAP) * STEPS;
-    let probing = probing(lanes);
-    let asks_kms = lanes.iter().any(|lane| matches!(lane.question, Question::Arrival));
+    let probing = probing(streaks);
+    let asks_kms = streaks.iter().any(|streak| matches!(streak.question, Question::Arrival));
     let quota = if asks_kms { Quota::ARRIVAL } else { Quota::STS };
-    let run = pauses + attempt * STEPS + quota.time_for(calls + quota.burst) + probing;
+    let epoch = pauses + attempt * STEPS + quota.time_for(calls + quota.burst) + probing;
     let settled = shown + spec.settle;
     Schedule {
         lag_from: Some(shown),
         first: settled
             .saturating_sub(LEAD.max(pauses).max(probing))
-            .min(spec.timeout.saturating_sub(run + RUN_MARGIN)),
+            .min(spec.timeout.saturating_sub(epoch + STREAK_MARGIN)),
         last: settled.min(spec.timeout.saturating_sub(attempt * 2 + ATTEMPT_MARGIN)),
     }
 }
 
 /// How long the slowest service's quota makes the probes take.
-fn probing(lanes: &[Lane]) -> Duration {
+fn probing(streaks: &[Streak]) -> Duration {
     let mut calls = BTreeMap::<(&str, &str), u32>::new();
-    for lane in lanes {
-        for probe in lane.question.probes() {
-            let region = probe.region.as_deref().unwrap_or(&lane.region);
-            *calls.entry((probe.request.service.name, region)).or_default() += lane.needed;
+    for streak in streaks {
+        for probe in streak.question.probes() {
+            let region = probe.region.as_deref().unwrap_or(&streak.region);
+            *calls.entry((probe.request.service.name, region)).or_default() += streak.needed;
         }
     }
     let times =

@@ -4,13 +4,13 @@ use super::trust::trusted_list;
 use crate::policy::quote;
 use crate::readiness::checks::admission::OutOfReach;
 use crate::readiness::{Input, NoTrial};
-use crate::wording::{Problem, Voice, Words};
+use crate::wording::{Explanation, Voice, Words};
 
 pub fn words(voice: Voice<'_>, OutOfReach { caller, why, trusted }: &OutOfReach) -> Words {
     let trusted = trusted.as_ref().and_then(|trusted| trusted_list(voice, trusted));
     let [min_evidence, external_id, session_name] =
         [Input::MinEvidence, Input::ExternalId, Input::SessionName].map(|input| voice.name(input));
-    Words::Problem(Problem {
+    Words::Explanation(Explanation {
         headline: format!("The evidence `{}` is out of reach", voice.spec.min_evidence.name()),
         expected: format!("a trust policy that lets {} assume the role", quote(caller)),
         seen: trusted

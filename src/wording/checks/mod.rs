@@ -1,10 +1,9 @@
 //! Words the findings of `readiness::checks`, with a file here for each file there.
 
 pub mod admission;
-mod conditions;
+pub mod conditions;
 pub mod permissions;
 mod policies;
-pub mod portrait;
 mod profile;
 mod providers;
 mod role;

@@ -5,7 +5,7 @@ use super::policies::policy;
 use crate::policy::{list, quote};
 use crate::readiness::Input;
 use crate::readiness::checks::permissions::{Doubt, Finding, State};
-use crate::wording::{Note, Problem, Voice, Words};
+use crate::wording::{Explanation, Note, Voice, Words};
 
 /// The flag that stands for the `context` of every permission.
 pub const PERMISSION_CONTEXT: &str = "`--permission-context`";
@@ -25,8 +25,8 @@ pub fn words(voice: Voice<'_>, Finding { action, resource, state }: &Finding) ->
             more,
         })
     };
-    let problem = |is: &str, seen: String, advice: String| {
-        Words::Problem(Problem {
+    let explanation = |is: &str, seen: String, advice: String| {
+        Words::Explanation(Explanation {
             headline: format!("{} {is}", voice.quote(Input::Permissions, action)),
             expected: format!("the role's policies to allow {pair}"),
             seen,
@@ -42,7 +42,7 @@ pub fn words(voice: Voice<'_>, Finding { action, resource, state }: &Finding) ->
             more: "It can be wrong about those, and does not say which policy or why. If real calls are denied too, ask whoever manages the organisation.".to_owned(),
         }),
         State::NoProbe => format!("{pair} has no safe probe, so only IAM's policy simulator was asked.").into(),
-        State::Denied { policy: name, by, is_named } => problem(
+        State::Denied { policy: name, by, is_named } => explanation(
             "is explicitly denied",
             format!("statements in {} that deny it:{}", policy(voice, name), voice.statements(by)),
             deny_advice(voice, *is_named),
@@ -52,9 +52,9 @@ pub fn words(voice: Voice<'_>, Finding { action, resource, state }: &Finding) ->
             if !read_all {
                 advice += &format!(" If the Deny has a condition, give its key in {context}. To be shown the statement, allow the caller {READS}.");
             }
-            problem("is explicitly denied", format!("a Deny in {}", list(policies)), advice)
+            explanation("is explicitly denied", format!("a Deny in {}", list(policies)), advice)
         }
-        State::OutsideBoundary { boundary, denied_by } => problem(
+        State::OutsideBoundary { boundary, denied_by } => explanation(
             "is outside the permissions boundary",
             match denied_by {
                 Some(by) => format!("statements in the boundary {} that deny it:{}", quote(boundary), voice.statements(by)),
@@ -62,17 +62,17 @@ pub fn words(voice: Voice<'_>, Finding { action, resource, state }: &Finding) ->
             },
             "A role can do only what its boundary allows too. Widen the boundary, or give the role another.".to_owned(),
         ),
-        State::BoundaryMissing(boundary) => problem(
+        State::BoundaryMissing(boundary) => explanation(
             "is outside a permissions boundary that does not exist",
             format!("the role exists, and IAM has no policy {}, which is its boundary", quote(boundary)),
             "Create that policy, or give the role another boundary.".to_owned(),
         ),
-        State::WrongTypeOfResource => problem(
+        State::WrongTypeOfResource => explanation(
             "takes no such resource",
             "the role's policies allow it, and IAM's policy simulator still denies it on that type of resource".to_owned(),
             format!("Each action in an entry of {permissions} is checked on each of its resources. Give this action an entry of its own, with a resource of a type that it takes, or with none if it takes only `*`."),
         ),
-        State::GrantNotSeen => problem(
+        State::GrantNotSeen => explanation(
             "is granted, and IAM's policy simulator does not agree",
             "the role's policies allow it, and the simulator still denies it".to_owned(),
             format!("The action may take no resource of that type. If so, correct the policy's `Resource` and the resource in {permissions}. Otherwise the simulator has not seen the policy yet, so run again."),
@@ -80,7 +80,7 @@ pub fn words(voice: Voice<'_>, Finding { action, resource, state }: &Finding) ->
         State::GrantedUnderOtherConditions { granting, known } => {
             let known = known.iter().map(|(key, values)| given(voice, Input::Permissions, key, values));
             let known: String = known.map(|text| format!("\n    The request has {text}.")).collect();
-            problem(
+            explanation(
                 "is granted under other conditions",
                 format!("statements that grant it, under conditions that are not met:{}{known}", voice.statements(granting)),
                 format!("Correct the condition, or give the right value in {context}."),
@@ -88,13 +88,13 @@ pub fn words(voice: Voice<'_>, Finding { action, resource, state }: &Finding) ->
         }
         State::GrantedOn(resources) => {
             let is_secret = voice.hides_documents() || voice.is_secret(Input::Permissions);
-            problem(
+            explanation(
                 "is granted on another resource",
                 format!("it is granted on {}", if is_secret { "other resources".to_owned() } else { list(resources) }),
                 format!("Correct the policy's `Resource`, or the resource in {permissions}. With none named there, the action must be allowed on `*`."),
             )
         }
-        State::NotGrantedUnread => problem(
+        State::NotGrantedUnread => explanation(
             "is not granted",
             "the simulator denies it, and not all of the role's policies could be read".to_owned(),
             format!("Grant it, or give in {context} the keys that its conditions test. To be told which, allow the caller {READS}."),
@@ -106,7 +106,7 @@ pub fn words(voice: Voice<'_>, Finding { action, resource, state }: &Finding) ->
                 "the `policy` of its `aws.iam.RolePolicy`",
             );
             let order = voice.spelling().pick(&*order, &order, "Check that the step which writes it has run.");
-            problem(
+            explanation(
                 "is not granted",
                 "no policy of the role allows it".to_owned(),
                 format!("Grant it in one of the role's own policies; a bucket or key policy does not count. {order}"),
@@ -122,8 +122,8 @@ fn doubt_words(voice: Voice<'_>, doubt: &Doubt, context: &str) -> (String, Strin
             format!("a real request's answer depends on {}", keys(voice, open)),
             format!("To have it decided, give the request's values in {context}."),
         ),
-        Doubt::Unread { is_boundary, keys: open } => {
-            let (unread, reads) = match is_boundary {
+        Doubt::Unreadable { is_boundary, keys: open } => {
+            let (failed, reads) = match is_boundary {
                 true => (
                     "the role's boundary",
                     "`iam:GetPolicy` and `iam:GetPolicyVersion` on the boundary",
@@ -133,7 +133,7 @@ fn doubt_words(voice: Voice<'_>, doubt: &Doubt, context: &str) -> (String, Strin
             let tested = if open.is_empty() { "a condition".to_owned() } else { keys(voice, open) };
             (
                 format!(
-                    "{unread} could not be read, and a real request's answer may depend on {tested}"
+                    "{failed} could not be read, and a real request's answer may depend on {tested}"
                 ),
                 format!("To have it decided, allow the caller {reads}."),
             )

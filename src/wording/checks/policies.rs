@@ -3,11 +3,11 @@
 use crate::policy::Arn;
 use crate::readiness::Input;
 use crate::readiness::checks::policies::Finding;
-use crate::wording::{Note, Problem, Voice, Words};
+use crate::wording::{Explanation, Note, Voice, Words};
 
 pub fn words(voice: Voice<'_>, finding: &Finding) -> Words {
     let not_in_force = |number: &usize, (expected, seen)| {
-        Words::Problem(Problem {
+        Words::Explanation(Explanation {
             headline: format!("Policy document {number} is not in force"),
             expected,
             seen,
@@ -20,7 +20,7 @@ pub fn words(voice: Voice<'_>, finding: &Finding) -> Words {
     };
     match finding {
         Finding::Attached(arn) => format!("The policy {} is attached.", policy(voice, arn)).into(),
-        Finding::NotAttached { arn, attached, is_bare } => Words::Problem(Problem {
+        Finding::NotAttached { arn, attached, is_bare } => Words::Explanation(Explanation {
             headline: format!(
                 "The policy {} is not attached",
                 voice.quote(Input::PolicyArns, arn.rsplit('/').next().unwrap_or(arn))
@@ -35,7 +35,7 @@ pub fn words(voice: Voice<'_>, finding: &Finding) -> Words {
         }),
         Finding::Nonexistent { arn, meant } => {
             let lacks_path = meant.as_ref().is_some_and(|meant| meant.contains("/service-role/"));
-            Words::Problem(Problem {
+            Words::Explanation(Explanation {
                 headline: format!(
                     "AWS has no managed policy {}{}",
                     voice.quote(Input::PolicyArns, arn.split_once('/').unwrap_or_default().1),
@@ -53,7 +53,7 @@ pub fn words(voice: Voice<'_>, finding: &Finding) -> Words {
             })
         }
         Finding::InlineExists(name) => format!("The inline policy {} exists.", policy(voice, name)).into(),
-        Finding::InlineMissing { name, inline, is_bare } => Words::Problem(Problem {
+        Finding::InlineMissing { name, inline, is_bare } => Words::Explanation(Explanation {
             headline: format!("The inline policy {} does not exist", policy(voice, name)),
             expected: format!("{} among the inline policies", policy(voice, name)),
             seen: format!("inline: {}{}", voice.list(Input::InlinePolicyNames, inline), lost(*is_bare)),
@@ -82,7 +82,7 @@ pub fn words(voice: Voice<'_>, finding: &Finding) -> Words {
         Finding::Enough => format!("The role has {}.", at_least(voice)).into(),
         Finding::TooFew { names } => {
             let quoted: Vec<String> = names.iter().take(10).map(|name| policy(voice, name)).collect();
-            Words::Problem(Problem {
+            Words::Explanation(Explanation {
                 headline: "The role has too few policies".to_owned(),
                 expected: format!("{}, inline and attached together", at_least(voice)),
                 seen: match names.len() {

@@ -3,7 +3,7 @@
 use crate::policy::quote;
 use crate::readiness::Input;
 use crate::readiness::checks::profile::{Finding, State};
-use crate::wording::{Problem, Voice, Words};
+use crate::wording::{Explanation, Voice, Words};
 
 pub fn words(voice: Voice<'_>, Finding { name, role_arn, state }: &Finding) -> Words {
     let name = voice.quote(Input::InstanceProfile, name);
@@ -33,7 +33,7 @@ pub fn words(voice: Voice<'_>, Finding { name, role_arn, state }: &Finding) -> W
         ),
     };
     let role = voice.quote(Input::RoleArn, role_arn);
-    Words::Problem(Problem {
+    Words::Explanation(Explanation {
         headline: format!("The instance profile {name} {state}"),
         expected: format!("an instance profile {name} that holds {role}"),
         seen,

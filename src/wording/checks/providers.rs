@@ -2,18 +2,18 @@
 
 use crate::readiness::Input;
 use crate::readiness::checks::providers::{Finding, State};
-use crate::wording::{Problem, Voice, Words};
+use crate::wording::{Explanation, Voice, Words};
 
 pub fn words(voice: Voice<'_>, Finding { arn, state }: &Finding) -> Words {
     let host = arn.split_once('/').unwrap_or_default().1;
     let [host, arn] = [host, arn].map(|text| voice.quote(Input::TrustedPrincipals, text));
     match state {
         State::Exists => format!("The identity provider {host} exists.").into(),
-        State::Unread => format!(
+        State::Unreadable => format!(
             "The identity provider {host} was not looked up: the caller lacks `iam:GetOpenIDConnectProvider`."
         )
         .into(),
-        State::Missing => Words::Problem(Problem {
+        State::Missing => Words::Explanation(Explanation {
             headline: format!("The identity provider {host} does not exist"),
             expected: format!("the OpenID Connect provider {arn}"),
             seen: "no such provider".to_owned(),
@@ -32,7 +32,7 @@ pub fn words(voice: Voice<'_>, Finding { arn, state }: &Finding) -> Words {
                 false if voice.hides_documents() => ("the trust policy demands".to_owned(), "it is secret".to_owned()),
                 false => ("the trust policy demands".to_owned(), voice.list(Input::TrustContext, demanded)),
             };
-            Words::Problem(Problem {
+            Words::Explanation(Explanation {
                 headline: format!("The identity provider {host} does not take the token's audience"),
                 expected: format!("a client id equal to the `aud` that {source}: {demanded}"),
                 seen: format!("client ids: {}", voice.list(Input::TrustContext, client_ids)),

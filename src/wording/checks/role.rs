@@ -3,18 +3,18 @@
 use crate::policy::quote;
 use crate::readiness::Input;
 use crate::readiness::checks::role::{Finding, Part};
-use crate::wording::{Problem, Voice, Words};
+use crate::wording::{Explanation, Voice, Words};
 
 pub fn words(voice: Voice<'_>, finding: &Finding) -> Words {
     let arn_of = |text| voice.quote(Input::RoleArn, text);
     let id_of = |text| voice.quote(Input::RoleUniqueId, text);
     let name = arn_of(voice.spec.role.name());
-    Words::Problem(match finding {
+    Words::Explanation(match finding {
         Finding::Shown { arn, id } => {
             return format!("IAM shows the role {} with the id {}.", arn_of(arn), id_of(id)).into();
         }
         Finding::Missing { account } if voice.spec.role.name().starts_with("AWSServiceRoleFor") => {
-            Problem {
+            Explanation {
                 headline: format!("The service-linked role {name} does not exist"),
                 expected: format!("a role named {name} in account {}", quote(account)),
                 seen: "no such role".to_owned(),
@@ -28,7 +28,7 @@ pub fn words(voice: Voice<'_>, finding: &Finding) -> Words {
                 ),
             }
         }
-        Finding::Missing { account } => Problem {
+        Finding::Missing { account } => Explanation {
             headline: format!("The role {name} does not exist"),
             expected: format!("a role named {name} in account {}", quote(account)),
             seen: "no such role".to_owned(),
@@ -44,7 +44,7 @@ pub fn words(voice: Voice<'_>, finding: &Finding) -> Words {
                 "the `uniqueId` of its `aws.iam.Role`",
                 "the `RoleId` that `aws iam get-role` prints",
             );
-            Problem {
+            Explanation {
                 headline: format!("The role {name} has another id"),
                 expected: format!("the id {}", id_of(wanted)),
                 seen: format!("the id {}", id_of(seen)),
@@ -60,7 +60,7 @@ pub fn words(voice: Voice<'_>, finding: &Finding) -> Words {
                 Part::LetterCase => "is spelled with other letter case",
                 Part::Path => "has another path",
             };
-            Problem {
+            Explanation {
                 headline: format!("The role {name} {differs}"),
                 expected: arn_of(wanted),
                 seen: arn_of(seen),

@@ -6,7 +6,7 @@ use super::conditions::{demand, given, keys};
 use crate::policy::{Condition, Key, Principal, list, quote};
 use crate::readiness::Input;
 use crate::readiness::checks::trust::{Finding, Hint, Standing};
-use crate::wording::{Note, Problem, Voice, Words};
+use crate::wording::{Explanation, Note, Voice, Words};
 
 pub fn words(voice: Voice<'_>, finding: &Finding) -> Words {
     let (expected, seen) = match finding {
@@ -31,9 +31,9 @@ pub fn words(voice: Voice<'_>, finding: &Finding) -> Words {
         }
         Finding::InForce => return "The named trust policy is in force.".to_owned().into(),
         Finding::Another(Ok(difference)) => voice.difference("the trust policy", difference),
-        Finding::Another(Err(flaw)) => (
+        Finding::Another(Err(parse_error)) => (
             "the named trust policy".to_owned(),
-            format!("one that cannot be read: {}", voice.flaw(flaw)),
+            format!("one that cannot be read: {}", voice.parse_error(parse_error)),
         ),
     };
     let advice = voice.order_first(
@@ -41,7 +41,7 @@ pub fn words(voice: Voice<'_>, finding: &Finding) -> Words {
         "`aws_iam_role.NAME.assume_role_policy`",
         "the `assumeRolePolicy` of its `aws.iam.Role`",
     );
-    Problem { headline: "Another trust policy is in force".to_owned(), expected, seen, advice }
+    Explanation { headline: "Another trust policy is in force".to_owned(), expected, seen, advice }
         .into()
 }
 
@@ -50,7 +50,7 @@ fn about(voice: Voice<'_>, principal: &Principal, standing: &Standing) -> Words 
     let input = if is_service { Input::TrustedServices } else { Input::TrustedPrincipals };
     let who = voice.quote(input, &principal.to_string());
     let allows = |action: &str| format!("a trust policy that allows {who} {}", quote(action));
-    let untrusted = |seen| Problem {
+    let untrusted = |seen| Explanation {
         headline: format!("The role does not trust {who}"),
         expected: allows(principal.action()),
         seen,
@@ -76,7 +76,7 @@ fn about(voice: Voice<'_>, principal: &Principal, standing: &Standing) -> Words 
         .into(),
         Standing::InOtherRegion { regions, trusted } => {
             let regions = voice.list(Input::Regions, regions);
-            Words::Problem(Problem {
+            Words::Explanation(Explanation {
                 headline: format!("The role trusts {who} only in another region"),
                 expected: format!("{} from {regions}", allows(principal.action())),
                 seen: format!("it trusts {}", trusted_list(voice, trusted).as_deref().unwrap_or("the service elsewhere")),
@@ -89,23 +89,23 @@ fn about(voice: Voice<'_>, principal: &Principal, standing: &Standing) -> Words 
         }
         Standing::FailsConditions { action, unmet } => {
             let (request, demands, advice) = mismatch(voice, unmet);
-            Words::Problem(Problem {
+            Words::Explanation(Explanation {
                 headline: format!("A condition of the trust policy keeps {who} out"),
                 expected: format!("{} for a request with {request}", allows(action)),
                 seen: format!("it demands {demands}"),
                 advice,
             })
         }
-        Standing::Unreadable(flaw) => Words::Problem(Problem {
+        Standing::Unreadable(parse_error) => Words::Explanation(Explanation {
             headline: "The trust policy cannot be read".to_owned(),
             expected: format!("a trust policy that admits {who}"),
-            seen: voice.flaw(flaw).to_string(),
+            seen: voice.parse_error(parse_error).to_string(),
             advice: format!(
                 "If IAM accepts this policy, report it as a fault in iamready, and leave out {} until then.",
                 voice.name(input)
             ),
         }),
-        Standing::Denied { action, by } => Words::Problem(Problem {
+        Standing::Denied { action, by } => Words::Explanation(Explanation {
             headline: format!("The trust policy denies {who}"),
             expected: allows(action),
             seen: format!("statements that deny it:{}", voice.statements(by)),
@@ -113,37 +113,37 @@ fn about(voice: Voice<'_>, principal: &Principal, standing: &Standing) -> Words 
         }),
         Standing::LacksExtraActions(actions) => {
             let actions = voice.list(Input::TrustActions, actions);
-            Words::Problem(Problem {
+            Words::Explanation(Explanation {
                 headline: format!("{who} also needs {actions} in the trust policy"),
                 expected: format!("a trust policy that allows {who} {actions}"),
                 seen: format!("it allows `{}` without that", principal.action()),
                 advice: format!("Add {actions} to the `Action` of the statement that names {who}."),
             })
         }
-        Standing::NamedInVain(naming) => Words::Problem(untrusted(format!(
+        Standing::NamedInVain(naming) => Words::Explanation(untrusted(format!(
             "statements that name it, but with another action:{}",
             voice.statements(naming)
         ))),
         Standing::NotNamed { trusted, hint } => {
             let shown = trusted_list(voice, trusted);
-            let mut problem = untrusted(format!("it trusts {}", shown.as_deref().unwrap_or("others")));
+            let mut explanation = untrusted(format!("it trusts {}", shown.as_deref().unwrap_or("others")));
             match hint {
                 Some(Hint::DeletedPrincipal(id)) => {
-                    problem.headline = format!("The trust policy names a deleted principal, not {who}");
-                    problem.advice = format!(
+                    explanation.headline = format!("The trust policy names a deleted principal, not {who}");
+                    explanation.advice = format!(
                         "IAM shows the bare id {} once the principal behind it is deleted, and a new one with the same name is not trusted. Write the trust policy again with its ARN.",
                         if shown.is_some() { quote(id) } else { "of a user or role".to_owned() }
                     );
                 }
                 Some(Hint::NearMiss(near)) if shown.is_some() => {
-                    problem.advice = format!(
+                    explanation.advice = format!(
                         "{} is a near miss: it is not the same principal as {who}. Correct whichever of the two is wrong.",
                         quote(near)
                     );
                 }
                 _ => {}
             }
-            problem.into()
+            explanation.into()
         }
     }
 }

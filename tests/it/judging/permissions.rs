@@ -1,7 +1,7 @@
 //! A permission is verified, excused or failed by the statement that its ruling rests on.
 
 use iamready::readiness::FailureKind::{Contradicted, Invalid, TimedOut};
-use iamready::readiness::{Fault, Input};
+use iamready::readiness::{CallError, Input};
 use iamready::wording::Spelling;
 use rig::seeded::Mishap;
 
@@ -229,7 +229,7 @@ fn a_missing_boundary_is_not_a_missing_role() {
     let mut scene = bounded(allow("s3:*"));
     scene.mishap = Box::new(|action, _| {
         let missing =
-            Fault::Refused { status: 404, code: "NoSuchEntity".into(), message: "".into() };
+            CallError::Refused { status: 404, code: "NoSuchEntity".into(), message: "".into() };
         (action == "GetPolicy").then_some(Mishap::Fail(ZERO, missing))
     });
     fails(scene, sending(), TimedOut);

@@ -3,7 +3,7 @@
 //! which shares no code with the gate, is the judge.
 
 use fastrand::Rng;
-use iamready::readiness::{Input, Verdict};
+use iamready::readiness::{Effort, Input, Verdict};
 use iamready_sim::{ACCESS_KEY, Decision};
 use rig::seeded::for_seeds;
 
@@ -106,7 +106,7 @@ fn run(seed: u64) -> (Verdict, bool) {
         given.iter().map(|(key, values)| (key.clone(), json!(values))).collect();
     let permission = json!({"actions": [ACTION], "resources": [QUEUE], "context": context});
     let mut spec = spec(json!({"permissions": [permission], "mode": "iam_only", "settle": "0s"}));
-    spec.once = true;
+    spec.effort = Effort::LOOK;
     let (report, mut scene) = without(scene, &[lacks]).wait(&spec, seed);
     let line = report.checks.iter().find(|line| line.input == Input::Permissions).unwrap();
 

@@ -1,6 +1,6 @@
 //! The arrival check: KMS is asked about a role that the caller cannot assume.
 
-use iamready::readiness::{ArrivalCheck, Evidence, FailureKind, Network, Spec};
+use iamready::readiness::{ArrivalCheck, Effort, Evidence, FailureKind, Network, Spec};
 use iamready::wording::Report;
 use iamready_sim::{ACCOUNT, Kms, Lag, World};
 use rig::engine::REGION;
@@ -197,7 +197,7 @@ fn gates_share_a_rate_well_under_the_quota_which_drops_when_kms_throttles() {
         let starts = starts(&scene, LOOKUP);
         assert!(starts.windows(51).all(|window| window[50] - window[0] >= 1.0));
         let throttled =
-            scene.calls.iter().filter(|call| matches!(call.ended, Some((_, Seen::Fault))));
+            scene.calls.iter().filter(|call| matches!(call.ended, Some((_, Seen::CallError))));
         assert!(throttled.clone().count() <= most_throttled, "{}", throttled.count());
     }
 }
@@ -208,7 +208,7 @@ fn a_single_look_waits_for_every_region_and_blames_only_those_at_fault() {
         let mut scene = scene(0, &trust(admits_deployer));
         scene.world.set_region_lag("us-east-2", Lag::Fixed(seconds(60)));
         let inputs = json!({"settle": "0s", "regions": ["eu-west-1", "us-east-2", "us-west-2"]});
-        scene.wait(&Spec { once: true, arrival_check, ..spec(inputs) }, 1)
+        scene.wait(&Spec { effort: Effort::LOOK, arrival_check, ..spec(inputs) }, 1)
     };
     for (admits_deployer, action) in [(true, "AssumeRole"), (false, LOOKUP)] {
         let (report, scene) = look(admits_deployer, ArrivalCheck::Required);
@@ -232,7 +232,7 @@ fn a_single_look_names_the_region_that_gave_no_answer() {
         (action == "AssumeRole" && trials == 2).then(|| refused(403, "RegionDisabledException"))
     });
     let inputs = json!({"settle": "0s", "regions": ["eu-west-1", "us-east-2"]});
-    let (report, _) = scene.wait(&Spec { once: true, ..spec(inputs) }, 1);
+    let (report, _) = scene.wait(&Spec { effort: Effort::LOOK, ..spec(inputs) }, 1);
     assert_eq!(report.arrived_in, [REGION]);
     assert_eq!(
         report.result.unwrap_err().summary,

@@ -1,6 +1,6 @@
 //! What the arrival check outlasts, short of a KMS that cannot be believed.
 
-use iamready::readiness::{Evidence, FailureKind, Fault, Spec};
+use iamready::readiness::{CallError, Evidence, FailureKind, Spec};
 use iamready_sim::{ACCOUNT, Lag, World};
 use rig::engine::REGION;
 use rig::seeded::{CALL_TIME, CONTROL, LOOKUP, Mishap, Scene, gate, trust};
@@ -44,7 +44,8 @@ fn with_new_caller(lag: u64) -> Scene {
     scene.mishap = Box::new(move |action, now| {
         let arn = format!("arn:aws:sts::{ACCOUNT}:assumed-role/ci/run");
         let message = format!("ARN does not refer to a valid principal: {arn}");
-        let refusal = Fault::Refused { status: 400, code: "InvalidArnException".into(), message };
+        let refusal =
+            CallError::Refused { status: 400, code: "InvalidArnException".into(), message };
         let is_refused = action == LOOKUP && now < seconds(lag);
         is_refused.then_some(Mishap::Fail(CALL_TIME, refusal))
     });
@@ -71,7 +72,7 @@ fn a_gate_that_cannot_wait_for_a_new_caller_does_not_spoil_the_check_for_others(
 
 #[test]
 fn a_required_check_outlasts_a_failing_gateway() {
-    let gateway = || Mishap::Fail(CALL_TIME, Fault::not_from_aws("https://aws.invalid", 503));
+    let gateway = || Mishap::Fail(CALL_TIME, CallError::not_from_aws("https://aws.invalid", 503));
     let scene = failing(scene(0, &trust(false)), CONTROL, 0..60, gateway);
     assert_ends(&wait(scene, json!({"arrival_check": "required"})).0, OPEN, 60.0..80.0);
 }

@@ -1,8 +1,8 @@
 //! A call that fails in passing is made again, and what was read before it is kept.
 
 use fastrand::Rng;
-use iamready::readiness::{Evidence, FailureKind, Fault, Network, Spec};
-use rig::faults::mishaps::{PASSING, fault};
+use iamready::readiness::{CallError, Effort, Evidence, FailureKind, Network, Spec};
+use rig::faults::mishaps::{TRANSIENT, fault};
 use rig::seeded::{CALL_TIME, Mishap, Scene, for_seeds};
 use serde_json::{Value, json};
 
@@ -14,7 +14,7 @@ fn check(seeds: u64, build: impl Fn(bool) -> (Scene, Value) + Sync) {
     let opens = |seed, is_right| {
         let (mut scene, inputs) = build(is_right);
         let mut rng = Rng::with_seed(seed);
-        scene.mishap = Box::new(move |_, _| (rng.u8(..5) == 0).then(|| fault(rng.u8(PASSING))));
+        scene.mishap = Box::new(move |_, _| (rng.u8(..5) == 0).then(|| fault(rng.u8(TRANSIENT))));
         scene.wait(&spec(inputs), seed).0.result.is_ok()
     };
     let opened =
@@ -122,28 +122,29 @@ fn iam_is_not_given_up_in_the_middle_of_a_round_that_it_is_answering() {
 fn a_single_look_outlasts_a_short_iam_outage_too() {
     let outages: [fn() -> Mishap; 2] = [
         || unreachable(Network::Connection),
-        || Mishap::Fail(CALL_TIME, Fault::not_from_aws("https://aws.invalid", 503)),
+        || Mishap::Fail(CALL_TIME, CallError::not_from_aws("https://aws.invalid", 503)),
     ];
     for outage in outages {
         let scene = failing(scene(0, &trusting_service("lambda")), "GetRole", 0..8, outage);
-        let (report, scene) = scene.wait(&Spec { once: true, ..spec(json!({"settle": "0s"})) }, 1);
+        let (report, scene) =
+            scene.wait(&Spec { effort: Effort::LOOK, ..spec(json!({"settle": "0s"})) }, 1);
         assert_eq!((report.result, scene.count(&["AssumeRole"])), (Ok(Evidence::Configured), 0));
     }
 }
 
 #[test]
 fn any_two_failed_calls_in_a_row_do_not_give_iam_up() {
-    let pairs = PASSING.flat_map(|first| PASSING.map(move |second| [first, second]));
-    for (kinds, once) in pairs.flat_map(|kinds| [(kinds, true), (kinds, false)]) {
+    let pairs = TRANSIENT.flat_map(|first| TRANSIENT.map(move |second| [first, second]));
+    for (kinds, effort) in pairs.flat_map(|kinds| [(kinds, Effort::LOOK), (kinds, Effort::WAIT)]) {
         let mut scene = scene(0, &trusting_service("lambda"));
         let mut left = kinds.into_iter();
         scene.mishap =
             Box::new(move |action, _| (action == "GetRole").then(|| left.next())?.map(fault));
-        let (report, scene) = scene.wait(&Spec { once, ..spec(json!({"settle": "0s"})) }, 1);
+        let (report, scene) = scene.wait(&Spec { effort, ..spec(json!({"settle": "0s"})) }, 1);
         assert_eq!(
             (report.result, scene.count(&["AssumeRole"])),
             (Ok(Evidence::Configured), 0),
-            "faults {kinds:?}, once: {once}"
+            "faults {kinds:?}, {effort:?}"
         );
     }
 }
@@ -152,7 +153,8 @@ fn any_two_failed_calls_in_a_row_do_not_give_iam_up() {
 fn a_single_look_goes_on_without_a_silent_iam_within_twenty_seconds() {
     let silent = || unreachable(Network::Timeout);
     let scene = failing(scene(0, &trusting_deployer()), "GetRole", 0..99, silent);
-    let (report, _) = scene.wait(&Spec { once: true, ..spec(json!({"settle": "0s"})) }, 1);
+    let (report, _) =
+        scene.wait(&Spec { effort: Effort::LOOK, ..spec(json!({"settle": "0s"})) }, 1);
     assert_ends(&report, Ok(Evidence::Assumed), 18.0..20.0);
 }
 
@@ -171,7 +173,7 @@ fn a_fault_that_is_long_over_is_not_blamed() {
 
 #[test]
 fn a_failing_proxy_is_waited_for_and_one_that_never_reaches_iam_leaves_sts() {
-    let gateway = || Mishap::Fail(CALL_TIME, Fault::not_from_aws("https://aws.invalid", 503));
+    let gateway = || Mishap::Fail(CALL_TIME, CallError::not_from_aws("https://aws.invalid", 503));
     for action in ["GetCallerIdentity", "GetRole", "AssumeRole"] {
         let mut scene = failing(scene(0, &trusting_deployer()), action, 0..60, gateway);
         scene.world.put_inline_policy(ZERO, "app", "app", &allowing("s3:*", "*"));
@@ -187,16 +189,16 @@ fn a_failing_proxy_is_waited_for_and_one_that_never_reaches_iam_leaves_sts() {
 
 #[test]
 fn a_caller_that_is_new_gets_twenty_seconds() {
-    fn refusal(code: &str) -> Box<Fault> {
-        Box::new(Fault::Refused { status: 403, code: code.to_owned(), message: String::new() })
+    fn refusal(code: &str) -> Box<CallError> {
+        Box::new(CallError::Refused { status: 403, code: code.to_owned(), message: String::new() })
     }
-    fn assuming(cause: Box<Fault>) -> Mishap {
-        Mishap::Fail(CALL_TIME, Fault::Credentials { step: "assuming".to_owned(), cause })
+    fn assuming(cause: Box<CallError>) -> Mishap {
+        Mishap::Fail(CALL_TIME, CallError::Credentials { step: "assuming".to_owned(), cause })
     }
     let refusals: [fn() -> Mishap; 3] = [
         || assuming(refusal("AccessDenied")),
         || assuming(refusal("InvalidIdentityToken")),
-        || Mishap::Fail(CALL_TIME, Fault::UnknownSession(refusal("InvalidClientTokenId"))),
+        || Mishap::Fail(CALL_TIME, CallError::UnknownSession(refusal("InvalidClientTokenId"))),
     ];
     for mishap in refusals {
         let refused_for = |span| {

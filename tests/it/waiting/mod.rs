@@ -13,7 +13,7 @@ mod seeded;
 
 use std::time::Duration;
 
-use iamready::readiness::{Evidence, FailureKind, Fault, Network};
+use iamready::readiness::{CallError, Evidence, FailureKind, Network};
 use iamready::wording::Report;
 use rig::seeded::{CALL_TIME, Mishap, Scene};
 use serde_json::Value;
@@ -39,7 +39,7 @@ fn assert_ends(
 fn refused(status: u16, code: &str) -> Mishap {
     Mishap::Fail(
         CALL_TIME,
-        Fault::Refused { status, code: code.to_owned(), message: "no".to_owned() },
+        CallError::Refused { status, code: code.to_owned(), message: "no".to_owned() },
     )
 }
 
@@ -47,7 +47,7 @@ fn unreachable(kind: Network) -> Mishap {
     let takes = if kind == Network::Timeout { seconds(8) } else { CALL_TIME };
     Mishap::Fail(
         takes,
-        Fault::Network { kind, url: "https://aws.invalid".to_owned(), detail: "no".to_owned() },
+        CallError::Network { kind, url: "https://aws.invalid".to_owned(), detail: "no".to_owned() },
     )
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use iamready::readiness::{Evidence, FailureKind, Network, Spec};
+use iamready::readiness::{Effort, Evidence, FailureKind, Network, Spec};
 use iamready_sim::{Lag, World};
 use rig::seeded::{Scene, Seen, trust};
 use serde_json::json;
@@ -99,8 +99,9 @@ fn regions_are_confirmed_side_by_side() {
 
 #[test]
 fn a_single_look_never_waits_for_the_role() {
-    let look =
-        |scene: Scene| scene.wait(&Spec { once: true, ..spec(json!({"settle": "0s"})) }, 1).0;
+    let look = |scene: Scene| {
+        scene.wait(&Spec { effort: Effort::LOOK, ..spec(json!({"settle": "0s"})) }, 1).0
+    };
     assert_ends(&look(scene(0, &trusting_deployer())), Ok(Evidence::Assumed), 0.0..0.5);
     assert_ends(&look(scene(30, &trusting_deployer())), Err(FailureKind::TimedOut), 0.0..0.5);
     assert_ends(&look(Scene::new(World::new(1, Lag::None))), Err(FailureKind::TimedOut), 0.0..0.5);

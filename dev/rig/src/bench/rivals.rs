@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use iamready_sim::{ACCESS_KEY, ACCOUNT, AssumeRequest, World};
 
-use super::runs::{Run, Way, world};
+use super::runs::{Sample, Way, world};
 use crate::engine::REGION;
 use crate::seeded::CALL_TIME;
 
@@ -26,12 +26,12 @@ pub const WAYS: [Way; 9] = [
     ("24 in bursts of 4",    bursts),
 ];
 
-fn sleep(seed: u64, seconds: u32) -> Run {
-    Run::opened(&mut world(seed, true, false).0, SECOND * seconds)
+fn sleep(seed: u64, seconds: u32) -> Sample {
+    Sample::opened(&mut world(seed, true, false).0, SECOND * seconds)
 }
 
 /// One call a second until this many succeed in a row, and then a sleep.
-fn in_a_row(seed: u64, needed: u32, then: u32) -> Run {
+fn in_a_row(seed: u64, needed: u32, then: u32) -> Sample {
     let (mut poller, mut run) = (Poller::new(seed), 0);
     while run < needed && poller.now < GIVE_UP {
         run = if poller.ask(1) { run + 1 } else { 0 };
@@ -42,7 +42,7 @@ fn in_a_row(seed: u64, needed: u32, then: u32) -> Run {
 
 /// Single calls while denied, then bursts of 4 spread over 8% of the time elapsed. It is the
 /// gate's rule in its plainest form, with no IAM reads and no use of the sessions.
-fn bursts(seed: u64) -> Run {
+fn bursts(seed: u64) -> Sample {
     let (mut poller, mut run) = (Poller::new(seed), 0);
     while run < 24 && poller.now < GIVE_UP {
         let size = if run == 0 { 1 } else { (24 - run).min(4) };
@@ -86,11 +86,11 @@ impl Poller {
         self.denied == before
     }
 
-    fn open(mut self) -> Run {
-        Run {
+    fn open(mut self) -> Sample {
+        Sample {
             assumes: self.calls.into(),
             denied: self.denied.into(),
-            ..Run::opened(&mut self.world, self.now)
+            ..Sample::opened(&mut self.world, self.now)
         }
     }
 }

@@ -14,7 +14,7 @@ pub(super) const ACTION: &str = "ec2:DescribeSubnets";
 
 /// One run of one way of waiting.
 #[derive(Clone, Copy, Default)]
-pub struct Run {
+pub struct Sample {
     /// The share of hosts still behind at opening.
     pub failed: f64,
     pub waited: f64,
@@ -34,17 +34,17 @@ pub struct Run {
 
 pub struct Row {
     pub name: &'static str,
-    pub runs: Vec<Run>,
+    pub runs: Vec<Sample>,
 }
 
-pub type Way = (&'static str, fn(u64) -> Run);
+pub type Way = (&'static str, fn(u64) -> Sample);
 
 impl Row {
     pub fn measure((name, way): &Way, seeds: Range<u64>) -> Self {
         Self { name, runs: for_seeds(seeds, way) }
     }
 
-    pub fn mean(&self, of: impl Fn(&Run) -> f64) -> f64 {
+    pub fn mean(&self, of: impl Fn(&Sample) -> f64) -> f64 {
         self.runs.iter().map(of).sum::<f64>() / self.runs.len() as f64
     }
 
@@ -53,7 +53,7 @@ impl Row {
     }
 }
 
-impl Run {
+impl Sample {
     /// Judges an opening at `now` by what the hosts had of the role `app`.
     pub(super) fn opened(world: &mut World, now: Duration) -> Self {
         let late = now.as_secs_f64() - world.settled_at(REGION, "app").as_secs_f64();

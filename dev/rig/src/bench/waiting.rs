@@ -7,7 +7,7 @@ use iamready::policy::Principal;
 use iamready::readiness::{ArrivalCheck, Evidence, Permission, Secret, Spec};
 use iamready_sim::{Lag, World};
 
-use super::runs::{ACTION, Row, Run, Way, world};
+use super::runs::{ACTION, Row, Sample, Way, world};
 use super::{chart, quantile, rivals};
 use crate::seeded::{LOOKUP, Scene, gate, trust};
 use xtask::workspace::{root, write};
@@ -79,7 +79,7 @@ pub fn run(seeds: u64, tune: bool) -> Result<()> {
 }
 
 /// With `recreated`, every host still has an older role of the same name.
-pub fn assumable(seed: u64, recreated: bool) -> Run {
+pub fn assumable(seed: u64, recreated: bool) -> Sample {
     let (mut world, mut spec) = world(seed, true, false);
     if recreated {
         world = World::new(seed, Lag::None);
@@ -91,7 +91,7 @@ pub fn assumable(seed: u64, recreated: bool) -> Run {
     open(world, &[Spec { settle: Duration::ZERO, ..spec }], seed)
 }
 
-pub fn exercised(seed: u64) -> Run {
+pub fn exercised(seed: u64) -> Sample {
     let (world, spec) = world(seed, true, true);
     let permissions = vec![Permission {
         action: ACTION.to_owned(),
@@ -105,17 +105,17 @@ pub fn exercised(seed: u64) -> Run {
     )
 }
 
-pub fn with_policy(seed: u64, hosts: Hosts) -> Run {
+pub fn with_policy(seed: u64, hosts: Hosts) -> Sample {
     let (world, spec) = world(seed, true, true);
     open(varied(world, hosts), &[spec], seed)
 }
 
-pub fn bare_service_only(seed: u64) -> Run {
+pub fn bare_service_only(seed: u64) -> Sample {
     let (world, spec) = world(seed, false, false);
     open(world, &[Spec { settle: Duration::ZERO, ..for_ecs(spec) }], seed)
 }
 
-pub fn service_only(seed: u64, hosts: Hosts) -> Run {
+pub fn service_only(seed: u64, hosts: Hosts) -> Sample {
     let (world, spec) = world(seed, false, true);
     open(varied(world, hosts), &[for_ecs(spec)], seed)
 }
@@ -134,7 +134,7 @@ fn varied(mut world: World, hosts: Hosts) -> World {
 }
 
 /// `witness` says whether there is one, and whether its lag is drawn anew.
-fn without_kms(seed: u64, witness: Option<bool>) -> Run {
+fn without_kms(seed: u64, witness: Option<bool>) -> Sample {
     let (mut world, spec) = world(seed, false, true);
     let mut specs = vec![Spec { arrival_check: ArrivalCheck::Off, ..for_ecs(spec) }];
     if let Some(is_independent) = witness {
@@ -153,14 +153,14 @@ fn without_kms(seed: u64, witness: Option<bool>) -> Run {
 }
 
 /// The consumer starts once every gate is open. A gate that times out counts as wholly failed.
-fn open(world: World, specs: &[Spec], seed: u64) -> Run {
+fn open(world: World, specs: &[Spec], seed: u64) -> Sample {
     let (reports, mut scene) = Scene::new(world).wait_all(specs, seed);
-    let opened = Run::opened(
+    let opened = Sample::opened(
         &mut scene.world,
         reports.iter().map(|report| report.waited).max().unwrap_or_default(),
     );
     let timed_out = reports.iter().any(|report| report.result.is_err());
-    Run {
+    Sample {
         failed: if timed_out { 1.0 } else { opened.failed },
         assumes: scene.count(&["AssumeRole"]) as f64,
         lookups: scene.count(&[LOOKUP]) as f64,

@@ -5,7 +5,7 @@ use std::time::Duration;
 use fastrand::Rng;
 use iamready::policy::{Document, Principal};
 use iamready::readiness::{
-    ArrivalCheck, Evidence, FailureKind, Input, Mode, Permission, Secret, Spec, Target,
+    ArrivalCheck, Effort, Evidence, FailureKind, Input, Mode, Permission, Secret, Spec, Target,
 };
 use iamready_sim::{ACCOUNT, DEPLOYER_ARN, World};
 
@@ -23,7 +23,7 @@ pub fn draw(rng: &mut Rng, admits_deployer: bool) -> Spec {
     if admits_deployer && spec.mode != Mode::IamOnly {
         spec.min_evidence = Evidence::ALL[rng.usize(..3)];
     }
-    spec.once = rng.u8(..8) == 0;
+    spec.effort = if rng.u8(..8) == 0 { Effort::LOOK } else { Effort::WAIT };
     // A third of the gates name nothing that needs IAM, and so may go on without it.
     let may_need_iam = spec.mode != Mode::StsOnly && rng.u8(..3) > 0;
     for input in Input::ALL {
@@ -91,8 +91,11 @@ fn set(spec: &mut Spec, input: Input, may_need_iam: bool, admits_deployer: bool,
                 if often { ArrivalCheck::Auto } else { ArrivalCheck::ALL[rng.usize(1..3)] };
         }
         Input::Settle => {
-            spec.settle =
-                Duration::from_secs(if spec.once { 0 } else { [0, 0, 2, 8, 15][rng.usize(..5)] });
+            spec.settle = Duration::from_secs(if spec.effort == Effort::LOOK {
+                0
+            } else {
+                [0, 0, 2, 8, 15][rng.usize(..5)]
+            });
         }
         // These are drawn first, or by the story.
         Input::RoleArn | Input::Mode | Input::MinEvidence | Input::Timeout => {}

@@ -4,13 +4,13 @@ use std::ops::Range;
 use std::time::Duration;
 
 use fastrand::Rng;
-use iamready::readiness::{Fault, Network};
+use iamready::readiness::{CallError, Network};
 
 use crate::seeded::{CALL_TIME, CONTROL, LOOKUP, Mishap, Mishaps, is_iam};
 
 /// The kinds of fault, as [`fault`] numbers them.
 const BUSY: Range<u8> = 0..4;
-pub const PASSING: Range<u8> = 0..7;
+pub const TRANSIENT: Range<u8> = 0..7;
 const EXPIRED: u8 = 7;
 const DENIED: u8 = 8;
 
@@ -19,7 +19,7 @@ const DENIED: u8 = 8;
 pub fn bearable(mut rng: Rng, may_be_out: bool, may_be_out_long: bool) -> Mishaps {
     if may_be_out && rng.bool() {
         let is_long = may_be_out_long && rng.u8(..4) == 0;
-        let (kinds, longest) = if is_long { (BUSY, 120) } else { (PASSING, 15) };
+        let (kinds, longest) = if is_long { (BUSY, 120) } else { (TRANSIENT, 15) };
         let spell = Spell::draw(&mut rng, kinds, longest);
         return Box::new(move |action, now| spell.strikes(action, now));
     }
@@ -29,7 +29,7 @@ pub fn bearable(mut rng: Rng, may_be_out: bool, may_be_out_long: bool) -> Mishap
         last_nine = (last_nine << 1 | u16::from(fails)) & 0x1ff;
         // Keys that expire are loaded afresh. Neither those nor a trial's can be expired already.
         let may_expire = is_iam(action) || action == "AssumeRole";
-        fails.then(|| fault(rng.u8(..PASSING.end + u8::from(may_expire))))
+        fails.then(|| fault(rng.u8(..TRANSIENT.end + u8::from(may_expire))))
     })
 }
 
@@ -72,12 +72,12 @@ impl Spell {
 
 pub fn fault(kind: u8) -> Mishap {
     let refused = |status, code: &str| {
-        let fault = Fault::Refused { status, code: code.to_owned(), message: String::new() };
+        let fault = CallError::Refused { status, code: code.to_owned(), message: String::new() };
         Mishap::Fail(CALL_TIME, fault)
     };
     let network = |kind, after| {
         let url = "https://aws.invalid".to_owned();
-        Mishap::Fail(after, Fault::Network { kind, url, detail: String::new() })
+        Mishap::Fail(after, CallError::Network { kind, url, detail: String::new() })
     };
     match kind {
         0 => refused(400, "Throttling"),

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use iamready::readiness::{ArrivalCheck, Evidence, FailureKind, Mode, Spec};
+use iamready::readiness::{ArrivalCheck, Effort, Evidence, FailureKind, Mode, Spec};
 
 use super::arrival;
 use super::rounds::{Round, TURN, rounds, steady_since};
@@ -147,7 +147,7 @@ fn ended_as_it_should(story: &Story, rounds: &[Round]) -> Result<(), String> {
     let went_wrong = |call: &Call| {
         call.ended.as_ref().is_none_or(|(_, seen)| match seen {
             Seen::Refused(code) => code != "NoSuchEntity",
-            seen => *seen == Seen::Fault,
+            seen => *seen == Seen::CallError,
         }) || call.action == CONTROL
     };
     match (plot, kind) {
@@ -168,9 +168,10 @@ fn ended_as_it_should(story: &Story, rounds: &[Round]) -> Result<(), String> {
                 "it saw a contradiction in a right role",
             )
         }
-        (Plot::Wild, Some(FailureKind::TimedOut)) => {
-            require(spec.once || report.waited >= spec.timeout, "it timed out before its deadline")
-        }
+        (Plot::Wild, Some(FailureKind::TimedOut)) => require(
+            spec.effort == Effort::LOOK || report.waited >= spec.timeout,
+            "it timed out before its deadline",
+        ),
         (Plot::Wild, Some(FailureKind::CannotCheck)) => {
             let had_no_time = report.waited >= spec.timeout && rounds.is_empty();
             require(
@@ -210,7 +211,7 @@ fn confirmed(
         .filter(|call| call.region == region && ["AssumeRole", "Use"].contains(&call.action));
     let mut answers: Vec<_> = live
         .filter_map(|call| {
-            Some((call.ended.as_ref().filter(|(_, seen)| *seen != Seen::Fault)?, call))
+            Some((call.ended.as_ref().filter(|(_, seen)| *seen != Seen::CallError)?, call))
         })
         .collect();
     answers.sort_by_key(|((ended, _), _)| *ended);
@@ -229,7 +230,9 @@ fn confirmed(
         .rev()
         .take_while(|((_, seen), call)| is_ours(seen) || is_neutral(seen, call));
     let needed = match spec.min_evidence {
-        Evidence::Exercised => spec.permissions.len() * if spec.once { 1 } else { PROBING_RUN },
+        Evidence::Exercised => {
+            spec.permissions.len() * if spec.effort == Effort::LOOK { 1 } else { PROBING_RUN }
+        }
         _ => run(spec),
     };
     let since = shown.map_or(Duration::ZERO, |(_, since)| since);

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use fastrand::Rng;
-use iamready::readiness::{ArrivalCheck, FailureKind, Mode, Spec};
+use iamready::readiness::{ArrivalCheck, Effort, FailureKind, Mode, Spec};
 use iamready::wording::Report;
 use iamready_sim::{Kms, Lag, World};
 
@@ -43,7 +43,7 @@ pub fn tell(seed: u64) -> Story {
     let admits_deployer = rng.u8(..3) > 0;
     let mut spec = gates::draw(rng, admits_deployer);
     // One look is owed a definite answer only once the role has reached every host.
-    let is_at_rest = spec.once && plot != Plot::Wild;
+    let is_at_rest = spec.effort == Effort::LOOK && plot != Plot::Wild;
     let mut world = World::new(seed, Lag::None);
     let pause =
         |rng: &mut Rng| if is_at_rest || rng.bool() { Duration::ZERO } else { up_to(6, rng) };
@@ -69,13 +69,13 @@ pub fn tell(seed: u64) -> Story {
             if !is_at_rest {
                 waver(&mut scene.world, spec.arrival_check != ArrivalCheck::Required, rng);
             }
-            scene.mishap = mishaps::bearable(rng.fork(), !spec.once, true);
+            scene.mishap = mishaps::bearable(rng.fork(), spec.effort == Effort::WAIT, true);
         }
         Plot::Wrong(kind) => {
             spec.timeout = Duration::from_secs(120);
             spec.mode = if spec.mode == Mode::StsOnly { Mode::Auto } else { spec.mode };
             gates::spoil(&mut spec, kind, rng);
-            scene.mishap = mishaps::bearable(rng.fork(), !spec.once, false);
+            scene.mishap = mishaps::bearable(rng.fork(), spec.effort == Effort::WAIT, false);
         }
         Plot::Wild => {
             spec.timeout = spec.settle + Duration::from_millis(rng.u64(500..50_000));

@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use iamready::policy::Key;
 use iamready::readiness::probe::{Answer, Request};
 use iamready::readiness::{
-    Caller, Cloud, Decision, Fault, Home, InstanceProfile, Meaning, Page, PolicyVersion, Role,
-    Ruling, Secret, Session, Simulation, Trial,
+    CallError, Caller, Cloud, Config, Decision, ErrorKind, InstanceProfile, Page, PolicyVersion,
+    Role, Ruling, Secret, Session, Simulation, Trial,
 };
 use iamready_sim::{self as sim, AssumeRequest, Kms, World};
 use jiff::Timestamp;
@@ -22,7 +22,7 @@ const EPOCH: Timestamp = Timestamp::constant(1_790_000_000, 0);
 pub struct Simulated {
     scene: Shared,
     started: Instant,
-    home: Home,
+    config: Config,
 }
 
 impl Simulated {
@@ -34,11 +34,11 @@ impl Simulated {
         Self {
             scene,
             started,
-            home: Home {
+            config: Config {
                 region: REGION.to_owned(),
                 credentials: "the simulator".to_owned(),
                 source_identity,
-                ..Home::default()
+                ..Config::default()
             },
         }
     }
@@ -50,12 +50,12 @@ impl Simulated {
         region: &str,
         ask: impl FnOnce(&mut World, Duration, &str) -> Result<T, sim::Error>,
         note: impl FnOnce(&T) -> Seen,
-    ) -> Result<T, Fault> {
+    ) -> Result<T, CallError> {
         let began = self.started.elapsed();
         let (index, outcome) = {
             let scene = &mut *self.scene.lock();
             scene.calls.push(Call { action, region: region.to_owned(), began, ended: None });
-            let refused = |error: sim::Error| Fault::Refused {
+            let refused = |error: sim::Error| CallError::Refused {
                 status: error.status,
                 code: error.code,
                 message: error.message,
@@ -71,7 +71,7 @@ impl Simulated {
                 Some(Mishap::Slow(takes)) => {
                     Some((takes, ask(&mut scene.world, began, scene.key).map_err(refused)))
                 }
-                Some(Mishap::Fail(after, fault)) => Some((after, Err(fault))),
+                Some(Mishap::Fail(after, error)) => Some((after, Err(error))),
                 Some(Mishap::Hang) => None,
             };
             (scene.calls.len() - 1, outcome)
@@ -80,21 +80,21 @@ impl Simulated {
         sleep(takes).await;
         let seen = match &result {
             Ok(answer) => note(answer),
-            Err(fault @ Fault::Refused { code, .. })
-                if matches!(fault.meaning(), Meaning::Denied | Meaning::Missing)
+            Err(error @ CallError::Refused { code, .. })
+                if matches!(error.kind(), ErrorKind::Denied | ErrorKind::Missing)
                     || code == "InvalidArnException"
-                    || action == "Use" && fault.meaning() == Meaning::BadKey =>
+                    || action == "Use" && error.kind() == ErrorKind::BadKey =>
             {
                 Seen::Refused(code.clone())
             }
-            Err(_) => Seen::Fault,
+            Err(_) => Seen::CallError,
         };
         self.scene.lock().calls[index].ended = Some((self.started.elapsed(), seen));
         result
     }
 
     /// KMS's `ListRetirableGrants`.
-    async fn look_up(&self, region: &str, request: &Request) -> Result<Answer, Fault> {
+    async fn look_up(&self, region: &str, request: &Request) -> Result<Answer, CallError> {
         let body: serde_json::Value = serde_json::from_str(&request.body).unwrap_or_default();
         let principal = body["RetiringPrincipal"].as_str().unwrap_or_default();
         let is_role = principal.contains(":assumed-role/") && !principal.contains("-control-");
@@ -113,7 +113,7 @@ impl Simulated {
         &self,
         action: &'static str,
         ask: impl FnOnce(&mut World, Duration, &str) -> Result<Vec<String>, sim::Error>,
-    ) -> Result<Page<String>, Fault> {
+    ) -> Result<Page<String>, CallError> {
         Ok(Page {
             items: self.call(action, "", ask, |items| Seen::Texts(items.clone())).await?,
             marker: None,
@@ -124,15 +124,15 @@ impl Simulated {
         &self,
         action: &'static str,
         ask: impl FnOnce(&mut World, Duration, &str) -> Result<String, sim::Error>,
-    ) -> Result<String, Fault> {
+    ) -> Result<String, CallError> {
         self.call(action, "", ask, |text| Seen::Texts(vec![text.clone()])).await
     }
 }
 
 #[async_trait]
 impl Cloud for Simulated {
-    fn home(&self) -> &Home {
-        &self.home
+    fn config(&self) -> &Config {
+        &self.config
     }
 
     fn now(&self) -> Timestamp {
@@ -143,7 +143,7 @@ impl Cloud for Simulated {
         format!("https://{service}.{region}.invalid")
     }
 
-    async fn identify(&self, region: &str, session: Option<&Session>) -> Result<Caller, Fault> {
+    async fn identify(&self, region: &str, session: Option<&Session>) -> Result<Caller, CallError> {
         let ask = |world: &mut World, now, key: &str| {
             let host = world.pick_host(region);
             world.caller_identity(
@@ -161,7 +161,7 @@ impl Cloud for Simulated {
         Ok(Caller { arn: identity.arn, account: identity.account, user_id: identity.user_id })
     }
 
-    async fn assume(&self, region: &str, trial: Trial<'_>) -> Result<Session, Fault> {
+    async fn assume(&self, region: &str, trial: Trial<'_>) -> Result<Session, CallError> {
         let request = AssumeRequest {
             role_arn: trial.role_arn.to_owned(),
             session_name: trial.session_name.to_owned(),
@@ -189,7 +189,7 @@ impl Cloud for Simulated {
         region: &str,
         session: Option<&Session>,
         request: &Request,
-    ) -> Result<Answer, Fault> {
+    ) -> Result<Answer, CallError> {
         let Some(session) = session else { return self.look_up(region, request).await };
         let operation = request.body.split('&').find_map(|field| field.strip_prefix("Action="));
         let (action, resource, status, code) = match operation {
@@ -205,7 +205,7 @@ impl Cloud for Simulated {
         answered(used, Answer { status, error, ..Answer::default() })
     }
 
-    async fn role(&self, name: &str) -> Result<Role, Fault> {
+    async fn role(&self, name: &str) -> Result<Role, CallError> {
         let note =
             |role: &sim::RoleInfo| Seen::Role { id: role.id.clone(), trust: role.trust.clone() };
         let role = self
@@ -225,26 +225,30 @@ impl Cloud for Simulated {
         &self,
         role: &str,
         _: Option<String>,
-    ) -> Result<Page<String>, Fault> {
+    ) -> Result<Page<String>, CallError> {
         self.list("ListAttachedRolePolicies", |world, now, key| {
             world.list_attached_policies(now, key, role)
         })
         .await
     }
 
-    async fn inline_policies(&self, role: &str, _: Option<String>) -> Result<Page<String>, Fault> {
+    async fn inline_policies(
+        &self,
+        role: &str,
+        _: Option<String>,
+    ) -> Result<Page<String>, CallError> {
         self.list("ListRolePolicies", |world, now, key| world.list_inline_policies(now, key, role))
             .await
     }
 
-    async fn inline_document(&self, role: &str, policy: &str) -> Result<String, Fault> {
+    async fn inline_document(&self, role: &str, policy: &str) -> Result<String, CallError> {
         self.text("GetRolePolicy", |world, now, key| {
             world.get_inline_policy(now, key, role, policy)
         })
         .await
     }
 
-    async fn default_version(&self, policy_arn: &str) -> Result<PolicyVersion, Fault> {
+    async fn default_version(&self, policy_arn: &str) -> Result<PolicyVersion, CallError> {
         let ask = |world: &mut World, now, key: &str| {
             let version_id = world.get_default_version(now, key, policy_arn)?;
             Ok(PolicyVersion { policy_id: world.policy_life(now, policy_arn), version_id })
@@ -253,14 +257,14 @@ impl Cloud for Simulated {
         self.call("GetPolicy", "", ask, note).await
     }
 
-    async fn version_document(&self, policy_arn: &str, version: &str) -> Result<String, Fault> {
+    async fn version_document(&self, policy_arn: &str, version: &str) -> Result<String, CallError> {
         self.text("GetPolicyVersion", |world, now, key| {
             world.get_policy_version(now, key, policy_arn, version)
         })
         .await
     }
 
-    async fn instance_profile(&self, name: &str) -> Result<InstanceProfile, Fault> {
+    async fn instance_profile(&self, name: &str) -> Result<InstanceProfile, CallError> {
         let note = |profile: &sim::ProfileInfo| {
             Seen::Texts(profile.role.iter().map(|role| role.id.clone()).collect())
         };
@@ -275,7 +279,7 @@ impl Cloud for Simulated {
         Ok(InstanceProfile { arn: profile.arn, role: profile.role.map(|role| (role.arn, role.id)) })
     }
 
-    async fn client_ids(&self, provider_arn: &str) -> Result<Vec<String>, Fault> {
+    async fn client_ids(&self, provider_arn: &str) -> Result<Vec<String>, CallError> {
         let ask =
             |world: &mut World, now, key: &str| world.get_oidc_provider(now, key, provider_arn);
         Ok(self.list("GetOpenIDConnectProvider", ask).await?.items)
@@ -285,7 +289,7 @@ impl Cloud for Simulated {
         &self,
         asked: &Simulation<'_>,
         _: Option<String>,
-    ) -> Result<Page<Ruling>, Fault> {
+    ) -> Result<Page<Ruling>, CallError> {
         let Simulation { role_arn, actions, resources, context } = *asked;
         let context: Vec<_> =
             context.entries().map(|(key, values)| (key.to_owned(), values.to_vec())).collect();
@@ -310,13 +314,13 @@ impl Cloud for Simulated {
 }
 
 /// Over HTTP a refusal is an answer too.
-fn answered(result: Result<(), Fault>, success: Answer) -> Result<Answer, Fault> {
+fn answered(result: Result<(), CallError>, success: Answer) -> Result<Answer, CallError> {
     match result {
         Ok(()) => Ok(success),
-        Err(Fault::Refused { status, code, message }) => {
+        Err(CallError::Refused { status, code, message }) => {
             Ok(Answer { status, error: Some((code, message)), ..Answer::default() })
         }
-        Err(fault) => Err(fault),
+        Err(error) => Err(error),
     }
 }
 

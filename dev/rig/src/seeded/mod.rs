@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use iamready::policy::IamArn;
-use iamready::readiness::{Fault, Link, Spec, Target, wait};
+use iamready::readiness::{CallError, Client, Spec, Target, wait};
 use iamready::wording::{Audience, Report, Voice, report};
 use iamready_sim::{ACCESS_KEY, ACCOUNT, DEPLOYER_ARN, World};
 use tokio::time::Instant;
@@ -36,7 +36,7 @@ pub type Mishaps = Box<dyn FnMut(&str, Duration) -> Option<Mishap> + Send>;
 
 pub enum Mishap {
     /// The call fails after this long.
-    Fail(Duration, Fault),
+    Fail(Duration, CallError),
     /// The call is answered, after this long.
     Slow(Duration),
     /// The call never ends.
@@ -66,7 +66,7 @@ pub enum Seen {
     Session(String),
     /// The code of a refusal that is an answer: a denial, or a missing entity.
     Refused(String),
-    Fault,
+    CallError,
 }
 
 impl Scene {
@@ -95,9 +95,9 @@ impl Scene {
             tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
         let reports = runtime.expect("a runtime with no I/O can be built").block_on(async {
             let started = Instant::now();
-            let link = Link::new(Box::new(cloud::Simulated::new(shared.clone(), started)));
+            let client = Client::new(Box::new(cloud::Simulated::new(shared.clone(), started)));
             let waits = specs.iter().zip(seed..).map(async |(spec, seed)| {
-                let ending = wait(&link, spec, started, seed, None).await;
+                let ending = wait(&client, spec, started, seed, None).await;
                 report(Voice { spec, audience: &audience }, &ending)
             });
             join_all(waits).await

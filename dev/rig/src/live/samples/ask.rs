@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, anyhow};
 use iamready::readiness::probe::{Lookup, session_policy};
-use iamready::readiness::{Fault, Meaning, Trial};
+use iamready::readiness::{CallError, ErrorKind, Trial};
 use tokio::time::Instant;
 
 use super::account::{SignedIn, patiently};
@@ -67,9 +67,9 @@ impl Subject {
 }
 
 /// Whether the role was accepted. Any answer but yes and the expected no is a fault.
-pub async fn ask(caller: &SignedIn, source: Source, role: &Subject) -> Result<bool, Fault> {
+pub async fn ask(caller: &SignedIn, source: Source, role: &Subject) -> Result<bool, CallError> {
     let (answer, refusal) = match source {
-        Source::Iam => (caller.reads.role(&role.name).await.map(drop), Meaning::Missing),
+        Source::Iam => (caller.reads.role(&role.name).await.map(drop), ErrorKind::Missing),
         Source::Sts => {
             let trial = Trial {
                 role_arn: &role.arn,
@@ -77,7 +77,7 @@ pub async fn ask(caller: &SignedIn, source: Source, role: &Subject) -> Result<bo
                 external_id: None,
                 policy: &session_policy(&[]),
             };
-            (caller.reads.assume(&caller.region, trial).await.map(drop), Meaning::Denied)
+            (caller.reads.assume(&caller.region, trial).await.map(drop), ErrorKind::Denied)
         }
         Source::KmsByArn => {
             let sessions = format!("arn:{}:sts::{}", caller.partition.name, caller.account);
@@ -88,8 +88,8 @@ pub async fn ask(caller: &SignedIn, source: Source, role: &Subject) -> Result<bo
     };
     match answer {
         Ok(()) => Ok(true),
-        Err(fault) if fault.meaning() == refusal => Ok(false),
-        Err(fault) => Err(fault),
+        Err(error) if error.kind() == refusal => Ok(false),
+        Err(error) => Err(error),
     }
 }
 
@@ -100,7 +100,7 @@ pub async fn doubt(caller: &SignedIn, source: Source, made_up: &Subject) -> Resu
         return Ok(None);
     }
     let controls = async {
-        Ok::<_, Fault>(if patiently(|| ask(caller, source, made_up)).await? {
+        Ok::<_, CallError>(if patiently(|| ask(caller, source, made_up)).await? {
             Some("it accepts a role that does not exist")
         } else if !patiently(|| kms_knows(caller, &caller.arn)).await? {
             Some("it refuses even the caller's own ARN")
@@ -110,27 +110,27 @@ pub async fn doubt(caller: &SignedIn, source: Source, made_up: &Subject) -> Resu
     };
     match controls.await {
         Ok(why) => Ok(why.map(str::to_owned)),
-        Err(fault) if fault.meaning() == Meaning::Fatal => Ok(Some(format!("it answers {fault}"))),
-        Err(fault) if fault.meaning() == Meaning::Denied => {
-            Err(anyhow!("KMS denies the caller, who needs `kms:ListRetirableGrants`: {fault}"))
+        Err(error) if error.kind() == ErrorKind::Fatal => Ok(Some(format!("it answers {error}"))),
+        Err(error) if error.kind() == ErrorKind::Denied => {
+            Err(anyhow!("KMS denies the caller, who needs `kms:ListRetirableGrants`: {error}"))
         }
-        Err(fault) => Err(fault).context("cannot ask KMS"),
+        Err(error) => Err(error).context("cannot ask KMS"),
     }
 }
 
-async fn kms_knows(caller: &SignedIn, principal: &str) -> Result<bool, Fault> {
+async fn kms_knows(caller: &SignedIn, principal: &str) -> Result<bool, CallError> {
     let request = Lookup::request(principal);
     let answer = caller.reads.send(&caller.region, Some(&caller.keys), &request).await?;
     match answer.error {
         // A captive portal's 200 is no JSON object.
         None if answer.status == 200 && answer.marks.contains("{}") => Ok(true),
-        None => Err(Fault::malformed(
+        None => Err(CallError::malformed(
             caller.reads.endpoint("kms", &caller.region),
             format!("HTTP {} with a body that is not an AWS answer", answer.status),
         )),
         Some((code, _)) if code == "InvalidArnException" || code == "NotFoundException" => {
             Ok(false)
         }
-        Some((code, message)) => Err(Fault::Refused { status: answer.status, code, message }),
+        Some((code, message)) => Err(CallError::Refused { status: answer.status, code, message }),
     }
 }

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use iamready::readiness::{Fault, Meaning};
+use iamready::readiness::{CallError, ErrorKind};
 use tokio::time::{Instant, sleep_until};
 
-use super::account::is_passing;
+use super::account::is_transient;
 
 /// KMS is asked in two ways, so it gets at most 8 calls a second of its quota of 100.
 const INTERVAL: Duration = Duration::from_millis(250);
@@ -39,7 +39,7 @@ pub struct Seen {
 /// A run of acceptances that is under way at `give_up` may finish.
 pub async fn watch<F>(schedule: Schedule, mut ask: impl FnMut() -> F) -> Result<Seen>
 where
-    F: Future<Output = Result<bool, Fault>>,
+    F: Future<Output = Result<bool, CallError>>,
 {
     let Schedule { made, start, in_a_row, give_up } = schedule;
     sleep_until(made + start).await;
@@ -64,14 +64,14 @@ where
                     return Ok(seen);
                 }
             }
-            Err(fault) if is_passing(&fault) && faults + 1 < MOST_FAULTS_IN_A_ROW => {
+            Err(error) if is_transient(&error) && faults + 1 < MOST_FAULTS_IN_A_ROW => {
                 faults += 1;
                 seen.unanswered += 1;
             }
-            Err(fault) if fault.meaning() == Meaning::Denied => {
-                bail!("it denies the caller: {fault}")
+            Err(error) if error.kind() == ErrorKind::Denied => {
+                bail!("it denies the caller: {error}")
             }
-            Err(fault) => return Err(fault.into()),
+            Err(error) => return Err(error.into()),
         }
         sleep_until(made + at + if faults > 0 { INTERVAL_AFTER_FAULT } else { INTERVAL }).await;
     }
@@ -87,7 +87,7 @@ mod tests {
         let (start, give_up) = (Duration::from_secs(1), Duration::from_secs(5));
         watch(Schedule { made: Instant::now(), start, in_a_row: 3, give_up }, || {
             std::future::ready(match answers.next() {
-                Some('t') => Err(Fault::Refused {
+                Some('t') => Err(CallError::Refused {
                     status: 400,
                     code: "Throttling".to_owned(),
                     message: "Rate exceeded".to_owned(),

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use super::lane::{Lane, Refusal, Schedule};
 use super::phase::Asked;
+use super::streak::{Hold, Schedule, Streak};
 use crate::readiness::attempt::{Attempt, Outcome, Subject};
 use crate::readiness::probe::{Probe, batches};
-use crate::readiness::{ArrivalCheck, Duty, Home, Question, Spec};
+use crate::readiness::{ArrivalCheck, Config, Duty, Question, Spec};
 
-pub struct Live {
-    pub lanes: Vec<Lane>,
+pub struct Streaks {
+    pub streaks: Vec<Streak>,
     asked: Asked,
     first_success: Option<Duration>,
     /// The role id that STS last gave. It is the only one known when IAM and the spec have none.
@@ -20,34 +20,34 @@ pub struct Live {
 #[derive(Clone, Copy, Debug)]
 pub struct Ticket {
     pub(super) asked: Asked,
-    lane: usize,
-    run: u32,
+    streak: usize,
+    epoch: u32,
 }
 
-impl Live {
-    pub fn new(spec: &Spec, home: &Home, asked: Asked) -> Self {
+impl Streaks {
+    pub fn new(spec: &Spec, config: &Config, asked: Asked) -> Self {
         let mut regions: Vec<&str> = spec.regions.iter().map(String::as_str).collect();
         if regions.is_empty() {
-            regions.push(&home.region);
+            regions.push(&config.region);
         }
-        let lanes = match asked {
-            Asked::Sts => trial_lanes(spec, &regions),
+        let streaks = match asked {
+            Asked::Sts => trial_streaks(spec, &regions),
             Asked::Kms => {
                 let is_required = spec.arrival_check == ArrivalCheck::Required;
                 let duty = if is_required { Duty::Required } else { Duty::Advisory };
                 regions
                     .iter()
-                    .map(|region| Lane::new(spec, region, Question::Arrival, duty))
+                    .map(|region| Streak::new(spec, region, Question::Arrival, duty))
                     .collect()
             }
         };
-        Self { lanes, asked, first_success: None, issued_id: None }
+        Self { streaks, asked, first_success: None, issued_id: None }
     }
 
     /// When the next attempt is due, and in which lane.
     pub fn due(&self, schedule: Schedule) -> Option<(Duration, usize)> {
-        let lanes = self.lanes.iter().enumerate();
-        lanes.filter_map(|(index, lane)| Some((lane.due(schedule)?, index))).min()
+        let streaks = self.streaks.iter().enumerate();
+        streaks.filter_map(|(index, streak)| Some((streak.due(schedule)?, index))).min()
     }
 
     pub fn start(
@@ -57,10 +57,10 @@ impl Live {
         schedule: Schedule,
         subject: Subject,
     ) -> (Ticket, Attempt) {
-        let lane = &mut self.lanes[index];
-        let control = lane.start(now, schedule);
-        let (question, region) = (lane.question.clone(), lane.region.clone());
-        let ticket = Ticket { asked: self.asked, lane: index, run: lane.run };
+        let streak = &mut self.streaks[index];
+        let control = streak.start(now, schedule);
+        let (question, region) = (streak.question.clone(), streak.region.clone());
+        let ticket = Ticket { asked: self.asked, streak: index, epoch: streak.epoch };
         (ticket, Attempt { question, region, subject, control })
     }
 
@@ -78,40 +78,40 @@ impl Live {
             }
             self.first_success.get_or_insert(now);
         }
-        let lane = &mut self.lanes[ticket.lane];
+        let streak = &mut self.streaks[ticket.streak];
         match outcome {
-            Outcome::Success(_) => lane.succeed(now, ticket.run),
-            Outcome::SetBack(setback) => lane.set_back(now, spec, setback, rng),
-            Outcome::ControlHeld => lane.hold_control(),
-            Outcome::Distrusted(why) => lane.distrust(why),
-            Outcome::Failed(action, fault) => lane.fail(now, spec, action, fault, rng),
+            Outcome::Success(_) => streak.succeed(now, ticket.epoch),
+            Outcome::Refused(refusal) => streak.refuse(now, spec, refusal, rng),
+            Outcome::ControlHeld => streak.hold_control(),
+            Outcome::Distrusted(why) => streak.distrust(why),
+            Outcome::Failed(action, error) => streak.fail(now, spec, action, error, rng),
             // The tracker ends the wait on a broken control.
-            Outcome::Withdrawn | Outcome::ControlBroken(_) => lane.withdraw(),
+            Outcome::Withdrawn | Outcome::ControlBroken(_) => streak.withdraw(),
         }
     }
 
     /// The role has changed, so what was proved of it no longer stands.
     pub fn restart(&mut self) {
-        self.lanes.iter_mut().for_each(Lane::restart);
+        self.streaks.iter_mut().for_each(Streak::restart);
         self.first_success = None;
     }
 
     /// When the lanes of this duty stop holding the gate, if they have done their part.
     pub fn releases_at(&self, duty: Duty) -> Option<Duration> {
-        let is_done = |lane: &Lane| match duty {
-            Duty::Required => lane.is_confirmed(),
-            Duty::Advisory => !lane.is_running(),
+        let is_done = |streak: &Streak| match duty {
+            Duty::Required => streak.is_confirmed(),
+            Duty::Advisory => !streak.is_running(),
         };
-        let mut lanes = self.lanes.iter().filter(|lane| lane.duty == duty);
-        lanes.try_fold(Duration::ZERO, |latest, lane| {
-            let held = lane.last_refusal.map_or(Duration::ZERO, Refusal::until);
-            is_done(lane).then(|| latest.max(held))
+        let mut streaks = self.streaks.iter().filter(|streak| streak.duty == duty);
+        streaks.try_fold(Duration::ZERO, |latest, streak| {
+            let held = streak.hold.map_or(Duration::ZERO, Hold::until);
+            is_done(streak).then(|| latest.max(held))
         })
     }
 
     /// The refusal whose hold ends last.
-    pub fn last_refusal(&self) -> Option<Refusal> {
-        self.lanes.iter().filter_map(|lane| lane.last_refusal).max_by_key(|refusal| refusal.until())
+    pub fn hold(&self) -> Option<Hold> {
+        self.streaks.iter().filter_map(|streak| streak.hold).max_by_key(|refusal| refusal.until())
     }
 
     pub fn first_success(&self) -> Option<Duration> {
@@ -124,8 +124,8 @@ impl Live {
 }
 
 /// A lane for each region and batch of probes.
-fn trial_lanes(spec: &Spec, regions: &[&str]) -> Vec<Lane> {
-    let (probes, mut lanes) = (spec.probes(), Vec::new());
+fn trial_streaks(spec: &Spec, regions: &[&str]) -> Vec<Streak> {
+    let (probes, mut streaks) = (spec.probes(), Vec::new());
     for region in regions {
         // A regional resource is probed once: from its own region if that is listed.
         let belongs = |probe: &&Probe| match probe.region.as_deref() {
@@ -137,7 +137,8 @@ fn trial_lanes(spec: &Spec, regions: &[&str]) -> Vec<Lane> {
             batches.push(Vec::new());
         }
         let questions = batches.into_iter().map(|batch| Question::Trial(batch.into()));
-        lanes.extend(questions.map(|question| Lane::new(spec, region, question, Duty::Required)));
+        streaks
+            .extend(questions.map(|question| Streak::new(spec, region, question, Duty::Required)));
     }
-    lanes
+    streaks
 }

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::future::try_join_all;
 
-use super::reads::{Reads, Unread};
-use super::snapshot::Snapshot;
-use super::{Decision, Fault, Ruling, Simulation, Spec};
+use super::reads::Reads;
 use crate::policy::{Applies, Context, Key, Request, evaluate_access};
+use crate::readiness::snapshot::Snapshot;
+use crate::readiness::{CallError, Decision, FailedCall, Ruling, Simulation, Spec};
 
 const SIMULATE: &str = "iam:SimulatePrincipalPolicy";
 /// An action that only a wildcard grants or denies.
@@ -25,7 +25,7 @@ pub async fn rulings(
     reads: &Reads<'_>,
     spec: &Spec,
     snapshot: &Snapshot,
-) -> Result<Vec<Ruling>, Unread> {
+) -> Result<Vec<Ruling>, FailedCall> {
     let (mut batches, mut places) = (Vec::<Batch>::new(), Vec::new());
     for permission in &spec.permissions {
         let (resources, context) =
@@ -57,7 +57,7 @@ pub async fn allowed_on_any(
     reads: &Reads<'_>,
     spec: &Spec,
     snapshot: &Snapshot,
-) -> Result<BTreeSet<String>, Unread> {
+) -> Result<BTreeSet<String>, FailedCall> {
     let mut in_doubt = BTreeMap::new();
     for ((permission, resource), ruling) in spec.pairs().zip(&snapshot.rulings) {
         if resource == "*" || ruling.overall != Decision::ImplicitDeny || ruling.outside_boundary {
@@ -87,19 +87,19 @@ pub async fn allowed_on_any(
 pub async fn tested_keys(
     reads: &Reads<'_>,
     snapshot: &Snapshot,
-) -> Result<Option<BTreeSet<Key>>, Unread> {
-    let context = snapshot.context().with("aws:RequestedRegion", [&snapshot.asker.region]);
+) -> Result<Option<BTreeSet<Key>>, FailedCall> {
+    let context = snapshot.context().with("aws:RequestedRegion", [&snapshot.caller_context.region]);
     let batch = Batch { actions: vec![NO_SUCH_ACTION], resources: &["*".to_owned()], context };
     match batch.ask(reads, &snapshot.arn).await {
         Ok(rulings) => Ok(rulings.first().and_then(Ruling::listed_keys).cloned()),
-        Err(unread) if invalid_input(&unread).is_some() => Ok(None),
-        Err(unread) => Err(unread),
+        Err(failed) if invalid_input(&failed).is_some() => Ok(None),
+        Err(failed) => Err(failed),
     }
 }
 
 impl Batch<'_> {
     /// IAM refuses some mixtures of actions, and those are then asked about apart.
-    async fn ask(&self, reads: &Reads<'_>, role_arn: &str) -> Result<Vec<Ruling>, Unread> {
+    async fn ask(&self, reads: &Reads<'_>, role_arn: &str) -> Result<Vec<Ruling>, FailedCall> {
         let (mut groups, mut rulings) = (vec![self.actions.clone()], Vec::new());
         // Every split gives smaller groups, so this ends.
         while let Some(actions) = groups.pop() {
@@ -108,9 +108,9 @@ impl Batch<'_> {
             match reads.pages(SIMULATE, |marker| reads.cloud().simulate(&simulation, marker)).await
             {
                 Ok(answered) => rulings.extend(answered),
-                Err(unread) => match invalid_input(&unread) {
+                Err(failed) => match invalid_input(&failed) {
                     Some(message) if actions.len() > 1 => groups.extend(split(&actions, message)),
-                    _ => return Err(unread),
+                    _ => return Err(failed),
                 },
             }
         }
@@ -118,9 +118,9 @@ impl Batch<'_> {
     }
 }
 
-fn invalid_input(unread: &Unread) -> Option<&str> {
-    match &unread.fault {
-        Fault::Refused { code, message, .. } if code == "InvalidInput" => Some(message),
+fn invalid_input(failed: &FailedCall) -> Option<&str> {
+    match &failed.error {
+        CallError::Refused { code, message, .. } if code == "InvalidInput" => Some(message),
         _ => None,
     }
 }

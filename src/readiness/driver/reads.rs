@@ -5,13 +5,11 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::attempt::GET_CALLER_IDENTITY;
 use super::calls::{Calls, recorded};
-use super::snapshot::Snapshot;
-use super::{Caller, Cloud, Fault, Meaning, Page, PolicyVersion};
 use crate::policy::{Arn, Document};
-
-pub const GET_ROLE: &str = "iam:GetRole";
+use crate::readiness::attempt::GET_CALLER_IDENTITY;
+use crate::readiness::snapshot::{GET_ROLE, Read, Snapshot};
+use crate::readiness::{CallError, Caller, Cloud, ErrorKind, FailedCall, Page, PolicyVersion};
 
 /// A gate that is not met reads a version again once it is this old. A version never changes, but a
 /// host that is behind may have answered for an earlier policy of the same ARN.
@@ -30,13 +28,6 @@ pub struct Reads<'a> {
     has_repeated: AtomicBool,
 }
 
-/// Why a round brought no snapshot.
-#[derive(Clone, Debug)]
-pub struct Unread {
-    pub action: &'static str,
-    pub fault: Fault,
-}
-
 impl<'a> Reads<'a> {
     pub fn new(calls: &'a Calls<'a>, is_unmet: bool) -> Self {
         let (has_answered, has_repeated) = Default::default();
@@ -44,33 +35,37 @@ impl<'a> Reads<'a> {
     }
 
     pub fn cloud(&self) -> &'a dyn Cloud {
-        &*self.calls.link.cloud
+        &*self.calls.client.cloud
     }
 
     /// The caller, which the link has looked up before any round.
-    pub async fn caller(&self) -> Result<Caller, Unread> {
+    pub async fn caller(&self) -> Result<Caller, FailedCall> {
         self.calls
-            .link
+            .client
             .caller()
             .await
-            .map_err(|fault| Unread { action: GET_CALLER_IDENTITY, fault })
+            .map_err(|error| FailedCall { action: GET_CALLER_IDENTITY, error })
     }
 
     /// Makes one call, when its turn has come.
-    pub async fn call<T, F>(&self, action: &'static str, call: impl Fn() -> F) -> Result<T, Unread>
+    pub async fn call<T, F>(
+        &self,
+        action: &'static str,
+        call: impl Fn() -> F,
+    ) -> Result<T, FailedCall>
     where
-        F: Future<Output = Result<T, Fault>>,
+        F: Future<Output = Result<T, CallError>>,
     {
-        let paced = || async {
+        let limited = || async {
             self.turn().await;
-            recorded(&self.calls.link.iam, call()).await
+            recorded(&self.calls.client.iam, call()).await
         };
-        self.persist(action, paced).await
+        self.retry(action, limited).await
     }
 
     /// Whether `snapshot` is a view of one role. Repeated calls can stretch a round for long enough
     /// that the role is edited or made anew, so such a round ends as it began.
-    pub async fn is_consistent(&self, name: &str, snapshot: &Snapshot) -> Result<bool, Unread> {
+    pub async fn is_consistent(&self, name: &str, snapshot: &Snapshot) -> Result<bool, FailedCall> {
         if !self.has_repeated.load(Relaxed) {
             return Ok(true);
         }
@@ -78,8 +73,8 @@ impl<'a> Reads<'a> {
             Ok(role) => Ok(role.id == snapshot.id
                 && role.boundary == snapshot.boundary
                 && Document::parse_stored(&role.trust_policy) == snapshot.trust),
-            Err(unread) if unread.fault.meaning() == Meaning::Missing => Ok(false),
-            Err(unread) => Err(unread),
+            Err(failed) if failed.error.kind() == ErrorKind::Missing => Ok(false),
+            Err(failed) => Err(failed),
         }
     }
 
@@ -88,9 +83,9 @@ impl<'a> Reads<'a> {
         &self,
         action: &'static str,
         page: impl Fn(Option<String>) -> F,
-    ) -> Result<Vec<T>, Unread>
+    ) -> Result<Vec<T>, FailedCall>
     where
-        F: Future<Output = Result<Page<T>, Fault>>,
+        F: Future<Output = Result<Page<T>, CallError>>,
     {
         let (mut items, mut marker) = (Vec::new(), None);
         for _ in 0..MAX_PAGES {
@@ -108,59 +103,68 @@ impl<'a> Reads<'a> {
     }
 
     /// The text in force of an inline policy of `role`, by its name, or of a managed one, by its ARN.
-    pub async fn document(&self, role: &str, policy: &str) -> Result<String, Unread> {
+    pub async fn document(&self, role: &str, policy: &str) -> Result<String, FailedCall> {
         let cloud = self.cloud();
         if Arn::parse(policy).is_none() {
             return self.call("iam:GetRolePolicy", || cloud.inline_document(role, policy)).await;
         }
-        let (managed, pace) = (self.calls.link.managed(policy), &self.calls.link.iam);
+        let (managed, limiter) = (self.calls.client.managed(policy), &self.calls.client.iam);
         let default = || {
-            let ask = recorded(pace, cloud.default_version(policy));
+            let ask = recorded(limiter, cloud.default_version(policy));
             managed.default.get(|asked, _| asked >= self.began, self.turn(), ask)
         };
-        let version = self.persist("iam:GetPolicy", default).await?;
+        let version = self.retry("iam:GetPolicy", default).await?;
         let will_do = |asked: Instant, (of, _): &(PolicyVersion, String)| {
             *of == version && !(self.is_unmet && asked + DOUBT_AFTER < self.began)
         };
         let text = || {
             let ask = async {
-                let text = recorded(pace, cloud.version_document(policy, &version.version_id));
+                let text = recorded(limiter, cloud.version_document(policy, &version.version_id));
                 Ok((version.clone(), text.await?))
             };
             managed.text.get(will_do, self.turn(), ask)
         };
-        Ok(self.persist("iam:GetPolicyVersion", text).await?.1)
+        Ok(self.retry("iam:GetPolicyVersion", text).await?.1)
     }
 
     /// For an answer that cannot be right.
-    pub fn malformed(&self, action: &'static str, detail: &str) -> Unread {
-        let url = self.cloud().endpoint("iam", &self.cloud().home().region);
-        Unread { action, fault: Fault::malformed(url, detail) }
+    pub fn malformed(&self, action: &'static str, detail: &str) -> FailedCall {
+        let url = self.cloud().endpoint("iam", &self.cloud().config().region);
+        FailedCall { action, error: CallError::malformed(url, detail) }
     }
 
     async fn turn(&self) {
-        self.calls.turn("iam", &self.calls.link.iam).await;
+        self.calls.turn("iam", &self.calls.client.iam).await;
     }
 
     /// The round's first call is left to the tracker, which decides when to give IAM up.
-    async fn persist<T, F>(&self, action: &'static str, call: impl Fn() -> F) -> Result<T, Unread>
+    async fn retry<T, F>(&self, action: &'static str, call: impl Fn() -> F) -> Result<T, FailedCall>
     where
-        F: Future<Output = Result<T, Fault>>,
+        F: Future<Output = Result<T, CallError>>,
     {
-        let passing = |result: &Result<T, Fault>| {
-            let fault = result.as_ref().err()?;
-            self.has_repeated.fetch_or(is_passing(fault), Relaxed);
-            is_passing(fault).then(|| fault.clone())
+        let transient = |result: &Result<T, CallError>| {
+            let error = result.as_ref().err()?;
+            self.has_repeated.fetch_or(is_transient(error), Relaxed);
+            is_transient(error).then(|| error.clone())
         };
         let result = match self.has_answered.swap(true, Relaxed) {
-            true => self.calls.persist(action, call, passing).await,
+            true => self.calls.retry(action, call, transient).await,
             false => call().await.inspect(|_| self.calls.set_reading(true)),
         };
-        result.map_err(|fault| Unread { action, fault })
+        result.map_err(|error| FailedCall { action, error })
     }
 }
 
 /// The key has just worked, so a refusal of it is an expiry or a host that is behind.
-fn is_passing(fault: &Fault) -> bool {
-    fault.is_passing() || fault.meaning() == Meaning::BadKey
+fn is_transient(error: &CallError) -> bool {
+    error.is_transient() || error.kind() == ErrorKind::BadKey
+}
+
+/// For a read that the gate can do without.
+pub fn optional<T>(result: Result<T, FailedCall>) -> Result<Read<T>, FailedCall> {
+    match result {
+        Err(failed) if failed.error.kind() == ErrorKind::Missing => Ok(Read::Missing),
+        Err(failed) if failed.error.kind() == ErrorKind::Denied => Ok(Read::Unreadable),
+        result => result.map(Read::Seen),
+    }
 }

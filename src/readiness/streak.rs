@@ -3,25 +3,25 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Fault;
+use super::CallError;
 use super::probe::{Probe, Reply};
 
 /// Why a region's KMS is not believed about roles.
 #[derive(Clone, Debug)]
 pub enum Distrust {
-    Denied(Fault),
+    Denied(CallError),
     AcceptsMadeUpRole,
     RefusesCaller,
     /// It refused in a way that AWS was not recorded to.
-    Strange(Fault),
+    Strange(CallError),
 }
 
 /// An unbroken run of faults.
 #[derive(Clone, Debug)]
-pub struct Trouble {
+pub struct RepeatedError {
     pub action: &'static str,
     /// The latest.
-    pub fault: Fault,
+    pub error: CallError,
     /// When the first call that failed in this way began.
     pub since: Duration,
     pub count: u32,
@@ -29,11 +29,11 @@ pub struct Trouble {
 
 /// What held up a gate's calls before they brought any observation.
 #[derive(Clone, Debug, Default)]
-pub struct Hindrance {
+pub struct CallStatus {
     /// The queue in which it has waited longest.
     pub queued: Option<Queued>,
     /// A call that keeps failing inside a round or an attempt.
-    pub trouble: Option<Trouble>,
+    pub repeated: Option<RepeatedError>,
     /// A round is under way, and IAM has answered its first call.
     pub is_reading: bool,
 }
@@ -47,12 +47,12 @@ pub struct Queued {
 
 /// How far one run of successes has come.
 #[derive(Clone, Debug)]
-pub struct Run {
+pub struct StreakStatus {
     pub region: Arc<str>,
     pub question: Question,
     pub duty: Duty,
     pub needed: u32,
-    pub state: RunState,
+    pub state: StreakState,
     /// It has not got over its last setback, whatever has stopped it since.
     pub is_refused: bool,
 }
@@ -75,21 +75,21 @@ pub enum Duty {
 }
 
 #[derive(Clone, Debug)]
-pub enum RunState {
+pub enum StreakState {
     Confirmed,
     /// It has this many successes, and nothing stands in its way.
     Short(u32),
-    SetBack(Setback),
-    Failed(Trouble),
+    Refused(Refusal),
+    Failed(RepeatedError),
     Distrusted(Distrust),
 }
 
 /// What broke or stalled a run.
 #[derive(Clone, Debug)]
-pub enum Setback {
-    NotAssumed(Fault),
+pub enum Refusal {
+    NotAssumed(CallError),
     /// STS issued credentials that the next host did not accept.
-    SessionRefused(Fault),
+    SessionRefused(CallError),
     /// STS issued credentials for this other id, which were not used.
     AnotherRole(String),
     ProbeDenied(Box<Probe>, Reply),
@@ -99,7 +99,7 @@ pub enum Setback {
     NotArrived,
 }
 
-impl Trouble {
+impl RepeatedError {
     pub fn is_of_iam(&self) -> bool {
         self.action.starts_with("iam:")
     }

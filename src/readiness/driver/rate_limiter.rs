@@ -7,11 +7,11 @@ use std::time::Duration;
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep_until};
 
-use super::quota::Quota;
+use crate::readiness::quota::Quota;
 
 /// A rate limit that slows down when AWS throttles. The quota is shared with the AWS provider in
 /// the same run, so no fixed rate is always right.
-pub struct Pace {
+pub struct RateLimiter {
     quota: Quota,
     state: Mutex<State>,
 }
@@ -32,11 +32,11 @@ struct State {
 
 /// A place in the queue, which is given up when it is dropped.
 struct Place<'a> {
-    pace: &'a Pace,
+    limiter: &'a RateLimiter,
     key: (Rank, u64),
 }
 
-impl Pace {
+impl RateLimiter {
     pub fn new(quota: Quota) -> Self {
         let (rate, due, queue) = (quota.rate, Instant::now(), BTreeMap::new());
         Self { quota, state: Mutex::new(State { rate, lowered: None, due, queue, serial: 0 }) }
@@ -49,7 +49,7 @@ impl Pace {
             state.serial += 1;
             let key = (rank, state.serial);
             state.queue.insert(key, wake.clone());
-            Place { pace: self, key }
+            Place { limiter: self, key }
         };
         loop {
             let taken = {
@@ -95,7 +95,7 @@ impl State {
 
 impl Drop for Place<'_> {
     fn drop(&mut self) {
-        let mut state = self.pace.lock();
+        let mut state = self.limiter.lock();
         state.queue.remove(&self.key);
         state.queue.values().next().inspect(|first| first.notify_one());
     }

@@ -1,17 +1,31 @@
-//! The loop that runs what the tracker asks for, and tells it what came back.
+//! Makes the calls that the tracker asks for, and tells it what came back. This is the only part of
+//! `readiness` that is async, and it reaches AWS through [`Cloud`](super::Cloud) alone.
+
+mod attempt;
+mod calls;
+mod client;
+mod kms;
+mod managed;
+mod policies;
+mod rate_limiter;
+mod reads;
+mod round;
+mod shared;
+mod simulation;
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-use super::attempt::Outcome;
-use super::calls::Calls;
-use super::reads::{Reads, Unread};
-use super::round::round;
-use super::snapshot::Snapshot;
-use super::tracker::{Observation, Step, Task, Tracker};
-use super::{Activity, Ending, Link, Spec};
+use self::calls::Calls;
+pub use self::client::Client;
+use self::reads::Reads;
+use self::round::round;
+use crate::readiness::attempt::Outcome;
+use crate::readiness::snapshot::Snapshot;
+use crate::readiness::tracker::{Observation, Step, Task, Tracker};
+use crate::readiness::{Activity, Ending, FailedCall, Spec};
 
 /// Told what the gate is doing, each time that it has nothing to start.
 pub type Watcher<'a> = &'a mut (dyn FnMut(Activity<'_>) + Send);
@@ -19,19 +33,20 @@ pub type Watcher<'a> = &'a mut (dyn FnMut(Activity<'_>) + Send);
 /// Waits until the role is ready, or cannot be. It ends by `started + spec.timeout`, dropping
 /// any calls in flight. `seed` drives the jitter.
 pub async fn wait(
-    link: &Link,
+    client: &Client,
     spec: &Spec,
     started: Instant,
     seed: u64,
     mut watcher: Option<Watcher<'_>>,
 ) -> Ending {
-    let endpoint = |service: &str, region: &str| link.cloud.endpoint(service, region);
-    let mut tracker = Tracker::new(spec, link.cloud.home(), &endpoint, link.cloud.now(), seed);
-    let calls = Calls::new(link, started);
+    let endpoint = |service: &str, region: &str| client.cloud.endpoint(service, region);
+    let mut tracker =
+        Tracker::new(spec, client.cloud.config(), &endpoint, client.cloud.now(), seed);
+    let calls = Calls::new(client, started);
     let mut in_flight = FuturesUnordered::new();
     let mut withdrawal = CancellationToken::new();
     loop {
-        match tracker.step(started.elapsed(), calls.hindrance()) {
+        match tracker.step(started.elapsed(), calls.call_status()) {
             Step::End(ending) => return *ending,
             Step::Start(task) => in_flight.push(run(task, &calls, spec, withdrawal.clone())),
             Step::Sleep(until) => {
@@ -59,11 +74,11 @@ async fn run(
     withdrawal: CancellationToken,
 ) -> Observation {
     match task {
-        Task::Identify => Observation::Caller(calls.link.caller().await),
+        Task::Identify => Observation::Caller(calls.client.caller().await),
         Task::Round { is_unmet } => {
             let result = consistent_round(calls, spec, is_unmet).await;
             calls.set_reading(false);
-            calls.forget_trouble(|trouble| result.is_ok() && trouble.is_of_iam());
+            calls.forget_error(|repeated| result.is_ok() && repeated.is_of_iam());
             Observation::Round(Box::new(result))
         }
         Task::Attempt(ticket, attempt) => {
@@ -82,7 +97,7 @@ async fn consistent_round(
     calls: &Calls<'_>,
     spec: &Spec,
     is_unmet: bool,
-) -> Result<Option<Snapshot>, Unread> {
+) -> Result<Option<Snapshot>, FailedCall> {
     loop {
         let reads = Reads::new(calls, is_unmet);
         match round(&reads, spec).await? {

@@ -6,13 +6,13 @@ use super::quote;
 
 /// Any part of the text that it quotes is kept apart, so that a secret can be withheld.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Flaw {
+pub struct ParseError {
     place: String,
     part: Option<String>,
     reason: String,
 }
 
-impl Flaw {
+impl ParseError {
     /// `reason` follows the quoted `part`.
     pub fn about(part: &str, reason: impl Into<String>) -> Self {
         Self { part: Some(part.to_owned()), ..reason.into().into() }
@@ -28,19 +28,19 @@ impl Flaw {
     }
 }
 
-impl From<String> for Flaw {
+impl From<String> for ParseError {
     fn from(reason: String) -> Self {
         Self { place: String::new(), part: None, reason }
     }
 }
 
-impl From<&str> for Flaw {
+impl From<&str> for ParseError {
     fn from(reason: &str) -> Self {
         reason.to_owned().into()
     }
 }
 
-impl fmt::Display for Flaw {
+impl fmt::Display for ParseError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let part = self.part.as_ref().map(|part| quote(part) + " ").unwrap_or_default();
         write!(f, "{}{part}{}", self.place, self.reason)

@@ -3,45 +3,47 @@
 use std::collections::BTreeSet;
 
 use super::arrival;
-use super::fault::no_usable_answer;
-use super::{Line, Problem, Voice};
+use super::error::no_usable_answer;
+use super::{Explanation, Line, Voice};
 use crate::readiness::probe::{Probe, Reply};
-use crate::readiness::{Admission, Ending, Input, Question, Run, RunState, Setback, Verdict};
+use crate::readiness::{
+    Admission, Ending, Input, Question, Refusal, StreakState, StreakStatus, Verdict,
+};
 
 /// The runs that a failure describes, the worst first. A run that was merely cut short by another's
 /// trouble is left out.
 pub fn to_blame(voice: Voice<'_>, ending: &Ending) -> Vec<Line> {
-    let rank = |run: &Run| match run.state {
-        RunState::Failed(_) | RunState::Distrusted(_) => 0,
-        RunState::SetBack(_) => 1,
-        RunState::Short(_) | RunState::Confirmed => 2,
+    let rank = |streak: &StreakStatus| match streak.state {
+        StreakState::Failed(_) | StreakState::Distrusted(_) => 0,
+        StreakState::Refused(_) => 1,
+        StreakState::Short(_) | StreakState::Confirmed => 2,
     };
-    let mut runs: Vec<&Run> = ending.runs.iter().collect();
-    runs.sort_by_key(|run| rank(run));
-    let is_any_at_fault = runs.first().is_some_and(|run| rank(run) < 2);
-    runs.retain(|run| rank(run) < 2 || !is_any_at_fault);
-    runs.into_iter().filter_map(|run| other_than_proof(voice, ending, run)).collect()
+    let mut streaks: Vec<&StreakStatus> = ending.streaks.iter().collect();
+    streaks.sort_by_key(|streak| rank(streak));
+    let is_any_at_fault = streaks.first().is_some_and(|streak| rank(streak) < 2);
+    streaks.retain(|streak| rank(streak) < 2 || !is_any_at_fault);
+    streaks.into_iter().filter_map(|streak| other_than_proof(voice, ending, streak)).collect()
 }
 
 pub fn checks(voice: Voice<'_>, ending: &Ending) -> Vec<Line> {
     let id = voice.quote(Input::RoleUniqueId, ending.issued_id.as_deref().unwrap_or_default());
     let (mut checks, mut regions) = (Vec::new(), BTreeSet::new());
-    for run in &ending.runs {
-        if let Some(check) = other_than_proof(voice, ending, run) {
+    for streak in &ending.streaks {
+        if let Some(check) = other_than_proof(voice, ending, streak) {
             checks.push(check);
             continue;
         }
-        let times = times(voice, run);
-        if regions.insert(&run.region) {
+        let times = times(voice, streak);
+        if regions.insert(&streak.region) {
             let sentence = format!(
                 "STS in {} issued working credentials for {id} {times}.",
-                voice.quote(Input::Regions, &run.region)
+                voice.quote(Input::Regions, &streak.region)
             );
             checks.push(Line::new(Input::Regions, Verdict::Satisfied, sentence));
         }
-        checks.extend(run.question.probes().iter().map(|probe| {
+        checks.extend(streak.question.probes().iter().map(|probe| {
             let region =
-                voice.quote(Input::Regions, probe.region.as_deref().unwrap_or(&run.region));
+                voice.quote(Input::Regions, probe.region.as_deref().unwrap_or(&streak.region));
             let sentence =
                 format!("{} was authorised {times}, asked in {region}.", voice.probe(probe));
             Line::new(Input::Permissions, Verdict::Satisfied, sentence)
@@ -50,39 +52,47 @@ pub fn checks(voice: Voice<'_>, ending: &Ending) -> Vec<Line> {
     checks
 }
 
-fn times(voice: Voice<'_>, run: &Run) -> String {
-    if voice.spec.once { "once".to_owned() } else { format!("{} times in a row", run.needed) }
+fn times(voice: Voice<'_>, streak: &StreakStatus) -> String {
+    if !voice.spec.effort.asks_again {
+        "once".to_owned()
+    } else {
+        format!("{} times in a row", streak.needed)
+    }
 }
 
 /// `None` for a trial that is confirmed.
-fn other_than_proof(voice: Voice<'_>, ending: &Ending, run: &Run) -> Option<Line> {
-    if matches!(run.question, Question::Arrival) {
-        return Some(arrival::check(voice, run, &times(voice, run)));
+fn other_than_proof(voice: Voice<'_>, ending: &Ending, streak: &StreakStatus) -> Option<Line> {
+    if matches!(streak.question, Question::Arrival) {
+        return Some(arrival::check(voice, streak, &times(voice, streak)));
     }
-    let region = voice.quote(Input::Regions, &run.region);
-    let (input, headline, seen, advice) = match &run.state {
-        RunState::Confirmed | RunState::Distrusted(_) | RunState::SetBack(Setback::NotArrived) => {
+    let region = voice.quote(Input::Regions, &streak.region);
+    let (input, headline, seen, advice) = match &streak.state {
+        StreakState::Confirmed
+        | StreakState::Distrusted(_)
+        | StreakState::Refused(Refusal::NotArrived) => {
             return None;
         }
-        RunState::Failed(trouble) => {
-            let problem = no_usable_answer(voice, trouble);
-            let problem =
-                Problem { headline: format!("{} in {region}", problem.headline), ..problem };
-            return Some(Line::new(Input::Regions, Verdict::Pending, problem));
+        StreakState::Failed(repeated) => {
+            let explanation = no_usable_answer(voice, repeated);
+            let explanation = Explanation {
+                headline: format!("{} in {region}", explanation.headline),
+                ..explanation
+            };
+            return Some(Line::new(Input::Regions, Verdict::Pending, explanation));
         }
-        RunState::SetBack(Setback::NotAssumed(fault)) => (
+        StreakState::Refused(Refusal::NotAssumed(error)) => (
             Input::RoleArn,
             format!("The role cannot be assumed in {region}"),
-            fault.to_string(),
+            error.to_string(),
             denial_advice(voice, ending),
         ),
-        RunState::SetBack(Setback::SessionRefused(fault)) => (
+        StreakState::Refused(Refusal::SessionRefused(error)) => (
             Input::RoleArn,
             format!("The role cannot be assumed in {region}"),
-            format!("the new session was not accepted: {fault}"),
+            format!("the new session was not accepted: {error}"),
             denial_advice(voice, ending),
         ),
-        RunState::SetBack(Setback::AnotherRole(id)) => (
+        StreakState::Refused(Refusal::AnotherRole(id)) => (
             Input::RoleUniqueId,
             format!("STS in {region} has another role under that name"),
             format!("credentials for the id {}", voice.quote(Input::RoleUniqueId, id)),
@@ -92,7 +102,7 @@ fn other_than_proof(voice: Voice<'_>, ending: &Ending, run: &Run) -> Option<Line
                 voice.name(Input::Timeout)
             ),
         ),
-        RunState::SetBack(Setback::ProbeDenied(probe, reply)) => (
+        StreakState::Refused(Refusal::ProbeDenied(probe, reply)) => (
             Input::Permissions,
             format!("A real call as the role is denied in {region}"),
             answered(voice, probe, reply, ""),
@@ -101,7 +111,7 @@ fn other_than_proof(voice: Voice<'_>, ending: &Ending, run: &Run) -> Option<Line
                 voice.name(Input::MinEvidence)
             ),
         ),
-        RunState::SetBack(Setback::Inconclusive(probe, reply)) => (
+        StreakState::Refused(Refusal::Inconclusive(probe, reply)) => (
             Input::Permissions,
             format!("A probe in {region} shows nothing either way"),
             answered(voice, probe, reply, ", which is not the expected answer"),
@@ -110,25 +120,25 @@ fn other_than_proof(voice: Voice<'_>, ending: &Ending, run: &Run) -> Option<Line
                 voice.name(Input::Permissions)
             ),
         ),
-        RunState::Short(successes) => (
+        StreakState::Short(successes) => (
             Input::Timeout,
             format!("The role is not yet confirmed in {region}"),
             format!("{successes} so far"),
             format!("Raise {}.", voice.name(Input::Timeout)),
         ),
     };
-    let expected = if voice.spec.once {
+    let expected = if !voice.spec.effort.asks_again {
         "a live attempt to succeed".to_owned()
     } else {
-        format!("{} live attempts in a row to succeed", run.needed)
+        format!("{} live attempts in a row to succeed", streak.needed)
     };
-    Some(Line::new(input, Verdict::Pending, Problem { headline, expected, seen, advice }))
+    Some(Line::new(input, Verdict::Pending, Explanation { headline, expected, seen, advice }))
 }
 
 /// `if_bare` follows an answer that is only a status.
 fn answered(voice: Voice<'_>, probe: &Probe, reply: &Reply, if_bare: &str) -> String {
     match reply {
-        Reply::Refusal(fault) => format!("{}: {fault}", voice.probe(probe)),
+        Reply::Refusal(error) => format!("{}: {error}", voice.probe(probe)),
         Reply::Status(status) => format!("{}: HTTP {status}{if_bare}", voice.probe(probe)),
     }
 }

@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 
-use super::pace::Pace;
-use super::probe::Lookup;
-use super::quota::Quota;
+use super::rate_limiter::RateLimiter;
 use super::shared::Shared;
-use super::{Caller, Cloud, Distrust, Fault, Meaning, Network};
 use crate::policy::Principal;
+use crate::readiness::probe::Lookup;
+use crate::readiness::quota::Quota;
+use crate::readiness::{CallError, Caller, Cloud, Distrust, ErrorKind, Network};
 
 /// How long one question is tried. Time spent waiting for a turn does not count.
 const SILENCE: Duration = Duration::from_secs(5);
@@ -24,7 +24,7 @@ const NEW_CALLER_PAUSE: Duration = Duration::from_secs(2);
 
 pub struct Kms {
     region: String,
-    pace: Pace,
+    limiter: RateLimiter,
     refuses_made_up_role: Shared<(), Unanswered>,
     accepts_caller: Shared<(), Unanswered>,
     caller_refused_since: OnceLock<Instant>,
@@ -35,7 +35,7 @@ pub struct Kms {
 /// The gate that is asking.
 pub trait Gate {
     fn cloud(&self) -> &dyn Cloud;
-    async fn kms_turn(&self, pace: &Pace);
+    async fn kms_turn(&self, limiter: &RateLimiter);
 }
 
 /// Why KMS said nothing of a principal.
@@ -43,14 +43,14 @@ pub trait Gate {
 pub enum Unanswered {
     Distrusted(Distrust),
     /// No usable answer came, and a later question may get one.
-    Failed(Fault),
+    Failed(CallError),
 }
 
 impl Kms {
     pub fn new(region: &str) -> Self {
         Self {
             region: region.to_owned(),
-            pace: Pace::new(Quota::ARRIVAL),
+            limiter: RateLimiter::new(Quota::ARRIVAL),
             refuses_made_up_role: Shared::default(),
             accepts_caller: Shared::default(),
             caller_refused_since: OnceLock::new(),
@@ -108,12 +108,12 @@ impl Kms {
         let (mut left, mut pause) = (SILENCE, FIRST_PAUSE);
         loop {
             self.check_trust()?;
-            gate.kms_turn(&self.pace).await;
+            gate.kms_turn(&self.limiter).await;
             self.check_trust()?;
             let deadline = Instant::now() + left;
             let second_call = async {
                 sleep(SECOND_CALL_AFTER).await;
-                gate.kms_turn(&self.pace).await;
+                gate.kms_turn(&self.limiter).await;
                 self.send(gate, principal, deadline).await
             };
             let result = tokio::select! {
@@ -121,20 +121,22 @@ impl Kms {
                 result = self.send(gate, principal, deadline) => result,
                 result = second_call => result,
             };
-            let fault = match result {
+            let error = match result {
                 Ok(lookup) => return Ok(lookup),
-                Err(fault) => fault,
+                Err(error) => error,
             };
-            match (fault.meaning(), &fault) {
-                (Meaning::Busy | Meaning::Unreachable | Meaning::BadKey, _) => {}
-                (Meaning::Denied, _) => return Err(self.distrust(Distrust::Denied(fault))),
-                (_, Fault::Refused { .. }) => return Err(self.distrust(Distrust::Strange(fault))),
-                _ => return Err(Unanswered::Failed(fault)),
+            match (error.kind(), &error) {
+                (ErrorKind::Busy | ErrorKind::Unreachable | ErrorKind::BadKey, _) => {}
+                (ErrorKind::Denied, _) => return Err(self.distrust(Distrust::Denied(error))),
+                (_, CallError::Refused { .. }) => {
+                    return Err(self.distrust(Distrust::Strange(error)));
+                }
+                _ => return Err(Unanswered::Failed(error)),
             }
             sleep_until(deadline.min(Instant::now() + pause)).await;
             (left, pause) = (deadline - Instant::now(), pause * 2);
             if left.is_zero() {
-                return Err(Unanswered::Failed(fault));
+                return Err(Unanswered::Failed(error));
             }
         }
     }
@@ -144,16 +146,16 @@ impl Kms {
         gate: &impl Gate,
         principal: &str,
         deadline: Instant,
-    ) -> Result<Lookup, Fault> {
+    ) -> Result<Lookup, CallError> {
         let cloud = gate.cloud();
         let (request, url) = (Lookup::request(principal), cloud.endpoint("kms", &self.region));
         let Ok(answer) = timeout_at(deadline, cloud.send(&self.region, None, &request)).await
         else {
             let detail = format!("nothing usable came within {} s", SILENCE.as_secs());
-            return Err(Fault::Network { kind: Network::Timeout, url, detail });
+            return Err(CallError::Network { kind: Network::Timeout, url, detail });
         };
         let answer = answer?;
-        self.pace.record(answer.is_throttling());
+        self.limiter.record(answer.is_throttling());
         Lookup::read(principal, &answer, &url)
     }
 

@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
-use super::pace::Pace;
-use super::{Cloud, Fault, Hindrance, Link, Network, Queued, Trouble, kms};
+use super::rate_limiter::RateLimiter;
+use super::{Client, kms};
+use crate::readiness::{CallError, CallStatus, Cloud, Network, Queued, RepeatedError};
 
 /// The gate that has made the fewest calls goes first, counted in shares of this many, and among
 /// equals the oldest. So a costly gate cannot starve a cheap one, and a thousand cheap ones finish
@@ -19,7 +20,7 @@ const TIMEOUTS: u32 = 3;
 const FIRST_PAUSE: Duration = Duration::from_millis(125);
 
 pub struct Calls<'a> {
-    pub link: &'a Link,
+    pub client: &'a Client,
     seniority: u64,
     started: Instant,
     state: Mutex<State>,
@@ -30,7 +31,7 @@ struct State {
     /// By service.
     queues: BTreeMap<&'static str, Queue>,
     /// A call that has failed more than once, until its action is answered.
-    trouble: Option<Trouble>,
+    repeated: Option<RepeatedError>,
     is_reading: bool,
 }
 
@@ -46,11 +47,11 @@ struct Queue {
 struct Waiting<'a>(&'a Calls<'a>, &'static str);
 
 impl<'a> Calls<'a> {
-    pub fn new(link: &'a Link, started: Instant) -> Self {
-        Self { link, seniority: link.join(), started, state: Mutex::default() }
+    pub fn new(client: &'a Client, started: Instant) -> Self {
+        Self { client, seniority: client.join(), started, state: Mutex::default() }
     }
 
-    pub async fn turn(&self, service: &'static str, pace: &Pace) {
+    pub async fn turn(&self, service: &'static str, limiter: &RateLimiter) {
         let shares = {
             let mut state = self.lock();
             let queue = state.queues.entry(service).or_default();
@@ -59,34 +60,38 @@ impl<'a> Calls<'a> {
             (queue.made - 1) / SHARE
         };
         let _waiting = Waiting(self, service);
-        pace.turn((shares, self.seniority)).await;
+        limiter.turn((shares, self.seniority)).await;
     }
 
     /// Makes one call to STS, when its turn has come.
-    pub async fn sts<T>(&self, call: impl Future<Output = Result<T, Fault>>) -> Result<T, Fault> {
-        self.turn("sts", &self.link.sts).await;
-        recorded(&self.link.sts, call).await
+    pub async fn sts<T>(
+        &self,
+        call: impl Future<Output = Result<T, CallError>>,
+    ) -> Result<T, CallError> {
+        self.turn("sts", &self.client.sts).await;
+        recorded(&self.client.sts, call).await
     }
 
     /// Repeats a call in the middle of a round or an attempt, whose earlier answers would otherwise
-    /// be lost. `passing` gives the fault in a result, if asking again may help.
-    pub async fn persist<T, F: Future<Output = T>>(
+    /// be lost. `transient` gives the fault in a result, if asking again may help.
+    pub async fn retry<T, F: Future<Output = T>>(
         &self,
         action: &'static str,
         call: impl Fn() -> F,
-        passing: impl Fn(&T) -> Option<Fault>,
+        transient: impl Fn(&T) -> Option<CallError>,
     ) -> T {
         let (since, mut count, mut timeouts) = (self.started.elapsed(), 0, 0);
         loop {
             let result = call().await;
-            let Some(fault) = passing(&result) else {
-                self.forget_trouble(|trouble| trouble.action == action);
+            let Some(error) = transient(&result) else {
+                self.forget_error(|repeated| repeated.action == action);
                 return result;
             };
             count += 1;
-            timeouts += u32::from(matches!(fault, Fault::Network { kind: Network::Timeout, .. }));
+            timeouts +=
+                u32::from(matches!(error, CallError::Network { kind: Network::Timeout, .. }));
             if count > 1 {
-                self.lock().trouble = Some(Trouble { action, fault, since, count });
+                self.lock().repeated = Some(RepeatedError { action, error, since, count });
             }
             if count == TRIES || timeouts == TIMEOUTS {
                 return result;
@@ -96,23 +101,23 @@ impl<'a> Calls<'a> {
     }
 
     /// For a call that has been answered, or that a later answer has made needless.
-    pub fn forget_trouble(&self, is_over: impl Fn(&Trouble) -> bool) {
-        self.lock().trouble.take_if(|trouble| is_over(trouble));
+    pub fn forget_error(&self, is_over: impl Fn(&RepeatedError) -> bool) {
+        self.lock().repeated.take_if(|repeated| is_over(repeated));
     }
 
     pub fn set_reading(&self, is_reading: bool) {
         self.lock().is_reading = is_reading;
     }
 
-    pub fn hindrance(&self) -> Hindrance {
+    pub fn call_status(&self) -> CallStatus {
         let state = self.lock();
         let queued = state.queues.iter().map(|(service, queue)| {
             let present = queue.waiting.map_or(Duration::ZERO, |(_, since)| since.elapsed());
             Queued { service, time: queue.waited + present }
         });
-        Hindrance {
+        CallStatus {
             queued: queued.max_by_key(|queued| queued.time),
-            trouble: state.trouble.clone(),
+            repeated: state.repeated.clone(),
             is_reading: state.is_reading,
         }
     }
@@ -124,11 +129,11 @@ impl<'a> Calls<'a> {
 
 impl kms::Gate for Calls<'_> {
     fn cloud(&self) -> &dyn Cloud {
-        &*self.link.cloud
+        &*self.client.cloud
     }
 
-    async fn kms_turn(&self, pace: &Pace) {
-        self.turn("kms", pace).await;
+    async fn kms_turn(&self, limiter: &RateLimiter) {
+        self.turn("kms", limiter).await;
     }
 }
 
@@ -146,10 +151,10 @@ impl Drop for Waiting<'_> {
 
 /// Makes a call whose turn has come, and tells its pace whether it was throttled.
 pub async fn recorded<T>(
-    pace: &Pace,
-    call: impl Future<Output = Result<T, Fault>>,
-) -> Result<T, Fault> {
+    limiter: &RateLimiter,
+    call: impl Future<Output = Result<T, CallError>>,
+) -> Result<T, CallError> {
     let result = call.await;
-    pace.record(result.as_ref().is_err_and(Fault::is_throttling));
+    limiter.record(result.as_ref().is_err_and(CallError::is_throttling));
     result
 }

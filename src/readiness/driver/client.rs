@@ -7,33 +7,33 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::kms::Kms;
 use super::managed::Managed;
-use super::pace::{Pace, Rank};
-use super::quota::Quota;
+use super::rate_limiter::{Rank, RateLimiter};
 use super::shared::Shared;
-use super::{Caller, Cloud, Fault};
+use crate::readiness::quota::Quota;
+use crate::readiness::{CallError, Caller, Cloud};
 
-pub struct Link {
+pub struct Client {
     pub(super) cloud: Box<dyn Cloud>,
-    pub(super) iam: Pace,
-    pub(super) sts: Pace,
+    pub(super) iam: RateLimiter,
+    pub(super) sts: RateLimiter,
     /// By service and region.
-    probes: Each<(&'static str, String), Pace>,
+    probes: Each<(&'static str, String), RateLimiter>,
     /// By region.
     kms: Each<String, Kms>,
     /// By ARN.
     managed: Each<String, Managed>,
-    caller: Shared<Caller, Fault>,
+    caller: Shared<Caller, CallError>,
     gates: AtomicU64,
 }
 
 type Each<K, V> = Mutex<BTreeMap<K, Arc<V>>>;
 
-impl Link {
+impl Client {
     pub fn new(cloud: Box<dyn Cloud>) -> Self {
         Self {
             cloud,
-            iam: Pace::new(Quota::IAM),
-            sts: Pace::new(Quota::STS),
+            iam: RateLimiter::new(Quota::IAM),
+            sts: RateLimiter::new(Quota::STS),
             probes: Each::default(),
             kms: Each::default(),
             managed: Each::default(),
@@ -47,25 +47,27 @@ impl Link {
         self.gates.fetch_add(1, Ordering::Relaxed)
     }
 
-    pub(super) async fn caller(&self) -> Result<Caller, Fault> {
+    pub(super) async fn caller(&self) -> Result<Caller, CallError> {
         let look_up = async || {
             self.sts.turn(Rank::default()).await;
-            let result = self.cloud.identify(&self.cloud.home().region, None).await;
-            self.sts.record(result.as_ref().is_err_and(Fault::is_throttling));
+            let result = self.cloud.identify(&self.cloud.config().region, None).await;
+            self.sts.record(result.as_ref().is_err_and(CallError::is_throttling));
             result
         };
         let twice_if_expired = async {
             match look_up().await {
                 // The cloud has dropped the expired credentials, and loads them afresh.
-                Err(fault) if fault.is_expiry() => look_up().await,
+                Err(error) if error.is_expiry() => look_up().await,
                 result => result,
             }
         };
         self.caller.get(twice_if_expired).await
     }
 
-    pub(super) fn probes(&self, service: &'static str, region: &str) -> Arc<Pace> {
-        one(&self.probes, (service, region.to_owned()), || Pace::new(Quota::of_probes(service)))
+    pub(super) fn probes(&self, service: &'static str, region: &str) -> Arc<RateLimiter> {
+        one(&self.probes, (service, region.to_owned()), || {
+            RateLimiter::new(Quota::of_probes(service))
+        })
     }
 
     pub(super) fn kms(&self, region: &str) -> Arc<Kms> {

@@ -3,7 +3,7 @@
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
-use super::{Fault, PolicyVersion};
+use crate::readiness::{CallError, PolicyVersion};
 
 #[derive(Default)]
 pub struct Managed {
@@ -22,8 +22,8 @@ impl<T: Clone> Memo<T> {
         &self,
         will_do: impl Fn(Instant, &T) -> bool,
         turn: impl Future<Output = ()>,
-        ask: impl Future<Output = Result<T, Fault>>,
-    ) -> Result<T, Fault> {
+        ask: impl Future<Output = Result<T, CallError>>,
+    ) -> Result<T, CallError> {
         let known = |last: &Option<(Instant, T)>| {
             last.as_ref()
                 .filter(|(asked, answer)| will_do(*asked, answer))

@@ -7,14 +7,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::retry::{Retry, jittered};
-use crate::readiness::{Distrust, Duty, Fault, Question, Run, RunState, Setback, Spec};
+use crate::readiness::{
+    CallError, Distrust, Duty, Question, Refusal, Spec, StreakState, StreakStatus,
+};
 
 /// Successes in a row that confirm a region.
-const RUN: u32 = 24;
+const STREAK: u32 = 24;
 /// It takes more where an attempt asks only one host about what matters. A plain trial asks two
 /// about the role, but a probing one asks one about the policy. So does a lookup in KMS, which
 /// needs the long run once a refusal has shown that the role is still on its way.
-const LONG_RUN: u32 = 40;
+const LONG_STREAK: u32 = 40;
 /// A burst is twice the successes so far, up to this: few are wasted while hosts still disagree.
 const MAX_BURST: u32 = 8;
 /// Bursts start at least this share of the lag seen apart, so a slow day gets a longer run.
@@ -30,22 +32,22 @@ const HOLD: Duration = Duration::from_secs(5);
 /// share of the lag seen.
 const KMS_HOLD: f64 = 0.25;
 
-pub struct Lane {
+pub struct Streak {
     pub region: Arc<str>,
     pub question: Question,
     pub duty: Duty,
     pub retry: Retry,
     /// Changes whenever the count starts again, so that older attempts do not add to it.
-    pub run: u32,
+    pub epoch: u32,
     pub needed: u32,
-    pub last_refusal: Option<Refusal>,
+    pub hold: Option<Hold>,
     /// The longest that a successful attempt has taken.
     pub slowest: Duration,
     successes: u32,
     /// What last broke or stalled the run.
-    setback: Option<Setback>,
+    refusal: Option<Refusal>,
     /// Set once it asks no more, though it is not confirmed.
-    stopped: Option<RunState>,
+    stopped: Option<StreakState>,
     awaits_control: bool,
     in_flight: u32,
     /// Attempts of the present burst that have yet to start.
@@ -65,36 +67,36 @@ pub struct Schedule {
 }
 
 #[derive(Clone, Copy)]
-pub struct Refusal {
+pub struct Hold {
     pub at: Duration,
     /// How long the gate stays shut after it.
     pub hold: Duration,
 }
 
-impl Refusal {
+impl Hold {
     pub fn until(self) -> Duration {
         self.at + self.hold
     }
 }
 
-impl Lane {
+impl Streak {
     pub fn new(spec: &Spec, region: &str, question: Question, duty: Duty) -> Self {
-        let (run, awaits_control) = match &question {
-            Question::Trial(probes) if probes.is_empty() => (RUN, false),
-            Question::Trial(probes) => (LONG_RUN, probes.iter().any(|p| p.recipe.needs_control)),
-            Question::Arrival => (RUN, true),
+        let (epoch, awaits_control) = match &question {
+            Question::Trial(probes) if probes.is_empty() => (STREAK, false),
+            Question::Trial(probes) => (LONG_STREAK, probes.iter().any(|p| p.recipe.needs_control)),
+            Question::Arrival => (STREAK, true),
         };
         Self {
             region: region.into(),
             question,
             duty,
             retry: Retry::default(),
-            run: 0,
-            needed: if spec.once { 1 } else { run },
-            last_refusal: None,
+            epoch: 0,
+            needed: if !spec.effort.asks_again { 1 } else { epoch },
+            hold: None,
             slowest: Duration::ZERO,
             successes: 0,
-            setback: None,
+            refusal: None,
             stopped: None,
             awaits_control,
             in_flight: 0,
@@ -152,7 +154,7 @@ impl Lane {
         self.retry.start(now);
         let is_control = self.is_control_next();
         if self.in_flight == 0 {
-            let is_single = is_control || self.successes == 0 || self.retry.trouble.is_some();
+            let is_single = is_control || self.successes == 0 || self.retry.repeated.is_some();
             self.unsent = if is_single {
                 1
             } else {
@@ -164,10 +166,10 @@ impl Lane {
         is_control
     }
 
-    pub fn succeed(&mut self, now: Duration, run: u32) {
-        self.land();
+    pub fn succeed(&mut self, now: Duration, epoch: u32) {
+        self.finish();
         self.slowest = self.slowest.max(now.saturating_sub(self.retry.started));
-        if run == self.run {
+        if epoch == self.epoch {
             self.successes += 1;
             self.retry.next =
                 self.retry.next.max(self.retry.started + self.lag(now).mul_f64(BURST_GAP));
@@ -175,34 +177,34 @@ impl Lane {
     }
 
     pub fn hold_control(&mut self) {
-        self.land();
+        self.finish();
         self.awaits_control = false;
     }
 
-    pub fn set_back(
+    pub fn refuse(
         &mut self,
         now: Duration,
         spec: &Spec,
-        setback: Setback,
+        refusal: Refusal,
         rng: &mut fastrand::Rng,
     ) {
-        self.land();
+        self.finish();
         let mut hold = spec.settle.min(HOLD);
-        if matches!(setback, Setback::NotArrived) {
+        if matches!(refusal, Refusal::NotArrived) {
             hold = hold.max(self.lag(now).mul_f64(KMS_HOLD));
-            self.needed = LONG_RUN;
+            self.needed = LONG_STREAK;
         }
-        if !matches!(setback, Setback::Inconclusive(..)) {
-            self.last_refusal = Some(Refusal { at: now, hold });
+        if !matches!(refusal, Refusal::Inconclusive(..)) {
+            self.hold = Some(Hold { at: now, hold });
             self.restart();
         }
         self.unsent = 0;
         self.retry.next =
             now + jittered(self.lag(now).mul_f64(BACKOFF).clamp(MIN_BACKOFF, MAX_BACKOFF), rng);
-        if spec.once {
-            self.stop(RunState::SetBack(setback.clone()));
+        if !spec.effort.asks_again {
+            self.stop(StreakState::Refused(refusal.clone()));
         }
-        self.setback = Some(setback);
+        self.refusal = Some(refusal);
     }
 
     /// An advisory lane stops at its first fault, which its attempt has retried already. A required
@@ -212,20 +214,20 @@ impl Lane {
         now: Duration,
         spec: &Spec,
         action: &'static str,
-        fault: Fault,
+        error: CallError,
         rng: &mut fastrand::Rng,
     ) {
         self.in_flight -= 1;
         self.unsent = 0;
-        let trouble = self.retry.fail(now, action, fault, rng).clone();
+        let repeated = self.retry.fail(now, action, error, rng).clone();
         if self.duty == Duty::Advisory || self.retry.is_hopeless(now, spec) {
-            self.stop(RunState::Failed(trouble));
+            self.stop(StreakState::Failed(repeated));
         }
     }
 
     pub fn distrust(&mut self, why: Distrust) {
-        self.land();
-        self.stop(RunState::Distrusted(why));
+        self.finish();
+        self.stop(StreakState::Distrusted(why));
     }
 
     pub fn withdraw(&mut self) {
@@ -234,22 +236,22 @@ impl Lane {
 
     pub fn restart(&mut self) {
         (self.successes, self.unsent) = (0, 0);
-        self.run += 1;
+        self.epoch += 1;
     }
 
-    pub fn summary(&self) -> Run {
+    pub fn summary(&self) -> StreakStatus {
         // A run that is past halfway has left its setback behind.
-        let setback = self.setback.as_ref().filter(|_| self.successes <= self.needed / 2);
-        let state = match (&self.stopped, self.retry.lasting(), setback) {
+        let refusal = self.refusal.as_ref().filter(|_| self.successes <= self.needed / 2);
+        let state = match (&self.stopped, self.retry.lasting(), refusal) {
             (Some(state), ..) => state.clone(),
-            _ if self.is_confirmed() => RunState::Confirmed,
-            (_, Some(trouble), _) => RunState::Failed(trouble.clone()),
-            (_, _, Some(setback)) => RunState::SetBack(setback.clone()),
-            _ => RunState::Short(self.successes),
+            _ if self.is_confirmed() => StreakState::Confirmed,
+            (_, Some(repeated), _) => StreakState::Failed(repeated.clone()),
+            (_, _, Some(refusal)) => StreakState::Refused(refusal.clone()),
+            _ => StreakState::Short(self.successes),
         };
         let (region, question) = (self.region.clone(), self.question.clone());
-        let is_refused = setback.is_some() && !self.is_confirmed();
-        Run { region, question, duty: self.duty, needed: self.needed, state, is_refused }
+        let is_refused = refusal.is_some() && !self.is_confirmed();
+        StreakStatus { region, question, duty: self.duty, needed: self.needed, state, is_refused }
     }
 
     /// KMS's controls come first. A trial's waits for a success: before that, any call is denied.
@@ -258,12 +260,12 @@ impl Lane {
     }
 
     /// A lane that has stopped holds the gate no longer.
-    fn stop(&mut self, state: RunState) {
+    fn stop(&mut self, state: StreakState) {
         self.stopped.get_or_insert(state);
-        self.last_refusal = None;
+        self.hold = None;
     }
 
-    fn land(&mut self) {
+    fn finish(&mut self) {
         self.in_flight -= 1;
         self.retry.answer();
     }

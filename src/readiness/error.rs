@@ -4,7 +4,7 @@ use crate::policy::{escape, quote, shorten};
 
 /// A call that brought no result. It holds no credential and no response body.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Fault {
+pub enum CallError {
     /// AWS answered with one of its error codes.
     #[error("{}: {}", escape(code), cut(message))]
     Refused { status: u16, code: String, message: String },
@@ -12,16 +12,23 @@ pub enum Fault {
     Network { kind: Network, url: String, detail: String },
     /// The caller's own credentials could not be had.
     #[error("{step}: {cause}")]
-    Credentials { step: String, cause: Box<Fault> },
+    Credentials { step: String, cause: Box<CallError> },
     /// AWS does not know the caller's temporary key, which may have been issued a moment ago.
     #[error("{0}")]
-    UnknownSession(Box<Fault>),
+    UnknownSession(Box<CallError>),
     /// Something on this machine is wrong, such as a file or a setting.
     #[error("{}", cut(.0))]
     Local(String),
     /// A source of credentials that has worked before failed to renew them, and may work again.
     #[error("{}", cut(.0))]
     Renewal(String),
+}
+
+/// An error, with the action that met it.
+#[derive(Clone, Debug)]
+pub struct FailedCall {
+    pub action: &'static str,
+    pub error: CallError,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +45,7 @@ pub enum Network {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Meaning {
+pub enum ErrorKind {
     Denied,
     Missing,
     /// Throttled, or a fault on AWS's side: it says nothing of the role.
@@ -53,7 +60,7 @@ pub enum Meaning {
     Fatal,
 }
 
-impl Fault {
+impl CallError {
     pub fn malformed(url: impl Into<String>, detail: impl Into<String>) -> Self {
         Self::Network { kind: Network::Malformed, url: url.into(), detail: detail.into() }
     }
@@ -67,8 +74,8 @@ impl Fault {
     }
 
     /// Whether the same call may well succeed a moment later.
-    pub fn is_passing(&self) -> bool {
-        matches!(self.meaning(), Meaning::Busy | Meaning::Unreachable)
+    pub fn is_transient(&self) -> bool {
+        matches!(self.kind(), ErrorKind::Busy | ErrorKind::Unreachable)
     }
 
     /// Whether something at the address answered, if only to say that it cannot now.
@@ -79,37 +86,39 @@ impl Fault {
         }
     }
 
-    pub fn meaning(&self) -> Meaning {
+    pub fn kind(&self) -> ErrorKind {
         match self {
             Self::Refused { status, code, .. } => match code.as_str() {
                 "AccessDenied" | "AccessDeniedException" | "UnauthorizedOperation" => {
-                    Meaning::Denied
+                    ErrorKind::Denied
                 }
-                "NoSuchEntity" => Meaning::Missing,
+                "NoSuchEntity" => ErrorKind::Missing,
                 "InvalidClientTokenId"
                 | "UnrecognizedClientException"
                 | "InvalidAccessKeyId"
-                | "AuthFailure" => Meaning::BadKey,
+                | "AuthFailure" => ErrorKind::BadKey,
                 "IDPCommunicationError"
                 | "PriorRequestNotComplete"
                 | "RequestTimeout"
-                | "RequestTimeoutException" => Meaning::Busy,
+                | "RequestTimeoutException" => ErrorKind::Busy,
                 // STS also says so when it could not fetch the identity provider's keys in time.
-                "InvalidIdentityToken" => Meaning::CallerLags,
-                _ if self.is_expiry() => Meaning::BadKey,
-                _ if self.is_throttling() || *status >= 500 => Meaning::Busy,
-                _ => Meaning::Fatal,
+                "InvalidIdentityToken" => ErrorKind::CallerLags,
+                _ if self.is_expiry() => ErrorKind::BadKey,
+                _ if self.is_throttling() || *status >= 500 => ErrorKind::Busy,
+                _ => ErrorKind::Fatal,
             },
-            Self::Network { .. } => Meaning::Unreachable,
+            Self::Network { .. } => ErrorKind::Unreachable,
             // A denial on the way to the caller's identity is not a denial of the gated role.
-            Self::Credentials { cause, .. } => match cause.meaning() {
-                passing @ (Meaning::Busy | Meaning::Unreachable | Meaning::CallerLags) => passing,
-                Meaning::Denied => Meaning::CallerLags,
-                _ => Meaning::Fatal,
+            Self::Credentials { cause, .. } => match cause.kind() {
+                transient @ (ErrorKind::Busy | ErrorKind::Unreachable | ErrorKind::CallerLags) => {
+                    transient
+                }
+                ErrorKind::Denied => ErrorKind::CallerLags,
+                _ => ErrorKind::Fatal,
             },
-            Self::UnknownSession(_) => Meaning::CallerLags,
-            Self::Local(_) => Meaning::Fatal,
-            Self::Renewal(_) => Meaning::Busy,
+            Self::UnknownSession(_) => ErrorKind::CallerLags,
+            Self::Local(_) => ErrorKind::Fatal,
+            Self::Renewal(_) => ErrorKind::Busy,
         }
     }
 

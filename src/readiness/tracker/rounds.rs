@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use super::retry::{BUSY_IN_A_LOOK, Retry, jittered};
+use crate::readiness::FailedCall;
 use crate::readiness::checks::{Judgement, can_never_assume, judge};
-use crate::readiness::reads::{GET_ROLE, Unread};
+use crate::readiness::snapshot::GET_ROLE;
 use crate::readiness::snapshot::Snapshot;
-use crate::readiness::{Caller, Cause, Meaning, Mode, NoIam, Spec};
+use crate::readiness::{Caller, ErrorKind, Mode, NoIam, NotReady, Spec};
 
 /// How long a contradiction must stand unchanged, in case it is a stale read or a write to come.
 const CONTRADICTION_GRACE: Duration = Duration::from_secs(20);
@@ -24,7 +25,7 @@ const MAX_GAP: Duration = Duration::from_secs(5);
 /// Between rounds that only look for changes, and between tries of an IAM that was given up.
 const SPARSE_GAP: Duration = Duration::from_secs(10);
 
-pub struct Watch {
+pub struct Rounds {
     pub retry: Retry,
     pub out: Option<NoIam>,
     seen: Option<Seen>,
@@ -43,7 +44,7 @@ struct Seen {
     confirmed: Duration,
 }
 
-impl Watch {
+impl Rounds {
     pub fn new(spec: &Spec) -> Self {
         Self {
             retry: Retry::default(),
@@ -126,19 +127,21 @@ impl Watch {
         now: Duration,
         spec: &Spec,
         caller: &Caller,
-        unread: Unread,
+        failed: FailedCall,
         rng: &mut fastrand::Rng,
-    ) -> Option<Cause> {
-        self.retry.has_answered |= unread.action != GET_ROLE;
-        let is_denied = unread.fault.meaning() == Meaning::Denied;
-        let is_closed = match unread.fault.meaning() {
-            Meaning::Denied => true,
-            Meaning::Unreachable => !self.retry.has_answered,
+    ) -> Option<NotReady> {
+        self.retry.has_answered |= failed.action != GET_ROLE;
+        let is_denied = failed.error.kind() == ErrorKind::Denied;
+        let is_closed = match failed.error.kind() {
+            ErrorKind::Denied => true,
+            ErrorKind::Unreachable => !self.retry.has_answered,
             // IAM refuses some credentials that STS takes, such as those of `GetSessionToken`.
-            Meaning::BadKey => !unread.fault.is_expiry(),
-            Meaning::Missing | Meaning::Busy | Meaning::CallerLags | Meaning::Fatal => false,
+            ErrorKind::BadKey => !failed.error.is_expiry(),
+            ErrorKind::Missing | ErrorKind::Busy | ErrorKind::CallerLags | ErrorKind::Fatal => {
+                false
+            }
         };
-        let trouble = self.retry.fail(now, unread.action, unread.fault, rng).clone();
+        let repeated = self.retry.fail(now, failed.action, failed.error, rng).clone();
         if self.is_out() {
             self.give_up(now, rng);
             return None;
@@ -147,27 +150,27 @@ impl Watch {
         // What IAM has once shown is never set aside for weaker evidence.
         let would_go_without = is_closed && self.is_optional && self.seen.is_none();
         let is_stranded = would_go_without && can_never_assume(caller);
-        if is_stranded && !trouble.fault.is_passing() {
-            return Some(Cause::NeitherIamNorTrial(trouble));
+        if is_stranded && !repeated.error.is_transient() {
+            return Some(NotReady::NeitherIamNorTrial(repeated));
         }
         if !would_go_without || is_stranded {
             // A policy that names a path covers a role under it only once that role exists.
             let may_be_absent = is_denied
-                && trouble.action == GET_ROLE
-                && !spec.once
+                && repeated.action == GET_ROLE
+                && spec.effort.asks_again
                 && spec.role.arn().is_some_and(|arn| arn.path != "/");
             let is_lost = !may_be_absent && self.retry.is_hopeless(now, spec);
-            return is_lost.then_some(Cause::NoUsableAnswer(trouble));
+            return is_lost.then_some(NotReady::NoUsableAnswer(repeated));
         }
         // Calls that go unanswered are slow to fail, so a single look counts its tries as well.
-        let has_tried = spec.once && self.retry.is_hopeless(now, spec);
+        let has_tried = !spec.effort.asks_again && self.retry.is_hopeless(now, spec);
         let patience = match is_denied {
-            _ if has_tried && trouble.fault.is_passing() => BUSY_IN_A_LOOK,
+            _ if has_tried && repeated.error.is_transient() => BUSY_IN_A_LOOK,
             _ if has_tried => Duration::ZERO,
             true => FALLBACK_WHEN_DENIED,
             false => FALLBACK_WHEN_UNREACHED,
         };
-        let at = trouble.since + patience.min(spec.timeout.saturating_sub(spec.settle) / 3);
+        let at = repeated.since + patience.min(spec.timeout.saturating_sub(spec.settle) / 3);
         // One last try has time to be answered.
         if let Some(last) = at.checked_sub(LAST_TRY).filter(|last| *last > now) {
             self.retry.next = self.retry.next.min(last);
@@ -187,7 +190,7 @@ impl Watch {
 
     pub fn give_up(&mut self, now: Duration, rng: &mut fastrand::Rng) {
         self.retry.next = now + jittered(SPARSE_GAP, rng);
-        (self.out, self.gives_up_at) = (self.retry.trouble.clone().map(NoIam::GivenUp), None);
+        (self.out, self.gives_up_at) = (self.retry.repeated.clone().map(NoIam::GivenUp), None);
     }
 
     pub fn snapshot(&self) -> Option<&Snapshot> {
