@@ -14,5 +14,5 @@ pub use server::{Call, Fault, Server};
 pub use services::Event;
 pub use world::{
     ACCESS_KEY, ACCOUNT, AssumeRequest, DEPLOYER_ARN, Host, Identity, Kms, Lag, ProfileInfo,
-    RoleInfo, SECRET_KEY, Session, Simulated, SimulationShape, World,
+    RoleInfo, RoleState, SECRET_KEY, Session, Simulated, SimulationShape, World,
 };

@@ -34,6 +34,7 @@ pub use lag::{Host, Lag};
 use memory::Memory;
 pub use simulation::{Simulated, SimulationShape};
 pub use sts::{AssumeRequest, Identity, Session};
+pub use truth::RoleState;
 
 pub const ACCOUNT: &str = "111122223333";
 pub const ACCESS_KEY: &str = "AKIASIMDEPLOYER00001";

@@ -1,13 +1,36 @@
 //! Ground truth, which no caller of AWS could learn. It ignores flapping and draws no randomness.
 //! A host that remembers refusing a role counts as behind.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::entities::{locate, profile_key};
 use super::lag::HOSTS;
-use super::{Host, View, World};
+use super::{Host, RoleInfo, View, World};
+
+/// A role as IAM has it at one moment.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RoleState {
+    pub id: String,
+    pub trust: String,
+    /// The text of each policy, by an inline policy's name or a managed policy's ARN.
+    pub policies: BTreeMap<String, String>,
+    /// The instance profile of the role's name holds it.
+    pub is_in_profile: bool,
+}
 
 impl World {
+    pub fn role_state(&self, now: Duration, role: &str) -> Option<RoleState> {
+        let (view, (account, name)) = (View::current(now), locate(role));
+        let index = self.current_role(now, role).ok()?;
+        let RoleInfo { id, trust, .. } = self.role_info(view, index);
+        let policies = self.role_policies(view, index);
+        let policies = policies.map(|(name, policy)| (name.to_owned(), policy.text.clone()));
+        let profile = self.profile(view, account, name);
+        let is_in_profile = profile.is_ok_and(|profile| profile.role == Some(index));
+        Some(RoleState { id, trust, policies: policies.collect(), is_in_profile })
+    }
+
     /// When the last host has every write to the role and its policies, future-dated ones included.
     pub fn settled_at(&mut self, region: &str, role: &str) -> Duration {
         let times = self.hosts(region).map(|host| self.caught_up_at(host, role, Duration::MAX));
