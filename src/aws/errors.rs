@@ -1,4 +1,4 @@
-//! Turns the SDK's errors into faults. None is ever formatted with `Debug`, which would print
+//! Turns the SDK's errors into ours. None is ever formatted with `Debug`, which would print
 //! the raw response.
 
 use std::error::Error;
@@ -8,7 +8,7 @@ use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 
-use crate::policy::escape;
+use crate::policy::{escape, redact};
 use crate::readiness::{CallError, ErrorKind};
 
 pub fn from_sdk<E>(url: &str, error: &SdkError<E, HttpResponse>) -> CallError
@@ -31,7 +31,7 @@ where
     }
 }
 
-/// Marks a refusal of the caller's key as passing, unless that is a long-term key or has expired.
+/// Marks a refusal of the caller's key as transient, unless that is a long-term key or has expired.
 pub fn unless_new(error: CallError, credentials: &Credentials) -> CallError {
     let may_be_new =
         credentials.session_token().is_some() && !credentials.access_key_id().starts_with("AKIA");
@@ -69,21 +69,13 @@ pub fn chain(error: &(dyn Error + 'static)) -> String {
 /// AWS repeats parts of a request in some errors: a rejected value, or a signature's whole input.
 pub fn scrub<'a>(mut error: CallError, secrets: impl IntoIterator<Item = &'a str>) -> CallError {
     if let CallError::Refused { message, .. } = &mut error {
-        for secret in secrets.into_iter().filter(|secret| !secret.is_empty()) {
-            *message = message.replace(secret, "[redacted]");
-        }
+        *message = redact(message, secrets);
     }
     error
 }
 
-/// [`scrub`] for the credentials that signed the request.
-pub fn scrub_credentials(error: CallError, credentials: &Credentials) -> CallError {
-    scrub(
-        error,
-        [
-            credentials.access_key_id(),
-            credentials.secret_access_key(),
-            credentials.session_token().unwrap_or_default(),
-        ],
-    )
+/// What [`scrub`] must remove after a request that these credentials signed.
+pub fn secrets_of(credentials: &Credentials) -> [&str; 3] {
+    let token = credentials.session_token().unwrap_or_default();
+    [token, credentials.secret_access_key(), credentials.access_key_id()]
 }

@@ -101,7 +101,7 @@ impl Aws {
     }
 }
 
-/// Makes a call with some credentials, and keeps them out of its fault.
+/// Makes a call with some credentials, and keeps them out of its error.
 async fn signed<T, F>(
     credentials: Credentials,
     call: impl FnOnce(Credentials) -> F,
@@ -109,7 +109,9 @@ async fn signed<T, F>(
 where
     F: Future<Output = Result<T, CallError>>,
 {
-    call(credentials.clone()).await.map_err(|error| errors::scrub_credentials(error, &credentials))
+    call(credentials.clone())
+        .await
+        .map_err(|error| errors::scrub(error, errors::secrets_of(&credentials)))
 }
 
 /// [`signed`], for the first use of credentials that may have been issued a moment ago.
@@ -157,7 +159,7 @@ impl Cloud for Aws {
     ) -> Result<Answer, CallError> {
         let send = |credentials| probe::send(&self.route, region, credentials, request);
         let Some(session) = session else {
-            // As a fault, an expiry makes the caller's credentials load afresh.
+            // An expiry is returned as an error, so that the caller's credentials are loaded again.
             let unless_expired = async |caller| {
                 let answer = send(caller).await?;
                 answer.refusal().filter(CallError::is_expiry).map_or(Ok(answer), Err)

@@ -10,7 +10,8 @@ use aws_sigv4::http_request::{
 use aws_smithy_xml::decode::{Document, try_data};
 
 use super::Route;
-use super::errors::scrub_credentials;
+use super::errors::secrets_of;
+use crate::policy::redact;
 use crate::readiness::CallError;
 use crate::readiness::probe::{Answer, Request};
 
@@ -39,13 +40,8 @@ pub async fn send(
     let signed = signed(&url, region, credentials.clone(), request)
         .map_err(|error| CallError::Local(format!("the probe could not be signed: {error}")))?;
     let mut answer = outline(&route.http.send(signed).await?);
-    if let Some((code, message)) = answer.error.take()
-        && let CallError::Refused { code, message, .. } = scrub_credentials(
-            CallError::Refused { status: answer.status, code, message },
-            &credentials,
-        )
-    {
-        answer.error = Some((code, message));
+    if let Some((_, message)) = &mut answer.error {
+        *message = redact(message, secrets_of(&credentials));
     }
     Ok(answer)
 }

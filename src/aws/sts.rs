@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use aws_credential_types::Credentials;
 use aws_sdk_sts::types::Tag;
 
-use super::errors::from_sdk;
+use super::errors::{from_sdk, scrub};
 use super::{Route, client};
 use crate::readiness::{AssumeRole, CallError, Caller, Secret, Session, Spec, Trial, WebIdentity};
 
@@ -77,10 +77,9 @@ pub async fn assume(
             Some(role.transitive_tag_keys.clone()).filter(|keys| !keys.is_empty()),
         )
         .set_policy(role.policy.clone());
-    let output = request
-        .send()
-        .await
-        .map_err(|error| without(from_sdk(&url, &error), role.external_id.as_ref()))?;
+    let output = request.send().await.map_err(|error| {
+        scrub(from_sdk(&url, &error), role.external_id.iter().map(Secret::expose))
+    })?;
     let credentials = issued(&url, output.credentials)?;
     let role_id = output
         .assumed_role_user
@@ -110,7 +109,7 @@ pub async fn assume_with_token(
         request
             .send()
             .await
-            .map_err(|error| without(from_sdk(&url, &error), Some(token)))?
+            .map_err(|error| scrub(from_sdk(&url, &error), [token.expose()]))?
             .credentials,
     )
 }
@@ -147,8 +146,4 @@ fn issued(
 
 fn seconds(duration: Option<Duration>) -> Option<i32> {
     duration.map(|duration| duration.as_secs().try_into().unwrap_or(i32::MAX))
-}
-
-fn without(error: CallError, secret: Option<&Secret>) -> CallError {
-    super::errors::scrub(error, secret.map(Secret::expose))
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 
-use crate::policy::{Document, MAX_DOCUMENT_BYTES, quote};
+use crate::policy::{Document, MAX_DOCUMENT_BYTES, quote, shown_file};
 use crate::readiness::{FailureKind, Input, Spec, parse_duration, show_duration};
 use crate::wording::{Failure, Spelling};
 
@@ -42,15 +42,11 @@ pub fn read_policy(path: &Path, attribute: Input) -> Result<String, Failure> {
     });
     text.map_err(|why| {
         let name = path.to_string_lossy();
-        // Inline JSON in place of a file's name may hold an external id, and a token is a secret.
-        let is_token = name.len() >= 40
-            && path.extension().is_none_or(|extension| extension.len() > 8)
-            && !path.parent().is_some_and(|folder| folder.file_name().is_some() && folder.exists())
-            && !path.exists();
-        let detail = match () {
-            () if name.contains('{') => "It takes the name of a file, not JSON.".to_owned(),
-            () if is_token => format!("It takes the name of a file, and this is none: {why}."),
-            () => format!("The file {} cannot be used: {why}.", quote(&name)),
+        // JSON in place of a file's name may hold an external id.
+        let detail = match shown_file(&name, Path::exists) {
+            _ if name.contains('{') => "It takes the name of a file, not JSON.".to_owned(),
+            file if file == quote(&name) => format!("The file {file} cannot be used: {why}."),
+            _ => format!("It takes the name of a file, and this is none: {why}."),
         };
         Failure::new(
             FailureKind::Invalid,

@@ -26,6 +26,12 @@ impl Condition {
         operator.strip_suffix("IfExists").unwrap_or(operator)
     }
 
+    /// Itself, as a message may show it. The values of `Null` are only `true` and `false`.
+    pub fn redacted(&self) -> Self {
+        let shown = self.key.shown(&self.values).into_iter().map(str::to_owned).collect();
+        if self.operator == "Null" { self.clone() } else { Self { values: shown, ..self.clone() } }
+    }
+
     /// Its own key, and those of its variables.
     pub(super) fn keys(&self) -> impl Iterator<Item = Key> {
         self.values.iter().flat_map(|value| variable::keys(value)).chain([self.key.clone()])

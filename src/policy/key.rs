@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use super::REDACTED;
+
 /// Keys whose values are commonly used as shared secrets.
 const SECRET_KEYS: [&str; 3] = ["sts:ExternalId", "aws:Referer", "aws:UserAgent"];
 
@@ -18,9 +20,12 @@ impl Key {
         self.0.eq_ignore_ascii_case(name)
     }
 
-    /// Whether no message may show a value of it.
-    pub fn is_secret(&self) -> bool {
-        SECRET_KEYS.iter().any(|secret| self.is(secret))
+    /// What a message may show of these values of it.
+    pub fn shown<'a>(&self, values: impl IntoIterator<Item = &'a String>) -> Vec<&'a str> {
+        match SECRET_KEYS.iter().any(|secret| self.is(secret)) {
+            true => vec![REDACTED],
+            false => values.into_iter().map(String::as_str).collect(),
+        }
     }
 
     fn folded(&self) -> impl Iterator<Item = u8> {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::quote;
+use super::{REDACTED, quote};
 
 /// Any part of the text that it quotes is kept apart, so that a secret can be withheld.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,7 +24,7 @@ impl ParseError {
     }
 
     pub fn withheld(self) -> Self {
-        Self { part: self.part.map(|_| "[redacted]".to_owned()), ..self }
+        Self { part: self.part.map(|_| REDACTED.to_owned()), ..self }
     }
 }
 

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use super::Voice;
-use super::checks::conditions::REDACTED;
 use crate::policy::{Condition, Effect, Statement};
 use crate::readiness::Snapshot;
 
@@ -48,12 +47,6 @@ impl Description {
 }
 
 fn trusted(statement: &Statement) -> Trusted {
-    let redacted = |condition: &Condition| match condition.key.is_secret() {
-        true if condition.operator != "Null" => {
-            Condition { values: [REDACTED.to_owned()].into(), ..condition.clone() }
-        }
-        _ => condition.clone(),
-    };
     let ((principals, not_principal), (actions, not_action)) =
         (statement.principals(), statement.actions());
     let principals = principals.into_iter().map(str::to_owned).collect();
@@ -61,6 +54,6 @@ fn trusted(statement: &Statement) -> Trusted {
         effect: statement.effect,
         principals: Listed { entries: principals, is_negated: not_principal },
         actions: Listed { entries: actions.to_vec(), is_negated: not_action },
-        conditions: statement.conditions().map(redacted).collect(),
+        conditions: statement.conditions().map(Condition::redacted).collect(),
     }
 }

@@ -4,7 +4,7 @@
 use std::cmp::Reverse;
 
 use super::{Failure, Note, Report, Words};
-use crate::policy::{Arn, quote};
+use crate::policy::{Arn, quote, redact};
 
 pub struct Redactor {
     /// Longest first, so that a secret inside another does not leave the rest of it.
@@ -15,7 +15,6 @@ impl Redactor {
     pub fn new<'a>(secrets: impl IntoIterator<Item = &'a str>) -> Self {
         let mut redactor = Self { secrets: Vec::new() };
         secrets.into_iter().for_each(|secret| redactor.add(secret));
-        redactor.secrets.retain(|secret| secret.len() > 1);
         redactor.secrets.sort_by(|a, b| (Reverse(a.len()), a).cmp(&(Reverse(b.len()), b)));
         redactor.secrets.dedup();
         redactor
@@ -38,12 +37,7 @@ impl Redactor {
     }
 
     pub fn text(&self, text: &str) -> String {
-        // A search costs the length of the secret too, and a secret can be a whole document.
-        let fitting =
-            &self.secrets[self.secrets.partition_point(|secret| secret.len() > text.len())..];
-        // A stand-in that no secret can match keeps one secret from being found in another's mark.
-        let hidden = fitting.iter().fold(text.to_owned(), |text, secret| hide(&text, secret));
-        hidden.replace('\0', "[redacted]")
+        redact(text, self.secrets.iter().map(String::as_str))
     }
 
     pub fn failures(&self, mut failures: Vec<Failure>) -> Vec<Failure> {
@@ -77,21 +71,6 @@ impl Redactor {
     pub fn all<'a>(&self, texts: impl IntoIterator<Item = &'a mut String>) {
         texts.into_iter().for_each(|text| *text = self.text(text));
     }
-}
-
-/// A short secret is hidden only where it is a whole name: `ci` is not in "policies".
-fn hide(text: &str, secret: &str) -> String {
-    const SHORT: usize = 8;
-    let joins = |c: char| secret.len() < SHORT && (c.is_alphanumeric() || c == '-' || c == '_');
-    let (mut hidden, mut done) = (String::new(), 0);
-    for (start, _) in text.match_indices(secret) {
-        let end = start + secret.len();
-        if !text[..start].ends_with(joins) && !text[end..].starts_with(joins) {
-            hidden.extend([&text[done..start], "\0"]);
-            done = end;
-        }
-    }
-    hidden + &text[done..]
 }
 
 #[cfg(test)]

@@ -3,12 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Name, Spelling};
-use crate::policy::{ParseError, list, quote};
+use crate::policy::{ParseError, REDACTED, list, quote};
 use crate::readiness::checks::{Difference, Excerpt};
 use crate::readiness::probe::Probe;
 use crate::readiness::{Input, Spec};
-
-const WITHHELD: &str = "`[redacted]`";
 
 #[derive(Clone, Debug, Default)]
 pub struct Audience {
@@ -50,7 +48,7 @@ impl Voice<'_> {
 
     /// Quotes a value of `input`, or something that would give one away.
     pub(super) fn quote(self, input: Input, text: &str) -> String {
-        if self.is_secret(input) { WITHHELD.to_owned() } else { quote(text) }
+        quote(if self.is_secret(input) { REDACTED } else { text })
     }
 
     /// The same for several.
@@ -60,11 +58,7 @@ impl Voice<'_> {
         items: impl IntoIterator<Item = T>,
     ) -> String {
         let mut items = items.into_iter().peekable();
-        if self.is_secret(input) && items.peek().is_some() {
-            WITHHELD.to_owned()
-        } else {
-            list(items)
-        }
+        if self.is_secret(input) && items.peek().is_some() { quote(REDACTED) } else { list(items) }
     }
 
     /// An action on a resource, from `permissions`.

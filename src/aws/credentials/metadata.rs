@@ -7,9 +7,9 @@ use aws_credential_types::Credentials;
 use aws_smithy_runtime_api::client::http::HttpClient;
 
 use super::sdk::{self, Failure, Seen};
-use crate::aws::environment::{Environment, shown, variable};
+use crate::aws::environment::{Environment, variable};
 use crate::aws::http::Http;
-use crate::policy::{escape, is_region};
+use crate::policy::{escape, is_region, shown};
 use crate::readiness::{CallError, parse_endpoint};
 
 pub const RELATIVE_URI: &str = "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI";

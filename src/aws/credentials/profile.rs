@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::source::{Origin, Source};
 use super::variables;
-use crate::aws::environment::{Environment, Kind, Section, shown};
-use crate::policy::{is_region, quote};
+use crate::aws::environment::{Environment, Kind, Section};
+use crate::policy::{is_region, quote, shown};
 use crate::readiness::{AssumeRole, Secret, Token, WebIdentity};
 
 const KEY_ID: &str = "aws_access_key_id";

@@ -2,7 +2,8 @@
 
 use super::metadata::{FULL_URI, Instance, RELATIVE_URI};
 use super::source::{Origin, Source};
-use crate::aws::environment::{Environment, shown, variable};
+use crate::aws::environment::{Environment, variable};
+use crate::policy::shown;
 use crate::readiness::{Token, WebIdentity};
 
 /// Both variables, or neither.

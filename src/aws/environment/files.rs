@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 
 use super::variables::expand;
+use crate::policy::shown_file;
 
 const MAX_FILE_BYTES: u64 = 16 * 1024 * 1024;
 
@@ -25,4 +26,9 @@ pub fn read_text(name: &str) -> io::Result<String> {
         return Err(io::Error::other("it is larger than 16 MiB"));
     }
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+/// A file's name, as a message may show it. It blocks.
+pub fn shown_path(name: &str) -> String {
+    shown_file(name, |path| expand(&path.to_string_lossy()).exists())
 }

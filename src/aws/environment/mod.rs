@@ -3,17 +3,15 @@
 mod files;
 mod ini;
 mod profiles;
-mod shown;
 mod variables;
 
 use std::sync::Arc;
 
-pub use self::files::{read_text, unblocked};
+pub use self::files::{read_text, shown_path, unblocked};
 pub use self::ini::Section;
 pub use self::profiles::{Kind, Profiles};
-pub use self::shown::{shown, shown_path};
 pub use self::variables::{given_or, variable};
-use crate::policy::{Partition, is_region, list, quote};
+use crate::policy::{Partition, is_region, list, quote, shown};
 use crate::readiness::{Setting, Settings, parse_endpoint};
 
 pub struct Environment {

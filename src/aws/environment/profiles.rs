@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
 
-use super::files::read_text;
+use super::files::{read_text, shown_path};
 use super::ini::{self, Section};
-use super::shown::shown_path;
 use super::variables::{expand, variable};
 use crate::readiness::Settings;
 

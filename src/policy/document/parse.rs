@@ -81,17 +81,17 @@ fn statement(json: &Value, has_variables: bool) -> Result<Statement, ParseError>
         true => strings(json),
         false => Some(strings(json)?.iter().map(|text| variable::literal(text)).collect()),
     };
+    let conditions = fields
+        .get("Condition")
+        .map_or(Some(Vec::new()), |json| conditions(json, values))
+        .ok_or("`Condition` must map operators to keys and their values")?;
     Ok(Statement {
         effect,
         principals: element(fields, "Principal", principals)?,
         actions: Element { negated, entries },
         resources: element(fields, "Resource", values)?,
-        conditions: match fields.get("Condition") {
-            None => BTreeSet::new(),
-            Some(json) => conditions(json, values)
-                .ok_or("`Condition` must map operators to keys and their values")?,
-        },
-        wording: Wording::of(json, actions.into_iter().collect()),
+        wording: Wording::of(json, actions.into_iter().collect(), &conditions),
+        conditions: conditions.into_iter().collect(),
     })
 }
 
@@ -144,11 +144,11 @@ fn principals(json: &Value) -> Option<BTreeSet<(Kind, String)>> {
 fn conditions(
     json: &Value,
     read: impl Fn(&Value) -> Option<BTreeSet<String>>,
-) -> Option<BTreeSet<Condition>> {
-    let mut conditions = BTreeSet::new();
+) -> Option<Vec<Condition>> {
+    let mut conditions = Vec::new();
     for (operator, keys) in json.as_object()? {
         for (key, values) in keys.as_object()? {
-            conditions.insert(Condition {
+            conditions.push(Condition {
                 operator: operator.clone(),
                 key: Key::new(key),
                 values: read(values)?,

@@ -5,19 +5,15 @@ use std::fmt;
 use serde_json::Value;
 
 use super::{Statement, Wording};
-use crate::policy::{Key, shorten};
+use crate::policy::{Condition, REDACTED, shorten};
 
 const MAX_SHOWN_CHARS: usize = 1000;
 
 impl Wording {
-    pub fn of(statement: &Value, actions: Vec<String>) -> Self {
+    pub fn of(statement: &Value, actions: Vec<String>, conditions: &[Condition]) -> Self {
         let mut json = statement.clone();
-        let operators = json.get_mut("Condition").and_then(Value::as_object_mut);
-        let keys = operators.into_iter().flat_map(|operators| operators.values_mut());
-        for (key, values) in keys.filter_map(Value::as_object_mut).flatten() {
-            if Key::new(key).is_secret() {
-                *values = "[redacted]".into();
-            }
+        for secret in conditions.iter().filter(|condition| condition.redacted() != **condition) {
+            json["Condition"][&secret.operator][secret.key.as_ref()] = REDACTED.into();
         }
         Self { json: shorten(&json.to_string(), MAX_SHOWN_CHARS), actions }
     }

@@ -6,8 +6,6 @@ use crate::policy::{Condition, Key, escape, list, quote};
 use crate::readiness::Input;
 use crate::wording::Voice;
 
-pub const REDACTED: &str = "[redacted]";
-
 /// Keys that a policy tests.
 pub fn keys(voice: Voice<'_>, keys: &BTreeSet<Key>) -> String {
     if voice.hides_documents() {
@@ -19,15 +17,12 @@ pub fn keys(voice: Voice<'_>, keys: &BTreeSet<Key>) -> String {
 
 /// A condition as the policy has it.
 pub fn demand(voice: Voice<'_>, input: Input, condition: &Condition) -> String {
-    let Condition { operator, key, values } = condition;
+    let Condition { operator, key, values } = condition.redacted();
     match voice.hides_documents() {
         true => "a condition that is not shown, as the document is secret".to_owned(),
-        false => format!(
-            "{} {} {}",
-            quote(key.as_ref()),
-            escape(operator),
-            shown(voice, input, key, values)
-        ),
+        false => {
+            format!("{} {} {}", quote(key.as_ref()), escape(&operator), voice.list(input, values))
+        }
     }
 }
 
@@ -36,15 +31,6 @@ pub fn given(voice: Voice<'_>, input: Input, key: &Key, values: &[String]) -> St
     match values {
         _ if voice.hides_documents() => "a value that is not shown".to_owned(),
         [] => format!("no {}", quote(key.as_ref())),
-        _ => format!("{} = {}", quote(key.as_ref()), shown(voice, input, key, values)),
+        _ => format!("{} = {}", quote(key.as_ref()), voice.list(input, key.shown(values))),
     }
-}
-
-fn shown<'a>(
-    voice: Voice<'_>,
-    input: Input,
-    key: &Key,
-    values: impl IntoIterator<Item = &'a String>,
-) -> String {
-    if key.is_secret() { quote(REDACTED) } else { voice.list(input, values) }
 }
