@@ -8,7 +8,7 @@ use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 
-use crate::policy::{escape, redact};
+use crate::policy::{Chance, escape, redact};
 use crate::readiness::{CallError, ErrorKind};
 
 pub fn from_sdk<E>(url: &str, error: &SdkError<E, HttpResponse>) -> CallError
@@ -69,7 +69,7 @@ pub fn chain(error: &(dyn Error + 'static)) -> String {
 /// AWS repeats parts of a request in some errors: a rejected value, or a signature's whole input.
 pub fn scrub<'a>(mut error: CallError, secrets: impl IntoIterator<Item = &'a str>) -> CallError {
     if let CallError::Refused { message, .. } = &mut error {
-        *message = redact(message, secrets);
+        *message = redact(message, secrets, Chance::Arns);
     }
     error
 }

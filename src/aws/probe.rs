@@ -11,7 +11,7 @@ use aws_smithy_xml::decode::{Document, try_data};
 
 use super::Route;
 use super::errors::secrets_of;
-use crate::policy::redact;
+use crate::policy::{Chance, redact};
 use crate::readiness::CallError;
 use crate::readiness::probe::{Answer, Request};
 
@@ -41,7 +41,7 @@ pub async fn send(
         .map_err(|error| CallError::Local(format!("the probe could not be signed: {error}")))?;
     let mut answer = outline(&route.http.send(signed).await?);
     if let Some((_, message)) = &mut answer.error {
-        *message = redact(message, secrets_of(&credentials));
+        *message = redact(message, secrets_of(&credentials), Chance::Arns);
     }
     Ok(answer)
 }

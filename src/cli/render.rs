@@ -5,12 +5,13 @@ use std::io::{self, IsTerminal, Write, stderr, stdout};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
+use clap::error::{ContextKind, ErrorKind};
 use clap_complete::Shell;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value as Json, json};
 
 use super::role;
-use crate::policy::{escape, quote};
+use crate::policy::{REDACTED, could_be_secret, escape, quote};
 use crate::readiness::{Evidence, FailureKind, Verdict, show_duration};
 use crate::resource::{Value, Waited};
 use crate::wording::{Failure, Line, Report};
@@ -61,13 +62,40 @@ pub fn usage(error: &clap::Error) -> ExitCode {
         return ExitCode::from(delivered(error.print()));
     }
     // clap repeats what the user typed.
-    let text: Vec<String> = error.render().to_string().lines().map(escape).collect();
+    let mut text = error.render().to_string();
+    if let Some(typed) = mistyped(error).filter(|typed| may_be_secret(typed)) {
+        for lead in ["'", "'-- "] {
+            text = text.replace(&format!("{lead}{typed}'"), &format!("{lead}{REDACTED}'"));
+        }
+    }
+    let text: Vec<String> = text.lines().map(escape).collect();
     if std::env::args_os().any(|argument| argument == "--json") {
         let failure = Failure::new(FailureKind::Invalid, "Invalid arguments", text.join("\n"));
         return end(&Waited::failed(vec![failure]), true, false);
     }
     let _ = writeln!(stderr(), "{}", text.join("\n"));
     ExitCode::from(class(FailureKind::Invalid).0)
+}
+
+/// The word of the command line that clap did not understand.
+fn mistyped(error: &clap::Error) -> Option<String> {
+    let context = match error.kind() {
+        ErrorKind::UnknownArgument => ContextKind::InvalidArg,
+        ErrorKind::InvalidSubcommand => ContextKind::InvalidSubcommand,
+        _ => ContextKind::InvalidValue,
+    };
+    error.get(context).map(ToString::to_string).filter(|typed| !typed.is_empty())
+}
+
+/// A space too many or too few parts an external id from its flag, or joins it to the flag's name.
+fn may_be_secret(typed: &str) -> bool {
+    let after_the_name = |text: &str| {
+        let letters = text.to_ascii_lowercase().replace(['-', '_'], "");
+        letters.split_once("externalid").map(|(_, rest)| rest.len())
+    };
+    let is_flag = typed.starts_with("--") && after_the_name(typed).unwrap_or(0) == 0;
+    let has_id = std::env::args_os().any(|word| after_the_name(&word.to_string_lossy()).is_some());
+    !is_flag && has_id || could_be_secret(typed)
 }
 
 pub fn completions(shell: Shell) -> ExitCode {

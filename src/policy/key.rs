@@ -4,8 +4,9 @@ use std::cmp::Ordering;
 
 use super::REDACTED;
 
-/// Keys whose values are commonly used as shared secrets.
-const SECRET_KEYS: [&str; 3] = ["sts:ExternalId", "aws:Referer", "aws:UserAgent"];
+/// How the keys end whose values are commonly used as shared secrets. Only the letters count, so
+/// that a misspelt `sts:ExternalId` does not show its value.
+const SECRET_KEYS: [&str; 3] = ["externalid", "referer", "useragent"];
 
 /// It keeps its author's letter case for messages, and like IAM ignores it in comparisons.
 #[derive(Clone, Debug)]
@@ -22,7 +23,8 @@ impl Key {
 
     /// What a message may show of these values of it.
     pub fn shown<'a>(&self, values: impl IntoIterator<Item = &'a String>) -> Vec<&'a str> {
-        match SECRET_KEYS.iter().any(|secret| self.is(secret)) {
+        let letters: Vec<u8> = self.folded().filter(u8::is_ascii_alphabetic).collect();
+        match SECRET_KEYS.iter().any(|secret| letters.ends_with(secret.as_bytes())) {
             true => vec![REDACTED],
             false => values.into_iter().map(String::as_str).collect(),
         }

@@ -25,6 +25,6 @@ pub use key::Key;
 pub use parse_error::ParseError;
 pub use partition::{Partition, is_region};
 pub use principal::{Principal, service_name};
-pub use secret::{REDACTED, redact, shown, shown_file};
+pub use secret::{Chance, REDACTED, could_be_secret, redact, shown, shown_file};
 pub use text::{escape, list, quote, shorten};
 pub use trust::{Trust, evaluate_trust};

@@ -1,8 +1,12 @@
 //! Which values are secret, and what follows for messages and outputs.
 
-use super::{Attribute, GATE, Inputs, Row, SETTINGS, Secrecy, Value, row, whole};
+use super::{Attribute, GATE, Inputs, Kind, Row, SETTINGS, Secrecy, Value, row, whole};
 use crate::readiness::Input;
 use crate::wording::{Audience, Failure, Redactor, Spelling};
+
+/// The attributes that hold the names of the role and its policies.
+const NAMES: [&str; 7] =
+    ["role_arn", "arn", "policy_arn", "policy_arns", "name", "inline_policy_names", "policy_names"];
 
 pub(super) fn audience(gate: &Inputs, spelling: Spelling, is_carried_over: bool) -> Audience {
     let renamed =
@@ -17,32 +21,36 @@ pub(super) fn redactor(gate: &Inputs, settings: &Inputs) -> Redactor {
     let rows = Input::ALL.iter().map(|input| row(*input));
     let rows: Vec<Row> = rows.filter(|row| row.secrecy != Secrecy::Unquoted).collect();
     let of_gate = rows.iter().map(|row| (gate, &row.attribute));
-    let mut secrets = Vec::new();
+    let mut found = Vec::new();
     for (inputs, attribute) in of_gate.chain(SETTINGS.iter().map(|setting| (settings, setting))) {
-        let value = Value::field(&inputs.values, attribute.name);
-        gather(attribute, value, inputs.secrets.contains(attribute.name), &mut secrets);
+        let is_marked = inputs.secrets.contains(attribute.name);
+        let texts = texts(attribute, Value::field(&inputs.values, attribute.name));
+        found.extend(texts.into_iter().map(|(attribute, text)| (attribute, is_marked, text)));
     }
-    Redactor::new(secrets)
+    let such = |is_wanted: fn(&Attribute, bool) -> bool| {
+        let wanted =
+            found.iter().filter(|(attribute, is_marked, _)| is_wanted(attribute, *is_marked));
+        wanted.map(|(.., text)| *text).collect::<Vec<_>>()
+    };
+    Redactor::new(
+        &such(|attribute, _| attribute.sensitive),
+        &such(|attribute, is_marked| is_marked && !attribute.sensitive),
+        &such(|attribute, is_marked| !is_marked && NAMES.contains(&attribute.name)),
+    )
 }
 
-fn gather<'a>(
-    attribute: &Attribute,
-    value: &'a Value,
-    is_marked: bool,
-    secrets: &mut Vec<&'a str>,
-) {
+/// Each text in `value`, with the attribute that holds it. A choice is left out: it is one of a few
+/// words, which messages list.
+fn texts<'a>(attribute: &'a Attribute, value: &'a Value) -> Vec<(&'a Attribute, &'a str)> {
+    let of_field = |(key, value): (&String, &'a Value)| {
+        texts(attribute.fields().iter().find(|field| field.name == key).unwrap_or(attribute), value)
+    };
     match value {
-        Value::Text(text) if is_marked || attribute.sensitive => secrets.push(text),
-        Value::List(items) => {
-            items.iter().for_each(|item| gather(attribute, item, is_marked, secrets))
-        }
-        Value::Map(fields) => {
-            for (key, value) in fields {
-                let field = attribute.fields().iter().find(|field| field.name == key);
-                gather(field.unwrap_or(attribute), value, is_marked, secrets);
-            }
-        }
-        _ => {}
+        _ if matches!(attribute.kind, Kind::Choice(..) | Kind::Bool) => Vec::new(),
+        Value::Text(text) => vec![(attribute, text)],
+        Value::List(items) => items.iter().flat_map(|item| texts(attribute, item)).collect(),
+        Value::Map(fields) => fields.iter().flat_map(of_field).collect(),
+        _ => Vec::new(),
     }
 }
 

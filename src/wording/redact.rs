@@ -4,7 +4,11 @@
 use std::cmp::Reverse;
 
 use super::{Failure, Note, Report, Words};
-use crate::policy::{Arn, quote, redact};
+use crate::policy::{Arn, Chance, quote, redact};
+
+/// A shorter password, such as the external id `prod`, is likely to be a name too. It is withheld
+/// only where it stands as a password: under its condition key, and where AWS repeats a request.
+const MIN_PASSWORD_BYTES: usize = 16;
 
 pub struct Redactor {
     /// Longest first, so that a secret inside another does not leave the rest of it.
@@ -12,38 +16,34 @@ pub struct Redactor {
 }
 
 impl Redactor {
-    pub fn new<'a>(secrets: impl IntoIterator<Item = &'a str>) -> Self {
-        let mut redactor = Self { secrets: Vec::new() };
-        secrets.into_iter().for_each(|secret| redactor.add(secret));
-        redactor.secrets.sort_by(|a, b| (Reverse(a.len()), a).cmp(&(Reverse(b.len()), b)));
-        redactor.secrets.dedup();
-        redactor
-    }
-
-    /// A secret also shows as messages quote it, and an ARN through its name.
-    fn add(&mut self, text: &str) {
-        let quoted = quote(text).trim_matches(['`', '…']).to_owned();
-        self.secrets.extend([
-            text.to_owned(),
-            text.to_ascii_lowercase(),
-            text.trim_end_matches('/').to_owned(),
-            quoted,
-        ]);
-        self.secrets.extend(
-            Arn::parse(text)
-                .and_then(|arn| arn.resource.rsplit(['/', ':']).next())
-                .map(str::to_owned),
-        );
+    /// `passwords` are always secret, and the user has marked `marked` so. The names in `open` are
+    /// shown in any case, so to blank a part of one would tell the reader what the secret is.
+    pub fn new(passwords: &[&str], marked: &[&str], open: &[&str]) -> Self {
+        let passwords = passwords.iter().filter(|password| password.len() >= MIN_PASSWORD_BYTES);
+        // An ARN also shows through its name.
+        let names =
+            marked.iter().filter_map(|arn| Arn::parse(arn)?.resource.rsplit(['/', ':']).next());
+        let all = passwords.chain(marked).copied().chain(names);
+        let mut secrets: Vec<String> = all.flat_map(spellings).collect();
+        secrets.sort_by(|a, b| (Reverse(a.len()), a).cmp(&(Reverse(b.len()), b)));
+        secrets.dedup();
+        secrets.retain(|secret| {
+            open.iter().all(|name| redact(name, [secret.as_str()], Chance::Words) == *name)
+        });
+        Self { secrets }
     }
 
     pub fn text(&self, text: &str) -> String {
-        redact(text, self.secrets.iter().map(String::as_str))
+        self.redact(text, Chance::Words)
     }
 
+    /// For failures before a wait, whose sentences are all ours and give examples of values.
     pub fn failures(&self, mut failures: Vec<Failure>) -> Vec<Failure> {
-        failures
-            .iter_mut()
-            .for_each(|failure| self.all([&mut failure.summary, &mut failure.detail]));
+        for Failure { summary, detail, .. } in &mut failures {
+            for text in [summary, detail] {
+                *text = self.redact(text, Chance::Sentences);
+            }
+        }
         failures
     }
 
@@ -71,6 +71,16 @@ impl Redactor {
     pub fn all<'a>(&self, texts: impl IntoIterator<Item = &'a mut String>) {
         texts.into_iter().for_each(|text| *text = self.text(text));
     }
+
+    fn redact(&self, text: &str, chance: Chance) -> String {
+        redact(text, self.secrets.iter().map(String::as_str), chance)
+    }
+}
+
+/// A secret as it was given, and as messages may spell it.
+fn spellings(text: &str) -> [String; 4] {
+    let quoted = quote(text).trim_matches(['`', '…']).to_owned();
+    [text.to_owned(), text.to_ascii_lowercase(), text.trim_end_matches('/').to_owned(), quoted]
 }
 
 #[cfg(test)]
@@ -81,12 +91,13 @@ mod tests {
     fn long_secrets_are_hidden_where_they_fit_and_cost_nothing_elsewhere() {
         let documents: Vec<String> =
             (0..100).map(|n| format!("{n:03}Secret").repeat(3400)).collect();
-        let redactor = Redactor::new(documents.iter().map(String::as_str).chain(["ci"]));
+        let marked: Vec<&str> = documents.iter().map(String::as_str).chain(["ci"]).collect();
+        let redactor = Redactor::new(&[], &marked, &[]);
         assert_eq!(redactor.text(&documents[7]), "[redacted]");
         for n in 0..200 {
             assert_eq!(
-                redactor.text(&format!("{n} policies of ci")),
-                format!("{n} policies of [redacted]")
+                redactor.text(&format!("{n} policies of `ci`")),
+                format!("{n} policies of `[redacted]`")
             );
         }
     }

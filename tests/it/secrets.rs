@@ -1,5 +1,7 @@
 //! No secret leaves the process, and no control character reaches a terminal.
 
+use iamready::resource::{self, Inputs, Provider};
+use iamready::wording::Spelling;
 use iamready_sim::{ACCOUNT, Error, Fault, Server};
 use rig::engine::Output;
 use serde_json::{Value, json};
@@ -121,6 +123,79 @@ fn the_command_line_shows_no_secret_at_any_log_level() {
         .set("AWS_CONTAINER_CREDENTIALS_FULL_URI", format!("{}/MARKERpath", container.url))
         .set("AWS_CONTAINER_AUTHORIZATION_TOKEN", "MARKERbearer");
     assert_silent(&sandbox.iamready(&["check", "app"]).unwrap());
+}
+
+#[test]
+fn an_external_id_that_is_also_a_name_or_a_word_is_not_given_away_by_a_blank() {
+    const LONG: &str = "0f8fad5b-d9cb-469f-a165-70867728950e";
+    let server = simulator(0);
+    let sandbox = sandbox(&server);
+    let with_long = format!("vendor-{LONG}");
+    for (id, name) in [
+        ("prod", "production-app"),
+        ("production", "production-web"),
+        ("prod", "prod"),
+        (ACCOUNT, "app"),
+        ("assume", "jobs"),
+        (LONG, &with_long),
+    ] {
+        let arn = server.world(|world, now| {
+            let arn = world.create_role(now, name, &requiring("another")).arn;
+            world.put_inline_policy(now, name, id, &allowing("sqs:*", "*"));
+            arn
+        });
+        // The first is denied by STS, and the second is judged from IAM.
+        for (flags, code) in [("--mode sts_only", 3), (&format!("--inline-policy-name {id}"), 0)] {
+            let line = format!("check {name} --external-id {id} {flags}");
+            let output = sandbox.iamready(&words(&line)).unwrap();
+            assert_fails(&output, code, &arn);
+            let text = output.text().replace("sts:ExternalId StringEquals [redacted]", "");
+            assert!(!text.contains("[redacted]"), "{line}: {text}");
+        }
+    }
+}
+
+#[test]
+fn a_secret_value_stays_in_the_advice_that_gives_it_as_an_example() {
+    let provider = Provider::new(Spelling::Pulumi, iamready::aws::connect);
+    let refusal = |secret: &'static str, value: Value, wrong: &str, with: Value| {
+        let inputs = json!({"role_arn": ROLE_ARN, secret: value, wrong: with});
+        let resource::Value::Map(values) = inputs.into() else { unreachable!() };
+        let mut inputs = Inputs::from(values);
+        inputs.secrets.insert(secret.into());
+        provider.validate(&inputs, None).remove(0).detail
+    };
+    for (detail, advice) in [
+        (refusal("mode", json!("auto"), "arrival_check", json!("on")), "auto, required, off"),
+        (refusal("external_id", json!("off"), "arrival_check", json!("on")), "required, off"),
+        (refusal("settle", json!("30s"), "timeout", json!("soon")), "like 30s, 2m"),
+    ] {
+        assert!(detail.contains(advice), "{detail}");
+    }
+}
+
+#[test]
+fn a_slip_beside_the_flag_does_not_repeat_the_external_id() {
+    let sandbox = sandbox(&simulator(0));
+    for slip in [
+        &["--external-id=", "MARKER"][..],
+        &["--external-id", "=", "MARKER"],
+        &["--external-id", "two", "MARKER"],
+        &["--external-id MARKER"],
+        &["--external-idMARKER"],
+        &["--external-id:MARKER"],
+        &["--trust-context", "sts:ExternalId=", "MARKER"],
+        &["AKIAMARKERMARKERMARKER"],
+    ] {
+        for json in [&[][..], &["--json"]] {
+            let output = sandbox.iamready(&[&["check", "app"], slip, json].concat()).unwrap();
+            assert_eq!(output.code, Some(2), "{slip:?}");
+            assert_silent(&output);
+        }
+    }
+    for (line, slip) in [("app --external-id id --timout", "'--timout'"), ("app web", "'web'")] {
+        assert_fails(&sandbox.iamready(&words(&format!("check {line}"))).unwrap(), 2, slip);
+    }
 }
 
 crate::under_every_engine!(no_secret_reaches_an_engines_output_log_or_state);
