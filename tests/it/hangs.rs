@@ -132,15 +132,17 @@ fn assert_none_left(sandbox: &Sandbox) {
 #[test]
 fn a_credential_process_that_hangs_is_ended_with_its_children() {
     let server = simulator(0);
-    for (timeout, code) in [("4s", 4), ("1h", 130)] {
+    let ends = [("", Some(4)), ("TERM", Some(130)), ("HUP", None), ("USR1", None), ("KILL", None)];
+    for (name, code) in ends {
         let mut sandbox = sandbox(&server);
         hanging(&mut sandbox);
+        let timeout = if name.is_empty() { "4s" } else { "1h" };
         let mut running = Running::start(&mut wait(&sandbox, timeout)).unwrap();
         running.until(|_| sandbox.path("work/ids").exists()).unwrap();
-        if code == 130 {
-            signal(&running, "TERM");
+        if !name.is_empty() {
+            signal(&running, name);
         }
-        assert_eq!(running.finish().unwrap().code, Some(code));
+        assert_eq!(running.finish().unwrap().code, code, "{name}");
         assert_none_left(&sandbox);
     }
 }

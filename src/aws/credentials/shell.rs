@@ -7,34 +7,45 @@ use tokio::process::Child;
 
 pub struct Shell {
     pub child: Child,
+    guard: system::Guard,
 }
 
 impl Shell {
     /// Its standard output is piped, and its errors are discarded.
     pub fn start(line: &str) -> io::Result<Self> {
         let mut command = tokio::process::Command::from(system::shell(line));
-        Ok(Self { child: command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()? })
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        let guard = system::Guard::over(child.id().ok_or(io::ErrorKind::NotFound)?);
+        let guard = guard.inspect_err(|_| drop(child.start_kill()))?;
+        Ok(Self { child, guard })
     }
 }
 
 impl Drop for Shell {
     fn drop(&mut self) {
         // A child that was waited for has no id, so an agent that it started lives on.
-        if let Some(id) = self.child.id() {
-            system::end(id);
-        }
+        self.guard.finish(self.child.id().is_some());
     }
 }
 
 #[cfg(unix)]
 mod system {
     use std::os::unix::process::CommandExt;
+    use std::process::Child;
 
-    use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+    use super::{Command, Stdio, io};
 
-    use super::Command;
-
-    const MAX_DESCENDANTS: usize = 1000;
+    /// Waits for the end of its input. It then kills the process group `$1`, or else that process
+    /// and its descendants. Each is stopped first, so that it cannot start another child meanwhile.
+    const GUARD: &str = r#"
+        end() {
+            kill -STOP "$1"
+            for child in $(cat /proc/"$1"/task/*/children || pgrep -P "$1"); do end "$child"; done
+            kill -KILL "$1"
+        }
+        read -r line
+        kill -KILL "-$1" || end "$1"
+    "#;
 
     pub fn shell(line: &str) -> Command {
         let mut command = Command::new("sh");
@@ -47,30 +58,25 @@ mod system {
         command
     }
 
-    pub fn end(id: u32) {
-        let Some(shell) = id.try_into().ok().and_then(Pid::from_raw) else { return };
-        if kill_process_group(shell, Signal::KILL).is_ok() {
-            return;
-        }
-        let mut left = vec![shell];
-        for _ in 0..MAX_DESCENDANTS {
-            let Some(process) = left.pop() else { break };
-            // Once stopped, it cannot start another child between the listing and its end.
-            let _ = kill_process(process, Signal::STOP);
-            let listed = children(process.as_raw_pid());
-            left.extend(listed.split_whitespace().filter_map(|id| Pid::from_raw(id.parse().ok()?)));
-            let _ = kill_process(process, Signal::KILL);
-        }
-    }
+    /// A second shell, which reads a pipe from this process. The system closes that pipe however
+    /// this process ends, so no signal needs a handler, and `nohup` keeps its meaning.
+    pub struct Guard(Child);
 
-    /// The ids of a process's children, from `/proc` where there is one.
-    fn children(id: i32) -> String {
-        let threads = std::fs::read_dir(format!("/proc/{id}/task")).into_iter().flatten().flatten();
-        let lists = threads.map(|thread| std::fs::read_to_string(thread.path().join("children")));
-        lists.flatten().reduce(|all, more| all + " " + &more).unwrap_or_else(|| {
-            let output = Command::new("pgrep").args(["-P", &id.to_string()]).output();
-            output.map(|output| String::from_utf8_lossy(&output.stdout).into()).unwrap_or_default()
-        })
+    impl Guard {
+        pub fn over(id: u32) -> io::Result<Self> {
+            let mut guard = Command::new("sh");
+            guard.args(["-c", GUARD, "sh", &id.to_string()]).process_group(0);
+            guard.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+            guard.spawn().map(Self)
+        }
+
+        pub fn finish(&mut self, is_running: bool) {
+            if !is_running {
+                let _ = self.0.kill();
+            }
+            // This closes the pipe first.
+            let _ = self.0.wait();
+        }
     }
 }
 
@@ -87,7 +93,17 @@ mod system {
         command
     }
 
-    pub fn end(id: u32) {
-        let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &id.to_string()]).output();
+    pub struct Guard(String);
+
+    impl Guard {
+        pub fn over(id: u32) -> std::io::Result<Self> {
+            Ok(Self(id.to_string()))
+        }
+
+        pub fn finish(&mut self, is_running: bool) {
+            if is_running {
+                let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &self.0]).output();
+            }
+        }
     }
 }
