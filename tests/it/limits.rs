@@ -60,6 +60,34 @@ fn past_each_limit_comes_a_clear_refusal_and_no_call() {
 }
 
 #[test]
+fn shared_files_pass_up_to_their_limits_and_are_refused_past_them() {
+    let (server, _) = with_role(&trusting_service("lambda"));
+    let sandbox = sandbox(&server);
+    let lines = |count: usize, line: fn(usize) -> String| (0..count).map(line).collect::<String>();
+    let nested = |bytes, count| {
+        format!("[default]\n{} =\n{}", "k".repeat(bytes), lines(count, |n| format!(" k{n}=1\n")))
+    };
+    let sections = |count| lines(count, |n| format!("[profile p{n}]\nk=1\n"));
+    let chain = |count: usize| {
+        let link = |n| format!("[profile p{n}]\nrole_arn={ROLE_ARN}\nsource_profile=p{}\n", n + 1);
+        lines(count - 1, link) + &format!("[profile p{}]\ncredential_process=false", count - 1)
+    };
+    for (config, flags, code, text) in [
+        (nested(128, 199_998), "--json", 0, "configured"),
+        (nested(129, 1), "--json", 4, "limit of 128 bytes"),
+        (nested(100 * KIB, 10_000), "--json", 4, "limit of 128 bytes"),
+        (sections(100_000), "--json", 0, "configured"),
+        (sections(100_001), "--json", 4, "limit of 200,000 headers and settings"),
+        (chain(100), "--profile p0", 4, "the command failed"),
+        (chain(101), "--profile p0", 4, "chain of more than 100 profiles"),
+        (chain(10_000), "--profile p0", 4, "chain of more than 100 profiles"),
+    ] {
+        sandbox.write("home/.aws/config", config).unwrap();
+        assert_fails(&capped(&sandbox, flags.split(' ').map(str::to_owned)), code, text);
+    }
+}
+
+#[test]
 fn two_hundred_pairs_pass_and_more_are_refused() {
     let entry = |actions: usize, resources: usize| {
         let resources: Vec<String> =

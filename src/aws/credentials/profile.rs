@@ -10,6 +10,7 @@ use crate::readiness::{AssumeRole, Secret, Token, WebIdentity};
 
 const KEY_ID: &str = "aws_access_key_id";
 const SECRET_KEY: &str = "aws_secret_access_key";
+const MAX_CHAIN: usize = 100;
 const HALF_KEYS: &str = "needs both `aws_access_key_id` and `aws_secret_access_key`";
 
 /// `None` when the selected profile does not exist or says nothing about credentials.
@@ -54,6 +55,10 @@ impl<'a> Profile<'a> {
         }
         if visited.contains(&self.name) {
             return Err(self.broken("is part of a `source_profile` loop"));
+        }
+        if visited.len() == MAX_CHAIN {
+            let why = format!("has a `source_profile` chain of more than {MAX_CHAIN} profiles");
+            return Err(Self { name: visited[0], ..self }.broken(&why));
         }
         visited.push(self.name);
         let Some(role_arn) = self.get("role_arn")? else {

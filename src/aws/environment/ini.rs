@@ -9,13 +9,17 @@ use std::sync::Arc;
 
 /// The one key whose value is a shell command, which may hold quotes and span lines.
 const COMMAND: &str = "credential_process";
+/// These bound the memory that a file takes: each line is kept, and a nested key repeats its owner.
+const MAX_LINES: usize = 200_000;
+const MAX_OWNER_BYTES: usize = 128;
+const NOT_A_LINE: &str = "is not `key = value`, a header or a comment";
 
 #[derive(Default)]
 pub struct Section {
     /// By key in lower case. A nested key is `outer.inner`.
     entries: BTreeMap<String, Entry>,
-    /// The first line that means nothing. It matters only if the section is used.
-    odd_line: Option<Place>,
+    /// The first line that was not taken, and why. It matters only if the section is used.
+    odd_line: Option<(Place, &'static str)>,
 }
 
 struct Entry {
@@ -41,7 +45,7 @@ struct Owner {
 pub fn parse(file: &str, text: &str) -> Result<Vec<(String, Section)>, String> {
     let file = Arc::<str>::from(file);
     let mut sections: Vec<(String, Section)> = Vec::new();
-    let mut owner = None;
+    let (mut owner, mut lines) = (None, 0);
     // Files that were joined have a byte-order mark in the middle.
     let is_blank = |c: char| c.is_whitespace() || c == '\u{feff}';
     for (index, raw) in text.lines().flat_map(|line| line.split('\r')).enumerate() {
@@ -52,6 +56,10 @@ pub fn parse(file: &str, text: &str) -> Result<Vec<(String, Section)>, String> {
         } else if line.is_empty() || line.starts_with(['#', ';']) {
             continue;
         }
+        lines += 1;
+        if lines > MAX_LINES {
+            return Err(place.has("is past the limit of 200,000 headers and settings"));
+        }
         let indent = raw.chars().take_while(|c| c.is_whitespace()).count();
         let is_deeper = owner.as_ref().is_some_and(|owner: &Owner| indent > owner.indent);
         if let Some(header) = header(line) {
@@ -60,7 +68,7 @@ pub fn parse(file: &str, text: &str) -> Result<Vec<(String, Section)>, String> {
         } else if let Some(inside) = line.strip_prefix('[').filter(|_| !is_deeper) {
             // With no `]` there is no telling which profile the keys below belong to.
             let (header, _) = inside.split_once(']').ok_or_else(|| place.has("lacks its `]`"))?;
-            let section = Section { odd_line: Some(place), ..Section::default() };
+            let section = Section { odd_line: Some((place, NOT_A_LINE)), ..Section::default() };
             sections.push((header.trim().to_owned(), section));
             owner = None;
         } else if let Some((_, section)) = sections.last_mut() {
@@ -98,7 +106,7 @@ impl Section {
     /// Itself, if every line in it was understood.
     pub fn checked(&self) -> Result<&Self, String> {
         match &self.odd_line {
-            Some(place) => Err(place.has("is not `key = value`, a header or a comment")),
+            Some((place, problem)) => Err(place.has(problem)),
             None => Ok(self),
         }
     }
@@ -111,6 +119,11 @@ impl Section {
 
     fn read(&mut self, line: &str, indent: usize, place: Place, owner: &mut Option<Owner>) {
         let outer = owner.as_ref().filter(|owner| indent > owner.indent);
+        if outer.is_some_and(|outer| outer.key.len() > MAX_OWNER_BYTES) {
+            let problem = "is indented under a key that is longer than the limit of 128 bytes";
+            self.odd_line.get_or_insert((place, problem));
+            return;
+        }
         if let Some(outer) = outer.filter(|outer| !outer.is_block && is_run_on(line)) {
             self.entries.entry(outer.key.clone()).and_modify(|e| e.value.extend(["\n", line]));
             return;
@@ -118,7 +131,7 @@ impl Section {
         // Under an empty key, an ARN is that key's value on the wrong line, not the key `arn`.
         let is_stray = outer.is_some() && !line.contains('=') && is_run_on(line);
         let Some((mut key, value)) = pair(line).filter(|_| !is_stray) else {
-            self.odd_line.get_or_insert(place);
+            self.odd_line.get_or_insert((place, NOT_A_LINE));
             return;
         };
         match outer.filter(|outer| outer.is_block) {
