@@ -178,6 +178,8 @@ fn policy_files_pass_as_people_save_them() {
         assert_says(&check(&bytes).ok().unwrap(), "Policy document 1 is in force");
     }
     assert_fails(&check(text.replace('+', " ").as_bytes()), 3, "Policy document 1 is not in force");
+    let twice = text.replace("\"Effect", "\"Action\": \"sqs:*\", \"Effect");
+    assert_fails(&check(twice.as_bytes()), 2, "`Action` is a key twice");
     assert_fails(&check(b""), 2, "`policy.json` cannot be used: it is empty");
     assert_fails(&check(b"{\"Statement\": \"b\xfccher\"}"), 2, "not valid UTF-8");
     assert_fails(&check(b"Statement:\n  - Effect: Allow"), 2, "it is not JSON");

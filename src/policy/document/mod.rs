@@ -179,6 +179,26 @@ mod tests {
     }
 
     #[test]
+    fn a_key_that_an_object_repeats_is_refused_unless_iam_has_the_document() {
+        let grant = r#""Effect": "Allow", "Action": "s3:*", "Sid": "}\"Sid\": {""#;
+        let test = r#""Bool": {"aws:SecureTransport": true}"#;
+        let statement = format!(r#"{{{grant}, "Condition": {{{test}}}}}"#);
+        let text = format!(r#"{{"Statement": [{statement}, {statement}]}}"#);
+        assert!(Document::parse(&text).is_ok());
+        for (part, repeated, key) in [
+            (r#"{"Statement""#, r#"{"Statement": [], "Statement""#, "Statement"),
+            (r#""Condition""#, r#""\u0041ction" : "sqs:*", "Condition""#, "Action"),
+            (test, &format!("{test}, {test}"), "Bool"),
+            ("true", r#"true, "aws:SecureTransport": false"#, "aws:SecureTransport"),
+        ] {
+            let text = text.replacen(part, repeated, 1);
+            let refusal = Document::parse(&text).unwrap_err().to_string();
+            assert!(refusal.starts_with(&format!("`{key}` is a key twice")), "{refusal}");
+            assert!(Document::parse_stored(&text).is_ok());
+        }
+    }
+
+    #[test]
     fn a_change_of_meaning_is_a_difference() {
         let base = json!({"Effect": "Allow", "Action": "s3:GetObject", "Resource": "arn:aws:s3:::b/${aws:username}", "Condition": {"StringEquals": {"s3:prefix": "a"}}});
         let text = policy(base);

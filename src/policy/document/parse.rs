@@ -18,7 +18,9 @@ impl Document {
         if text.len() > MAX_DOCUMENT_BYTES {
             return Err("it is larger than 128 KiB".into());
         }
-        Self::parse_stored(text)
+        let document = Self::parse_stored(text)?;
+        let lost = "is a key twice in one object, so its first value would be lost";
+        repeated_key(text).map_or(Ok(document), |key| Err(ParseError::about(&key, lost)))
     }
 
     /// Reads a document from IAM, where some of AWS's own are larger than a user's may be.
@@ -42,6 +44,28 @@ impl Document {
                 .map_err(|why| why.at(&format!("in statement {}", index + 1)))
         });
         Ok(Self { statements: statements.collect::<Result<_, _>>()? })
+    }
+}
+
+/// A key that one object of this valid JSON has twice. `serde_json` keeps the last and says nothing.
+fn repeated_key(mut json: &str) -> Option<String> {
+    let mut open_objects = Vec::new();
+    loop {
+        json = &json[json.find(['{', '}', '"'])?..];
+        if let Some(rest) = json.strip_prefix('{') {
+            open_objects.push(BTreeSet::new());
+            json = rest;
+        } else if let Some(rest) = json.strip_prefix('}') {
+            open_objects.pop();
+            json = rest;
+        } else {
+            let mut strings = serde_json::Deserializer::from_str(json).into_iter::<String>();
+            let string = strings.next()?.ok()?;
+            json = json[strings.byte_offset()..].trim_start();
+            if json.starts_with(':') && !open_objects.last_mut()?.insert(string.clone()) {
+                return Some(string);
+            }
+        }
     }
 }
 
