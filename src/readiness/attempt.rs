@@ -3,15 +3,25 @@
 use std::sync::Arc;
 
 use super::probe::Probe;
-use super::{CallError, Caller, Distrust, Question, Refusal};
+use super::{Caller, FailedCall, Question, Refusal};
 
 #[derive(Clone, Debug)]
 pub struct Attempt {
     pub question: Question,
     pub region: Arc<str>,
     pub subject: Subject,
-    /// Ask what must get the opposite answer, to learn whether answers here mean anything.
-    pub control: bool,
+    pub control: Option<Control>,
+}
+
+/// A question whose right answer is known, asked to learn whether answers here mean anything.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Control {
+    /// The probes must be denied to a session that allows nothing.
+    EmptySession,
+    /// KMS must refuse a role that does not exist.
+    MadeUpRole,
+    /// KMS must accept the caller.
+    Caller,
 }
 
 /// The role that is asked about, and who asks.
@@ -28,13 +38,12 @@ pub enum Outcome {
     /// The attempt did all that was asked. STS also says for which role id.
     Success(Option<String>),
     Refused(Refusal),
-    /// Every control call got the answer that it must, so the others can be believed.
+    /// The control got the answer that it must.
     ControlHeld,
-    Distrusted(Distrust),
     /// This probe gave its authorised answer to a session that allows nothing.
     ControlBroken(Box<Probe>),
-    /// No answer about the role came from this action.
-    Failed(&'static str, CallError),
+    /// No answer about the role came.
+    Failed(FailedCall),
     /// It was stopped, as what IAM now shows calls for no attempt.
     Withdrawn,
 }

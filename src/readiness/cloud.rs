@@ -10,7 +10,7 @@ use jiff::Timestamp;
 
 use super::probe::{Answer, Request};
 use super::{CallError, Secret, Settings};
-use crate::policy::{Arn, Context, Key, Partition};
+use crate::policy::{Arn, Context, Key, Partition, Principal};
 
 /// One method per AWS call. An implementation neither retries nor interprets a refusal, and
 /// opens a new connection for every STS call, probe and KMS lookup.
@@ -92,6 +92,10 @@ pub struct Caller {
 }
 
 impl Caller {
+    pub fn is_session(&self) -> bool {
+        matches!(Principal::parse(&self.arn), Some(Principal::Session { .. }))
+    }
+
     /// The ARN of a session of the role `name` in the caller's account. It never has a path.
     pub fn session_of(&self, name: &str, session_name: &str) -> String {
         let partition = Arn::parse(&self.arn).map_or("aws", |arn| arn.partition);

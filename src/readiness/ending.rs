@@ -25,7 +25,7 @@ pub struct Ending {
     pub fell_back: bool,
     /// Why KMS was not asked, where no trial was made either.
     pub no_kms: Option<NoKms>,
-    /// The runs that had begun, and on which the gate depended in the end.
+    /// The streaks that had begun, and on which the gate depended in the end.
     pub streaks: Vec<StreakStatus>,
     /// The role id for which STS last issued credentials.
     pub issued_id: Option<String>,
@@ -52,7 +52,7 @@ pub enum NotReady {
     NeitherIamNorTrial(RepeatedError),
     /// From IAM, or about the caller.
     NoUsableAnswer(RepeatedError),
-    /// A run that is required has failed, or cannot be believed.
+    /// A streak that is required has failed, or cannot be believed.
     StreakUnanswered,
     /// The time ran out before this service, at this URL, had answered at all.
     Silence {
@@ -63,7 +63,7 @@ pub enum NotReady {
     ProbeProvesNothing(Box<Probe>),
     /// A check is contradicted.
     Contradicted,
-    /// A check or a run is still pending.
+    /// A check or a streak is still pending.
     Unmet,
     /// Nothing is known to be missing, but the gate's calls waited long for their turn.
     Queued(Queued),
@@ -121,10 +121,14 @@ impl Ending {
     /// The regions where STS or KMS confirmed the role.
     pub fn arrived_in(&self) -> BTreeSet<&str> {
         let is_short = |region: &str| {
-            let mut streaks = self.streaks.iter().filter(|run| *run.region == *region);
-            streaks.any(|run| !matches!(run.state, StreakState::Confirmed))
+            let mut streaks = self.streaks.iter().filter(|streak| *streak.region == *region);
+            streaks.any(|streak| !matches!(streak.state, StreakState::Confirmed))
         };
-        self.streaks.iter().map(|run| &*run.region).filter(|region| !is_short(region)).collect()
+        self.streaks
+            .iter()
+            .map(|streak| &*streak.region)
+            .filter(|region| !is_short(region))
+            .collect()
     }
 }
 

@@ -1,4 +1,6 @@
-//! How a call to AWS can fail, and what each failure means for a wait.
+//! How a call to AWS can fail, and what each error means for a wait.
+
+use std::time::Duration;
 
 use crate::policy::{escape, quote, shorten};
 
@@ -22,13 +24,37 @@ pub enum CallError {
     /// A source of credentials that has worked before failed to renew them, and may work again.
     #[error("{}", cut(.0))]
     Renewal(String),
+    /// KMS gave the wrong answer to a control, so it cannot be believed about roles.
+    #[error("{0}")]
+    Control(FailedControl),
 }
 
-/// An error, with the action that met it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum FailedControl {
+    #[error("it accepted a made-up role")]
+    AcceptsMadeUpRole,
+    /// A caller that is a role's session may be new, and lag like any role.
+    #[error("it refused the caller's own ARN")]
+    RefusesCaller { may_be_new: bool },
+}
+
+/// A call that the driver has given up, with its last error.
 #[derive(Clone, Debug)]
 pub struct FailedCall {
     pub action: &'static str,
     pub error: CallError,
+    pub tries: u32,
+}
+
+/// The errors since the last answer.
+#[derive(Clone, Debug)]
+pub struct RepeatedError {
+    pub action: &'static str,
+    /// The latest.
+    pub error: CallError,
+    /// When the first call that failed in this way began.
+    pub since: Duration,
+    pub tries: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,7 +74,7 @@ pub enum Network {
 pub enum ErrorKind {
     Denied,
     Missing,
-    /// Throttled, or a fault on AWS's side: it says nothing of the role.
+    /// Throttled, or an error on AWS's side: it says nothing of the role.
     Busy,
     /// No usable answer came.
     Unreachable,
@@ -73,9 +99,10 @@ impl CallError {
         Self::Network { kind, url: url.into(), detail }
     }
 
-    /// Whether the same call may well succeed a moment later.
+    /// Whether the same call may well succeed a moment later. A key that has expired is loaded
+    /// afresh, and one that is unknown may have reached only some hosts.
     pub fn is_transient(&self) -> bool {
-        matches!(self.kind(), ErrorKind::Busy | ErrorKind::Unreachable)
+        matches!(self.kind(), ErrorKind::Busy | ErrorKind::Unreachable | ErrorKind::BadKey)
     }
 
     /// Whether something at the address answered, if only to say that it cannot now.
@@ -116,8 +143,11 @@ impl CallError {
                 ErrorKind::Denied => ErrorKind::CallerLags,
                 _ => ErrorKind::Fatal,
             },
-            Self::UnknownSession(_) => ErrorKind::CallerLags,
-            Self::Local(_) => ErrorKind::Fatal,
+            Self::UnknownSession(_)
+            | Self::Control(FailedControl::RefusesCaller { may_be_new: true }) => {
+                ErrorKind::CallerLags
+            }
+            Self::Local(_) | Self::Control(_) => ErrorKind::Fatal,
             Self::Renewal(_) => ErrorKind::Busy,
         }
     }
@@ -130,6 +160,18 @@ impl CallError {
 
     pub fn is_expiry(&self) -> bool {
         matches!(self, Self::Refused { code, .. } if code.starts_with("ExpiredToken"))
+    }
+}
+
+impl FailedCall {
+    pub fn once(action: &'static str, error: CallError) -> Self {
+        Self { action, error, tries: 1 }
+    }
+}
+
+impl RepeatedError {
+    pub fn is_of_iam(&self) -> bool {
+        self.action.starts_with("iam:")
     }
 }
 

@@ -26,12 +26,11 @@ pub use driver::{Client, Watcher, wait};
 pub use duration::{parse_duration, show_duration};
 pub use effort::Effort;
 pub use ending::{Activity, Ending, FailureKind, NoIam, NoKms, NotReady};
-pub use error::{CallError, ErrorKind, FailedCall, Network};
+pub use error::{CallError, ErrorKind, FailedCall, FailedControl, Network, RepeatedError};
 pub use settings::{
     AssumeRole, Secret, Setting, Settings, Token, WebIdentity, parse_endpoint, parse_proxy,
 };
 pub use snapshot::Snapshot;
 pub use spec::{ArrivalCheck, Evidence, Input, Mode, Permission, Spec, Target};
-pub use streak::{
-    CallStatus, Distrust, Duty, Question, Queued, Refusal, RepeatedError, StreakState, StreakStatus,
-};
+pub use streak::{CallStatus, Duty, Question, Queued, Refusal, StreakState, StreakStatus};
+pub use tracker::KMS_SILENCE;

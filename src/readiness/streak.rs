@@ -1,39 +1,17 @@
-//! A run of live attempts, as data: what it asks, how far it has come, and what stands in its way.
+//! A streak of successes in one region, as data: what it asks, how far it has come, and what stands in its way.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::CallError;
 use super::probe::{Probe, Reply};
+use super::{CallError, RepeatedError};
 
-/// Why a region's KMS is not believed about roles.
-#[derive(Clone, Debug)]
-pub enum Distrust {
-    Denied(CallError),
-    AcceptsMadeUpRole,
-    RefusesCaller,
-    /// It refused in a way that AWS was not recorded to.
-    Strange(CallError),
-}
-
-/// An unbroken run of faults.
-#[derive(Clone, Debug)]
-pub struct RepeatedError {
-    pub action: &'static str,
-    /// The latest.
-    pub error: CallError,
-    /// When the first call that failed in this way began.
-    pub since: Duration,
-    pub count: u32,
-}
-
-/// What held up a gate's calls before they brought any observation.
+/// What the driver knows of a gate's calls that no observation has told yet.
 #[derive(Clone, Debug, Default)]
 pub struct CallStatus {
-    /// The queue in which it has waited longest.
-    pub queued: Option<Queued>,
-    /// A call that keeps failing inside a round or an attempt.
-    pub repeated: Option<RepeatedError>,
+    pub queued: Vec<Queued>,
+    /// The calls that keep failing inside a round or an attempt.
+    pub retrying: Vec<RepeatedError>,
     /// A round is under way, and IAM has answered its first call.
     pub is_reading: bool,
 }
@@ -45,7 +23,7 @@ pub struct Queued {
     pub time: Duration,
 }
 
-/// How far one run of successes has come.
+/// How far one streak has come.
 #[derive(Clone, Debug)]
 pub struct StreakStatus {
     pub region: Arc<str>,
@@ -53,11 +31,13 @@ pub struct StreakStatus {
     pub duty: Duty,
     pub needed: u32,
     pub state: StreakState,
-    /// It has not got over its last setback, whatever has stopped it since.
+    /// The service has answered at some time, if only to say that it is busy.
+    pub has_answered: bool,
+    /// It has not got over its last refusal, whatever has stopped it since.
     pub is_refused: bool,
 }
 
-/// What the attempts of a run ask.
+/// What the attempts of a streak ask.
 #[derive(Clone, Debug)]
 pub enum Question {
     /// Can the role be assumed, and then make these calls?
@@ -81,10 +61,9 @@ pub enum StreakState {
     Short(u32),
     Refused(Refusal),
     Failed(RepeatedError),
-    Distrusted(Distrust),
 }
 
-/// What broke or stalled a run.
+/// What broke or stalled a streak.
 #[derive(Clone, Debug)]
 pub enum Refusal {
     NotAssumed(CallError),
@@ -97,12 +76,6 @@ pub enum Refusal {
     Inconclusive(Box<Probe>, Reply),
     /// KMS does not know the role.
     NotArrived,
-}
-
-impl RepeatedError {
-    pub fn is_of_iam(&self) -> bool {
-        self.action.starts_with("iam:")
-    }
 }
 
 impl Question {

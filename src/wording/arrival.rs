@@ -1,12 +1,12 @@
 //! Words the arrival check, and what stands in for a trial where none is made.
 
 use super::checks::admission::reason;
-use super::error::no_usable_answer;
+use super::error::{EMULATOR, no_usable_answer};
 use super::{Explanation, Line, Note, Voice, Words};
 use crate::readiness::probe::LIST_RETIRABLE_GRANTS;
 use crate::readiness::{
-    Admission, Distrust, Duty, Ending, Evidence, Input, NoKms, Question, StreakState, StreakStatus,
-    Verdict,
+    Admission, CallError, Duty, Ending, ErrorKind, Evidence, Input, KMS_SILENCE, NoKms, Question,
+    RepeatedError, StreakState, StreakStatus, Verdict,
 };
 
 /// Every report that mentions the check says this.
@@ -37,12 +37,13 @@ fn explanation(voice: Voice<'_>, streak: &StreakStatus) -> Option<Explanation> {
     let [arrival_check, timeout] =
         [Input::ArrivalCheck, Input::Timeout].map(|name| voice.name(name));
     let or_off = format!("To go without the arrival check, set {arrival_check} to `off`.");
-    let unbelievable = |seen: String| {
-        let advice = format!("If that endpoint is an emulator, it may not look roles up. {or_off}");
-        (format!("KMS in {region} cannot be believed about roles"), seen, advice)
-    };
     let (headline, seen, advice) = match &streak.state {
         StreakState::Confirmed => return None,
+        StreakState::Short(_) if !streak.has_answered => (
+            format!("No usable answer to `{LIST_RETIRABLE_GRANTS}` in {region}"),
+            format!("nothing came within {} s", KMS_SILENCE.as_secs()),
+            format!("Check the route to KMS, and the source of credentials. {or_off}"),
+        ),
         StreakState::Short(successes) => (
             format!("KMS in {region} has not confirmed the role yet"),
             format!("it accepted the role's name {successes} times before the time ran out"),
@@ -51,32 +52,40 @@ fn explanation(voice: Voice<'_>, streak: &StreakStatus) -> Option<Explanation> {
         StreakState::Refused(_) => (
             format!("The role has not reached KMS in {region}"),
             "KMS does not know the role that IAM shows".to_owned(),
-            match !voice.spec.effort.asks_again {
-                true => "A new role takes a while to arrive, so look again soon.".to_owned(),
-                false => format!("IAM is slow today, so raise {timeout}."),
+            match voice.spec.effort.asks_again {
+                false => "A new role takes a while to arrive, so look again soon.".to_owned(),
+                true => format!("IAM is slow today, so raise {timeout}."),
             },
         ),
         StreakState::Failed(repeated) => {
-            let Explanation { headline, seen, advice, .. } = no_usable_answer(voice, repeated);
-            (format!("{headline} in {region}"), seen, format!("{advice} {or_off}"))
-        }
-        StreakState::Distrusted(Distrust::Denied(error)) => (
-            format!("The caller may not ask KMS in {region} whether the role has arrived"),
-            error.to_string(),
-            format!("Allow the caller `{LIST_RETIRABLE_GRANTS}` on `*`. {or_off}"),
-        ),
-        StreakState::Distrusted(Distrust::AcceptsMadeUpRole) => {
-            unbelievable("it accepted a made-up role".to_owned())
-        }
-        StreakState::Distrusted(Distrust::RefusesCaller) => {
-            unbelievable("it refused the caller's own ARN".to_owned())
-        }
-        StreakState::Distrusted(Distrust::Strange(error)) => {
-            unbelievable(format!("it answered {error}"))
+            let (headline, seen, advice) = failed(voice, &region, repeated);
+            (headline, seen, format!("{advice} {or_off}"))
         }
     };
     let expected = format!("`{LIST_RETIRABLE_GRANTS}` to accept the role's name");
     Some(Explanation { headline, expected, seen, advice })
+}
+
+/// The headline, what was seen, and the advice.
+fn failed(voice: Voice<'_>, region: &str, repeated: &RepeatedError) -> (String, String, String) {
+    let unbelievable = format!("KMS in {region} cannot be believed about roles");
+    match (&repeated.error, repeated.error.kind()) {
+        (error, ErrorKind::Denied) => (
+            format!("The caller may not ask KMS in {region} whether the role has arrived"),
+            error.to_string(),
+            format!("Allow the caller `{LIST_RETIRABLE_GRANTS}` on `*`."),
+        ),
+        (CallError::Control(failure), _) => {
+            (unbelievable, failure.to_string(), EMULATOR.to_owned())
+        }
+        (error @ CallError::Refused { .. }, ErrorKind::Fatal | ErrorKind::Missing) => {
+            (unbelievable, format!("it answered {error}"), EMULATOR.to_owned())
+        }
+        _ => {
+            let Explanation { headline, seen, advice, .. } = no_usable_answer(voice, repeated);
+            (format!("{headline} in {region}"), seen, advice)
+        }
+    }
 }
 
 /// What stays unverified of a role that is not assumed.

@@ -3,6 +3,8 @@
 use super::{Explanation, Spelling, Voice};
 use crate::readiness::{CallError, ErrorKind, Input, Network, RepeatedError, Setting};
 
+pub const EMULATOR: &str = "If that endpoint is an emulator, it may not look roles up.";
+
 pub fn no_usable_answer(voice: Voice<'_>, repeated: &RepeatedError) -> Explanation {
     let RepeatedError { action, error, .. } = repeated;
     let is_iam = repeated.is_of_iam();
@@ -53,6 +55,7 @@ fn advice(spelling: Spelling, error: &CallError) -> String {
                 Network::Gateway => format!("A proxy or a load balancer on the way is failing, or does not allow that host. Check it ({proxy}), or raise {}.", spelling.of(Input::Timeout)),
                 Network::Malformed => "Something other than AWS may be answering at that address, such as a proxy or a captive portal.".to_owned(),
             },
+            CallError::Control(_) => EMULATOR.to_owned(),
             CallError::UnknownSession(cause) => advice(spelling, cause),
             CallError::Credentials { cause, .. } if matches!(**cause, CallError::Network { .. }) => advice(spelling, cause),
             CallError::Credentials { cause, .. } if matches!(**cause, CallError::Refused { .. }) && error.is_transient() => {

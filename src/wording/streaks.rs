@@ -10,11 +10,11 @@ use crate::readiness::{
     Admission, Ending, Input, Question, Refusal, StreakState, StreakStatus, Verdict,
 };
 
-/// The runs that a failure describes, the worst first. A run that was merely cut short by another's
-/// trouble is left out.
+/// The streaks that a failure describes, the worst first. One that was merely cut short by another's
+/// error is left out.
 pub fn to_blame(voice: Voice<'_>, ending: &Ending) -> Vec<Line> {
     let rank = |streak: &StreakStatus| match streak.state {
-        StreakState::Failed(_) | StreakState::Distrusted(_) => 0,
+        StreakState::Failed(_) => 0,
         StreakState::Refused(_) => 1,
         StreakState::Short(_) | StreakState::Confirmed => 2,
     };
@@ -67,9 +67,7 @@ fn other_than_proof(voice: Voice<'_>, ending: &Ending, streak: &StreakStatus) ->
     }
     let region = voice.quote(Input::Regions, &streak.region);
     let (input, headline, seen, advice) = match &streak.state {
-        StreakState::Confirmed
-        | StreakState::Distrusted(_)
-        | StreakState::Refused(Refusal::NotArrived) => {
+        StreakState::Confirmed | StreakState::Refused(Refusal::NotArrived) => {
             return None;
         }
         StreakState::Failed(repeated) => {

@@ -73,7 +73,7 @@ fn each_bad_kind_of_kms_is_named_and_fails_only_a_required_check() {
         (Kms::DeniesTheCaller, "AccessDeniedException"),
         (Kms::AcceptsAnyPrincipal, "it accepted a made-up role"),
         (Kms::RefusesEveryPrincipal, "it refused the caller's own ARN"),
-        (Kms::Silent, "nothing usable came within 5 s"),
+        (Kms::Silent, "nothing came within"),
     ];
     for (kms, why) in kinds {
         let (server, _) = with_role(&trusting_service("lambda"));

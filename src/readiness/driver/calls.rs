@@ -1,4 +1,5 @@
-//! One gate's calls: its place in the queues, and the repeating of a call that failed in passing.
+//! The one path that a gate's calls take. Each waits for its turn, and tells its rate limiter
+//! whether it was throttled. One in the middle of a round or an attempt is also retried here.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -6,18 +7,21 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
+use super::Client;
+use super::cache::Cache;
 use super::rate_limiter::RateLimiter;
-use super::{Client, kms};
-use crate::readiness::{CallError, CallStatus, Cloud, Network, Queued, RepeatedError};
+use crate::readiness::probe::{Answer, Request};
+use crate::readiness::{
+    CallError, CallStatus, Caller, FailedCall, Network, Queued, RepeatedError, Session,
+};
 
 /// The gate that has made the fewest calls goes first, counted in shares of this many, and among
-/// equals the oldest. So a costly gate cannot starve a cheap one, and a thousand cheap ones finish
-/// one after another rather than all too late.
+/// equals the oldest.
 const SHARE: u32 = 16;
 /// A call is made at most this often, and no more once it has timed out that often.
 const TRIES: u32 = 7;
 const TIMEOUTS: u32 = 3;
-const FIRST_PAUSE: Duration = Duration::from_millis(125);
+const FIRST_BACKOFF: Duration = Duration::from_millis(125);
 
 pub struct Calls<'a> {
     pub client: &'a Client,
@@ -30,8 +34,8 @@ pub struct Calls<'a> {
 struct State {
     /// By service.
     queues: BTreeMap<&'static str, Queue>,
-    /// A call that has failed more than once, until its action is answered.
-    repeated: Option<RepeatedError>,
+    /// The calls that are being retried and have failed more than once, by action.
+    retrying: BTreeMap<&'static str, RepeatedError>,
     is_reading: bool,
 }
 
@@ -43,83 +47,107 @@ struct Queue {
     waited: Duration,
 }
 
-/// Counts a call as waiting, until it is dropped.
-struct Waiting<'a>(&'a Calls<'a>, &'static str);
+/// Tidies up after a call, also when that is cancelled.
+struct OnDrop<F: FnMut()>(F);
 
 impl<'a> Calls<'a> {
     pub fn new(client: &'a Client, started: Instant) -> Self {
         Self { client, seniority: client.join(), started, state: Mutex::default() }
     }
 
-    pub async fn turn(&self, service: &'static str, limiter: &RateLimiter) {
-        let shares = {
-            let mut state = self.lock();
-            let queue = state.queues.entry(service).or_default();
-            queue.waiting.get_or_insert((0, Instant::now())).0 += 1;
-            queue.made += 1;
-            (queue.made - 1) / SHARE
-        };
-        let _waiting = Waiting(self, service);
-        limiter.turn((shares, self.seniority)).await;
-    }
-
-    /// Makes one call to STS, when its turn has come.
-    pub async fn sts<T>(
+    pub async fn send<T>(
         &self,
+        limiter: &RateLimiter,
         call: impl Future<Output = Result<T, CallError>>,
     ) -> Result<T, CallError> {
-        self.turn("sts", &self.client.sts).await;
-        recorded(&self.client.sts, call).await
+        self.turn(limiter).await;
+        recorded(limiter, call).await
     }
 
-    /// Repeats a call in the middle of a round or an attempt, whose earlier answers would otherwise
-    /// be lost. `transient` gives the fault in a result, if asking again may help.
-    pub async fn retry<T, F: Future<Output = T>>(
+    /// [`Self::send`], unless another gate has got an answer that `is_fresh`.
+    pub async fn send_cached<T: Clone>(
+        &self,
+        limiter: &RateLimiter,
+        cache: &Cache<T>,
+        is_fresh: impl Fn(Instant, &T) -> bool,
+        call: impl Future<Output = Result<T, CallError>>,
+    ) -> Result<T, CallError> {
+        cache.get(is_fresh, self.turn(limiter), recorded(limiter, call)).await
+    }
+
+    /// [`Self::send`] for a probe or a lookup in KMS, whose errors come as answers. The transient
+    /// ones become errors here. It is not sent if `obstacle` gives an error once its turn has come.
+    pub async fn request(
+        &self,
+        limiter: &RateLimiter,
+        region: &str,
+        session: Option<&Session>,
+        request: &Request,
+        obstacle: impl Fn() -> Option<CallError>,
+    ) -> Result<Answer, CallError> {
+        let cloud = &self.client.cloud;
+        self.turn(limiter).await;
+        obstacle().map_or(Ok(()), Err)?;
+        let answer = cloud.send(region, session, request).await?;
+        limiter.record(answer.is_throttling());
+        answer.busy(|| cloud.endpoint(request.service.name, region)).map_or(Ok(answer), Err)
+    }
+
+    /// The caller is looked up once for all gates.
+    pub async fn caller(&self) -> Result<Caller, CallError> {
+        let Client { cloud, sts, caller, .. } = self.client;
+        self.send_cached(sts, caller, |_, _| true, cloud.identify(&cloud.config().region, None))
+            .await
+    }
+
+    /// Retries a call after a transient error, so that the answers before it are not lost. The first
+    /// call of a round or an attempt has none to lose, and is left to the tracker.
+    pub async fn retry<T, F: Future<Output = Result<T, CallError>>>(
         &self,
         action: &'static str,
         call: impl Fn() -> F,
-        transient: impl Fn(&T) -> Option<CallError>,
-    ) -> T {
-        let (since, mut count, mut timeouts) = (self.started.elapsed(), 0, 0);
+    ) -> Result<T, FailedCall> {
+        let (since, mut tries, mut timeouts) = (self.started.elapsed(), 0, 0);
+        let _retrying = OnDrop(|| drop(self.lock().retrying.remove(action)));
         loop {
-            let result = call().await;
-            let Some(error) = transient(&result) else {
-                self.forget_error(|repeated| repeated.action == action);
-                return result;
+            let error = match call().await {
+                Ok(answer) => return Ok(answer),
+                Err(error) => error,
             };
-            count += 1;
+            tries += 1;
             timeouts +=
                 u32::from(matches!(error, CallError::Network { kind: Network::Timeout, .. }));
-            if count > 1 {
-                self.lock().repeated = Some(RepeatedError { action, error, since, count });
+            if !error.is_transient() || tries == TRIES || timeouts == TIMEOUTS {
+                return Err(FailedCall { action, error, tries });
             }
-            if count == TRIES || timeouts == TIMEOUTS {
-                return result;
+            if tries > 1 {
+                self.lock().retrying.insert(action, RepeatedError { action, error, since, tries });
             }
-            sleep(FIRST_PAUSE * 2u32.pow(count - 1)).await;
+            sleep(FIRST_BACKOFF * 2u32.pow(tries - 1)).await;
         }
-    }
-
-    /// For a call that has been answered, or that a later answer has made needless.
-    pub fn forget_error(&self, is_over: impl Fn(&RepeatedError) -> bool) {
-        self.lock().repeated.take_if(|repeated| is_over(repeated));
     }
 
     pub fn set_reading(&self, is_reading: bool) {
         self.lock().is_reading = is_reading;
     }
 
-    pub fn call_status(&self) -> CallStatus {
+    pub fn status(&self) -> CallStatus {
         let state = self.lock();
         let queued = state.queues.iter().map(|(service, queue)| {
             let present = queue.waiting.map_or(Duration::ZERO, |(_, since)| since.elapsed());
             Queued { service, time: queue.waited + present }
         });
         CallStatus {
-            queued: queued.max_by_key(|queued| queued.time),
-            repeated: state.repeated.clone(),
+            queued: queued.collect(),
+            retrying: state.retrying.values().cloned().collect(),
             is_reading: state.is_reading,
         }
+    }
+
+    async fn turn(&self, limiter: &RateLimiter) {
+        let shares = self.lock().queues.entry(limiter.service).or_default().enter();
+        let _waiting = OnDrop(|| self.lock().queues.entry(limiter.service).or_default().leave());
+        limiter.turn((shares, self.seniority)).await;
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
@@ -127,34 +155,33 @@ impl<'a> Calls<'a> {
     }
 }
 
-impl kms::Gate for Calls<'_> {
-    fn cloud(&self) -> &dyn Cloud {
-        &*self.client.cloud
-    }
-
-    async fn kms_turn(&self, limiter: &RateLimiter) {
-        self.turn("kms", limiter).await;
-    }
-}
-
-impl Drop for Waiting<'_> {
-    fn drop(&mut self) {
-        let mut state = self.0.lock();
-        let queue = state.queues.entry(self.1).or_default();
-        match queue.waiting.take() {
-            Some((count @ 2.., since)) => queue.waiting = Some((count - 1, since)),
-            Some((_, since)) => queue.waited += since.elapsed(),
-            None => {}
-        }
-    }
-}
-
-/// Makes a call whose turn has come, and tells its pace whether it was throttled.
-pub async fn recorded<T>(
+async fn recorded<T>(
     limiter: &RateLimiter,
     call: impl Future<Output = Result<T, CallError>>,
 ) -> Result<T, CallError> {
     let result = call.await;
     limiter.record(result.as_ref().is_err_and(CallError::is_throttling));
     result
+}
+
+impl Queue {
+    fn enter(&mut self) -> u32 {
+        self.waiting.get_or_insert((0, Instant::now())).0 += 1;
+        self.made += 1;
+        (self.made - 1) / SHARE
+    }
+
+    fn leave(&mut self) {
+        match self.waiting.take() {
+            Some((count @ 2.., since)) => self.waiting = Some((count - 1, since)),
+            Some((_, since)) => self.waited += since.elapsed(),
+            None => {}
+        }
+    }
+}
+
+impl<F: FnMut()> Drop for OnDrop<F> {
+    fn drop(&mut self) {
+        (self.0)();
+    }
 }

@@ -1,29 +1,48 @@
-//! What the gates of one provider share: a cloud, its rate limits, one caller lookup, the managed
-//! policies that were read, and what is known of each region's KMS.
+//! What the gates of one provider share: a cloud, its rate limiters, and the answers that hold for
+//! all of them.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
-use super::kms::Kms;
-use super::managed::Managed;
-use super::rate_limiter::{Rank, RateLimiter};
-use super::shared::Shared;
+use tokio::time::Instant;
+
+use super::cache::Cache;
+use super::rate_limiter::RateLimiter;
+use crate::readiness::probe::Lookup;
 use crate::readiness::quota::Quota;
-use crate::readiness::{CallError, Caller, Cloud};
+use crate::readiness::{CallError, Caller, Cloud, PolicyVersion};
 
 pub struct Client {
     pub(super) cloud: Box<dyn Cloud>,
     pub(super) iam: RateLimiter,
     pub(super) sts: RateLimiter,
+    pub(super) caller: Cache<Caller>,
     /// By service and region.
     probes: Each<(&'static str, String), RateLimiter>,
     /// By region.
     kms: Each<String, Kms>,
     /// By ARN.
-    managed: Each<String, Managed>,
-    caller: Shared<Caller, CallError>,
+    managed: Each<String, ManagedPolicy>,
     gates: AtomicU64,
+}
+
+/// One region's KMS.
+pub struct Kms {
+    pub limiter: RateLimiter,
+    /// Its answers to the two controls.
+    pub made_up_role: Cache<Lookup>,
+    pub caller: Cache<Lookup>,
+    /// Its latest denial and when that came, unless it has answered since.
+    denial: Mutex<Option<(Instant, CallError)>>,
+}
+
+#[derive(Default)]
+pub struct ManagedPolicy {
+    pub default_version: Cache<PolicyVersion>,
+    /// The text of the version that was last asked for.
+    pub text: Cache<(PolicyVersion, String)>,
 }
 
 type Each<K, V> = Mutex<BTreeMap<K, Arc<V>>>;
@@ -32,12 +51,12 @@ impl Client {
     pub fn new(cloud: Box<dyn Cloud>) -> Self {
         Self {
             cloud,
-            iam: RateLimiter::new(Quota::IAM),
-            sts: RateLimiter::new(Quota::STS),
+            iam: RateLimiter::new("iam", Quota::IAM),
+            sts: RateLimiter::new("sts", Quota::STS),
+            caller: Cache::default(),
             probes: Each::default(),
             kms: Each::default(),
             managed: Each::default(),
-            caller: Shared::default(),
             gates: AtomicU64::default(),
         }
     }
@@ -47,35 +66,34 @@ impl Client {
         self.gates.fetch_add(1, Ordering::Relaxed)
     }
 
-    pub(super) async fn caller(&self) -> Result<Caller, CallError> {
-        let look_up = async || {
-            self.sts.turn(Rank::default()).await;
-            let result = self.cloud.identify(&self.cloud.config().region, None).await;
-            self.sts.record(result.as_ref().is_err_and(CallError::is_throttling));
-            result
-        };
-        let twice_if_expired = async {
-            match look_up().await {
-                // The cloud has dropped the expired credentials, and loads them afresh.
-                Err(error) if error.is_expiry() => look_up().await,
-                result => result,
-            }
-        };
-        self.caller.get(twice_if_expired).await
-    }
-
     pub(super) fn probes(&self, service: &'static str, region: &str) -> Arc<RateLimiter> {
-        one(&self.probes, (service, region.to_owned()), || {
-            RateLimiter::new(Quota::of_probes(service))
-        })
+        let limiter = || RateLimiter::new(service, Quota::of_probes(service));
+        one(&self.probes, (service, region.to_owned()), limiter)
     }
 
     pub(super) fn kms(&self, region: &str) -> Arc<Kms> {
-        one(&self.kms, region.to_owned(), || Kms::new(region))
+        one(&self.kms, region.to_owned(), || Kms {
+            limiter: RateLimiter::new("kms", Quota::ARRIVAL),
+            made_up_role: Cache::default(),
+            caller: Cache::default(),
+            denial: Mutex::default(),
+        })
     }
 
-    pub(super) fn managed(&self, arn: &str) -> Arc<Managed> {
-        one(&self.managed, arn.to_owned(), Managed::default)
+    pub(super) fn managed(&self, arn: &str) -> Arc<ManagedPolicy> {
+        one(&self.managed, arn.to_owned(), ManagedPolicy::default)
+    }
+}
+
+impl Kms {
+    pub fn denial_within(&self, age: Duration) -> Option<CallError> {
+        let denial = self.denial.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        denial.filter(|(came, _)| came.elapsed() < age).map(|(_, error)| error)
+    }
+
+    pub fn set_denial(&self, denial: Option<CallError>) {
+        *self.denial.lock().unwrap_or_else(PoisonError::into_inner) =
+            denial.map(|error| (Instant::now(), error));
     }
 }
 

@@ -1,17 +1,16 @@
 //! Makes the calls that the tracker asks for, and tells it what came back. This is the only part of
 //! `readiness` that is async, and it reaches AWS through [`Cloud`](super::Cloud) alone.
 
-mod attempt;
+mod cache;
 mod calls;
 mod client;
-mod kms;
-mod managed;
+mod lookup;
 mod policies;
 mod rate_limiter;
 mod reads;
 mod round;
-mod shared;
 mod simulation;
+mod trial;
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
@@ -22,10 +21,9 @@ use self::calls::Calls;
 pub use self::client::Client;
 use self::reads::Reads;
 use self::round::round;
-use crate::readiness::attempt::Outcome;
-use crate::readiness::snapshot::Snapshot;
+use crate::readiness::attempt::{Attempt, Outcome};
 use crate::readiness::tracker::{Observation, Step, Task, Tracker};
-use crate::readiness::{Activity, Ending, FailedCall, Spec};
+use crate::readiness::{Activity, Ending, FailedCall, Question, Spec};
 
 /// Told what the gate is doing, each time that it has nothing to start.
 pub type Watcher<'a> = &'a mut (dyn FnMut(Activity<'_>) + Send);
@@ -46,7 +44,7 @@ pub async fn wait(
     let mut in_flight = FuturesUnordered::new();
     let mut withdrawal = CancellationToken::new();
     loop {
-        match tracker.step(started.elapsed(), calls.call_status()) {
+        match tracker.step(started.elapsed(), calls.status()) {
             Step::End(ending) => return *ending,
             Step::Start(task) => in_flight.push(run(task, &calls, spec, withdrawal.clone())),
             Step::Sleep(until) => {
@@ -74,35 +72,37 @@ async fn run(
     withdrawal: CancellationToken,
 ) -> Observation {
     match task {
-        Task::Identify => Observation::Caller(calls.client.caller().await),
+        Task::Identify => Observation::Caller(calls.caller().await),
         Task::Round { is_unmet } => {
-            let result = consistent_round(calls, spec, is_unmet).await;
+            let observation = read(&Reads::new(calls, is_unmet), spec).await;
             calls.set_reading(false);
-            calls.forget_error(|repeated| result.is_ok() && repeated.is_of_iam());
-            Observation::Round(Box::new(result))
+            observation.unwrap_or_else(Observation::RoundFailed)
         }
         Task::Attempt(ticket, attempt) => {
             let outcome = tokio::select! {
                 biased;
                 () = withdrawal.cancelled() => Outcome::Withdrawn,
-                outcome = attempt.run(calls, spec) => outcome,
+                outcome = make(&attempt, calls, spec) => outcome,
             };
             Observation::Attempt(ticket, outcome)
         }
     }
 }
 
-/// Each turn of the loop takes calls to IAM, and the wait's deadline ends it.
-async fn consistent_round(
-    calls: &Calls<'_>,
-    spec: &Spec,
-    is_unmet: bool,
-) -> Result<Option<Snapshot>, FailedCall> {
-    loop {
-        let reads = Reads::new(calls, is_unmet);
-        match round(&reads, spec).await? {
-            Some(snapshot) if !reads.is_consistent(spec.role.name(), &snapshot).await? => {}
-            seen => return Ok(seen),
+async fn read(reads: &Reads<'_>, spec: &Spec) -> Result<Observation, FailedCall> {
+    Ok(match round(reads, spec).await? {
+        Some(seen) if !reads.is_consistent(spec.role.name(), &seen).await? => {
+            Observation::RoundTorn
         }
+        seen => Observation::Round(seen.map(Box::new)),
+    })
+}
+
+async fn make(attempt: &Attempt, calls: &Calls<'_>, spec: &Spec) -> Outcome {
+    match &attempt.question {
+        Question::Trial(probes) => {
+            trial::try_role(attempt, probes, calls, spec).await.unwrap_or_else(Outcome::Failed)
+        }
+        Question::Arrival => lookup::look_up(attempt, calls, spec).await,
     }
 }

@@ -12,6 +12,7 @@ use crate::readiness::quota::Quota;
 /// A rate limit that slows down when AWS throttles. The quota is shared with the AWS provider in
 /// the same run, so no fixed rate is always right.
 pub struct RateLimiter {
+    pub service: &'static str,
     quota: Quota,
     state: Mutex<State>,
 }
@@ -37,9 +38,13 @@ struct Place<'a> {
 }
 
 impl RateLimiter {
-    pub fn new(quota: Quota) -> Self {
+    pub fn new(service: &'static str, quota: Quota) -> Self {
         let (rate, due, queue) = (quota.rate, Instant::now(), BTreeMap::new());
-        Self { quota, state: Mutex::new(State { rate, lowered: None, due, queue, serial: 0 }) }
+        Self {
+            service,
+            quota,
+            state: Mutex::new(State { rate, lowered: None, due, queue, serial: 0 }),
+        }
     }
 
     pub async fn turn(&self, rank: Rank) {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::calls::{Calls, recorded};
+use super::calls::Calls;
 use crate::policy::{Arn, Document};
 use crate::readiness::attempt::GET_CALLER_IDENTITY;
 use crate::readiness::snapshot::{GET_ROLE, Read, Snapshot};
@@ -25,26 +25,22 @@ pub struct Reads<'a> {
     /// The round before this one showed something missing or wrong.
     is_unmet: bool,
     has_answered: AtomicBool,
-    has_repeated: AtomicBool,
+    has_retried: AtomicBool,
 }
 
 impl<'a> Reads<'a> {
     pub fn new(calls: &'a Calls<'a>, is_unmet: bool) -> Self {
-        let (has_answered, has_repeated) = Default::default();
-        Self { calls, began: Instant::now(), is_unmet, has_answered, has_repeated }
+        let (has_answered, has_retried) = Default::default();
+        Self { calls, began: Instant::now(), is_unmet, has_answered, has_retried }
     }
 
     pub fn cloud(&self) -> &'a dyn Cloud {
         &*self.calls.client.cloud
     }
 
-    /// The caller, which the link has looked up before any round.
+    /// The caller, who was looked up before any round.
     pub async fn caller(&self) -> Result<Caller, FailedCall> {
-        self.calls
-            .client
-            .caller()
-            .await
-            .map_err(|error| FailedCall { action: GET_CALLER_IDENTITY, error })
+        self.calls.caller().await.map_err(|error| FailedCall::once(GET_CALLER_IDENTITY, error))
     }
 
     /// Makes one call, when its turn has come.
@@ -56,17 +52,13 @@ impl<'a> Reads<'a> {
     where
         F: Future<Output = Result<T, CallError>>,
     {
-        let limited = || async {
-            self.turn().await;
-            recorded(&self.calls.client.iam, call()).await
-        };
-        self.retry(action, limited).await
+        self.retry(action, || self.calls.send(&self.calls.client.iam, call())).await
     }
 
-    /// Whether `snapshot` is a view of one role. Repeated calls can stretch a round for long enough
+    /// Whether `snapshot` is a view of one role. Retries can stretch a round for long enough
     /// that the role is edited or made anew, so such a round ends as it began.
     pub async fn is_consistent(&self, name: &str, snapshot: &Snapshot) -> Result<bool, FailedCall> {
-        if !self.has_repeated.load(Relaxed) {
+        if !self.has_retried.load(Relaxed) {
             return Ok(true);
         }
         match self.call(GET_ROLE, || self.cloud().role(name)).await {
@@ -108,21 +100,20 @@ impl<'a> Reads<'a> {
         if Arn::parse(policy).is_none() {
             return self.call("iam:GetRolePolicy", || cloud.inline_document(role, policy)).await;
         }
-        let (managed, limiter) = (self.calls.client.managed(policy), &self.calls.client.iam);
-        let default = || {
-            let ask = recorded(limiter, cloud.default_version(policy));
-            managed.default.get(|asked, _| asked >= self.began, self.turn(), ask)
+        let (managed, iam) = (self.calls.client.managed(policy), &self.calls.client.iam);
+        let version = || {
+            let is_fresh = |asked, _: &_| asked >= self.began;
+            let call = cloud.default_version(policy);
+            self.calls.send_cached(iam, &managed.default_version, is_fresh, call)
         };
-        let version = self.retry("iam:GetPolicy", default).await?;
-        let will_do = |asked: Instant, (of, _): &(PolicyVersion, String)| {
+        let version = self.retry("iam:GetPolicy", version).await?;
+        let is_fresh = |asked: Instant, (of, _): &(PolicyVersion, String)| {
             *of == version && !(self.is_unmet && asked + DOUBT_AFTER < self.began)
         };
         let text = || {
-            let ask = async {
-                let text = recorded(limiter, cloud.version_document(policy, &version.version_id));
-                Ok((version.clone(), text.await?))
-            };
-            managed.text.get(will_do, self.turn(), ask)
+            self.calls.send_cached(iam, &managed.text, is_fresh, async {
+                Ok((version.clone(), cloud.version_document(policy, &version.version_id).await?))
+            })
         };
         Ok(self.retry("iam:GetPolicyVersion", text).await?.1)
     }
@@ -130,11 +121,7 @@ impl<'a> Reads<'a> {
     /// For an answer that cannot be right.
     pub fn malformed(&self, action: &'static str, detail: &str) -> FailedCall {
         let url = self.cloud().endpoint("iam", &self.cloud().config().region);
-        FailedCall { action, error: CallError::malformed(url, detail) }
-    }
-
-    async fn turn(&self) {
-        self.calls.turn("iam", &self.calls.client.iam).await;
+        FailedCall::once(action, CallError::malformed(url, detail))
     }
 
     /// The round's first call is left to the tracker, which decides when to give IAM up.
@@ -142,22 +129,17 @@ impl<'a> Reads<'a> {
     where
         F: Future<Output = Result<T, CallError>>,
     {
-        let transient = |result: &Result<T, CallError>| {
-            let error = result.as_ref().err()?;
-            self.has_repeated.fetch_or(is_transient(error), Relaxed);
-            is_transient(error).then(|| error.clone())
+        if !self.has_answered.swap(true, Relaxed) {
+            let result = call().await.inspect(|_| self.calls.set_reading(true));
+            return result.map_err(|error| FailedCall::once(action, error));
+        }
+        let noted = || async {
+            let result = call().await;
+            self.has_retried.fetch_or(result.as_ref().is_err_and(CallError::is_transient), Relaxed);
+            result
         };
-        let result = match self.has_answered.swap(true, Relaxed) {
-            true => self.calls.retry(action, call, transient).await,
-            false => call().await.inspect(|_| self.calls.set_reading(true)),
-        };
-        result.map_err(|error| FailedCall { action, error })
+        self.calls.retry(action, noted).await
     }
-}
-
-/// The key has just worked, so a refusal of it is an expiry or a host that is behind.
-fn is_transient(error: &CallError) -> bool {
-    error.is_transient() || error.kind() == ErrorKind::BadKey
 }
 
 /// For a read that the gate can do without.

@@ -9,7 +9,7 @@ use crate::readiness::CallError;
 pub const LIST_RETIRABLE_GRANTS: &str = "kms:ListRetirableGrants";
 
 /// What KMS said of a principal.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lookup {
     Known,
     Unknown,

@@ -97,7 +97,6 @@ pub enum Reading {
     Authorised,
     Denied(Reply),
     Inconclusive(Reply),
-    Failed(CallError),
 }
 
 /// An answer that was not the authorised one.
@@ -113,6 +112,15 @@ impl Answer {
     pub fn refusal(&self) -> Option<CallError> {
         let (code, message) = self.error.clone()?;
         Some(CallError::Refused { status: self.status, code, message })
+    }
+
+    /// The error, if it says only that the service or a gateway at `url` is busy.
+    pub fn busy(&self, url: impl FnOnce() -> String) -> Option<CallError> {
+        match self.refusal() {
+            Some(error) => (error.kind() == ErrorKind::Busy).then_some(error),
+            None => matches!(self.status, 429 | 500..)
+                .then(|| CallError::not_from_aws(url(), self.status)),
+        }
     }
 
     /// S3 throttles a `HEAD` with a bare 503, as that answer has no body to hold a code.
@@ -157,19 +165,19 @@ impl Probe {
         Some(Request { body: body.to_string(), ..self.request.clone() })
     }
 
-    pub fn read(&self, answer: &Answer) -> Reading {
+    pub fn read(&self, answer: &Answer) -> Result<Reading, CallError> {
         let Answer { status, error, marks, .. } = answer;
         let Some((code, message)) = error else {
-            return match (&self.recipe.authorised, status) {
+            return Ok(match (&self.recipe.authorised, status) {
                 (Authorised::Success(mark), 200) if marks.contains(*mark) => Reading::Authorised,
                 // An answer to HEAD has no body to hold a code.
                 (_, 403) if self.request.method == "HEAD" => Reading::Denied(Reply::Status(403)),
                 _ => Reading::Inconclusive(Reply::Status(*status)),
-            };
+            });
         };
         let error =
             CallError::Refused { status: *status, code: code.clone(), message: message.clone() };
-        match (&self.recipe.authorised, error.kind()) {
+        Ok(match (&self.recipe.authorised, error.kind()) {
             (Authorised::Error(codes), _) if codes.contains(&code.as_str()) => Reading::Authorised,
             (Authorised::ErrorNaming(wanted, text), _)
                 if code == wanted && message.contains(text) =>
@@ -177,9 +185,9 @@ impl Probe {
                 Reading::Authorised
             }
             (_, ErrorKind::Denied) => Reading::Denied(Reply::Refusal(error)),
-            (_, ErrorKind::Busy | ErrorKind::BadKey) => Reading::Failed(error),
+            _ if error.is_transient() => return Err(error),
             _ => Reading::Inconclusive(Reply::Refusal(error)),
-        }
+        })
     }
 
     /// A log group is authorised under two ARNs: with and without a stream part.

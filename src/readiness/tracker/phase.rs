@@ -1,14 +1,15 @@
 //! The phases of a wait, and how one leads to the next.
 //!
 //! ```text
-//! Identifying ──> Reading <──> Settling, Arriving or Confirming
-//!      │             │                        ^
-//!      └─────────────┴──> StsAlone ───────────┘ if IAM answers after all
+//! Identifying ──> Reading <──> Settling <──> Settled
+//!      │             │            ^
+//!      └─────────────┴─> StsAlone ┘ if IAM answers after all
 //! ```
 //!
-//! The phase changes only when an observation comes. Each round leads to the phase that its
-//! answer calls for, so an edit of the trust policy can lead from `Arriving` to `Confirming`. A
-//! wait can fail in any phase, and cannot open in `Identifying` or `Reading`.
+//! Each round leads to the phase that its answer calls for, whatever came before: a change leads
+//! back from `Settled`. A wait can fail in any phase, and opens only in `Settled` or `StsAlone`.
+
+use std::time::Duration;
 
 use super::rounds::Rounds;
 use crate::readiness::checks::Admission;
@@ -19,41 +20,44 @@ pub enum Phase {
     Identifying,
     /// IAM has not shown everything yet, or has stopped showing it.
     Reading,
-    /// IAM shows everything and `settle` is running. No live call is made.
-    Settling,
-    /// As `Settling`, and KMS is asked whether the role has arrived.
-    Arriving,
-    /// As `Settling`, and the role may admit the caller, so trials must confirm it.
-    Confirming,
+    /// IAM shows everything, and `settle` is running.
+    Settling(Option<Service>),
+    /// IAM still showed the same in a round begun `settle` later. Only the streaks are left.
+    Settled(Option<Service>),
     /// IAM is ruled out or was given up, so trials alone decide.
     StsAlone,
 }
 
-impl Phase {
-    /// The phase that follows an observation, once the caller is known.
-    pub fn of(iam: &Rounds, may_ask_kms: bool) -> Self {
-        let met = iam.judgement().filter(|judgement| judgement.is_met());
-        match met.and_then(|judgement| judgement.admission) {
-            _ if iam.is_out() => Self::StsAlone,
-            None => Self::Reading,
-            Some(Admission::Yes | Admission::Presumed | Admission::WithMfa) => Self::Confirming,
-            Some(Admission::No(_)) if may_ask_kms => Self::Arriving,
-            Some(Admission::No(_)) => Self::Settling,
-        }
-    }
-
-    /// The live calls that are made in this phase.
-    pub fn asks(self) -> Option<Asked> {
-        match self {
-            Self::Identifying | Self::Reading | Self::Settling => None,
-            Self::Arriving => Some(Asked::Kms),
-            Self::Confirming | Self::StsAlone => Some(Asked::Sts),
-        }
-    }
-}
-
+/// Who is asked whether the role has reached a region.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Asked {
+pub enum Service {
+    /// The role may admit the caller, so trials must confirm it.
     Sts,
     Kms,
+}
+
+impl Phase {
+    /// The phase that follows an observation, once the caller is known.
+    pub fn of(rounds: &Rounds, settle: Duration, may_ask_kms: bool) -> Self {
+        let met = rounds.judgement().filter(|judgement| judgement.is_met());
+        let service = match met.and_then(|judgement| judgement.admission) {
+            _ if rounds.no_iam().is_some() => return Self::StsAlone,
+            None => return Self::Reading,
+            Some(Admission::No(_)) => may_ask_kms.then_some(Service::Kms),
+            Some(Admission::Yes | Admission::Presumed | Admission::WithMfa) => Some(Service::Sts),
+        };
+        if rounds.has_stood(settle) { Self::Settled(service) } else { Self::Settling(service) }
+    }
+
+    pub fn service(self) -> Option<Service> {
+        match self {
+            Self::Identifying | Self::Reading => None,
+            Self::Settling(service) | Self::Settled(service) => service,
+            Self::StsAlone => Some(Service::Sts),
+        }
+    }
+
+    pub fn can_open(self) -> bool {
+        matches!(self, Self::Settled(_) | Self::StsAlone)
+    }
 }

@@ -2,7 +2,7 @@
 
 use jiff::SignedDuration;
 
-use super::rounds::Rounds;
+use super::rounds::needs_iam;
 use crate::policy::Partition;
 use crate::readiness::checks::can_never_assume;
 use crate::readiness::{ArrivalCheck, Caller, Config, Evidence, NoKms, NotReady, Spec};
@@ -20,12 +20,12 @@ pub fn misplaced(spec: &Spec, config: &Config) -> Option<NotReady> {
 }
 
 /// A caller that is not allowed, or that cannot get the evidence.
-pub fn unfit(spec: &Spec, config: &Config, caller: &Caller, iam: &Rounds) -> Option<NotReady> {
+pub fn unfit(spec: &Spec, config: &Config, caller: &Caller, has_iam: bool) -> Option<NotReady> {
     let allowed = &config.allowed_accounts;
-    let needs_trial = iam.is_out() || spec.min_evidence > Evidence::Configured;
+    let needs_trial = !has_iam || spec.min_evidence > Evidence::Configured;
     if !allowed.is_empty() && !allowed.contains(&caller.account) {
         Some(NotReady::AccountNotAllowed(caller.clone()))
-    } else if iam.is_out() && !iam.is_optional() {
+    } else if !has_iam && needs_iam(spec) {
         Some(NotReady::RoleInOtherAccount(caller.clone()))
     } else {
         (needs_trial && can_never_assume(caller)).then_some(NotReady::CallerCannotAssume)

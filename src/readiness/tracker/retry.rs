@@ -1,15 +1,13 @@
-//! When to repeat a call that brought no answer, and when to stop.
+//! When to retry a call that failed, and when to stop.
 
 use std::time::Duration;
 
-use crate::readiness::{CallError, ErrorKind, RepeatedError, Spec};
+use crate::readiness::effort::Limit;
+use crate::readiness::snapshot::GET_ROLE;
+use crate::readiness::{ErrorKind, FailedCall, RepeatedError, Spec};
 
-/// How long a call is tried that may be refused only because the caller is new, or whose endpoint
-/// has never answered.
-const PATIENCE: Duration = Duration::from_secs(20);
-/// A single look tries a call this often, and for this long while AWS is busy.
-const TRIES_IN_A_LOOK: u32 = 3;
-pub const BUSY_IN_A_LOOK: Duration = Duration::from_secs(10);
+const FIRST_BACKOFF: Duration = Duration::from_millis(250);
+const MAX_BACKOFF: Duration = Duration::from_secs(4);
 
 /// The schedule of one repeated call.
 #[derive(Debug, Default)]
@@ -18,8 +16,10 @@ pub struct Retry {
     /// When the call in flight, or else the last one, began.
     pub started: Duration,
     is_in_flight: bool,
+    /// The endpoint has answered at some time, if only to say that it is busy.
     pub has_answered: bool,
-    pub repeated: Option<RepeatedError>,
+    /// Since the last answer.
+    pub error: Option<RepeatedError>,
 }
 
 impl Retry {
@@ -32,54 +32,48 @@ impl Retry {
     }
 
     pub fn answer(&mut self) {
-        (self.is_in_flight, self.has_answered, self.repeated) = (false, true, None);
+        (self.is_in_flight, self.has_answered, self.error) = (false, true, None);
     }
 
     pub fn fail(
         &mut self,
         now: Duration,
-        action: &'static str,
-        error: CallError,
+        FailedCall { action, error, tries }: FailedCall,
         rng: &mut fastrand::Rng,
-    ) -> &RepeatedError {
-        let earlier = self.repeated.take();
-        let count = earlier.as_ref().map_or(0, |repeated| repeated.count) + 1;
-        let since = earlier
-            .filter(|repeated| repeated.error.kind() == error.kind())
-            .map_or(self.started, |repeated| repeated.since);
-        // Throttling and AWS's own errors show that the endpoint can be reached.
+    ) -> RepeatedError {
+        let earlier = self.error.take();
+        let tries = tries + earlier.as_ref().map_or(0, |earlier| earlier.tries);
+        let alike = earlier.filter(|earlier| earlier.error.kind() == error.kind());
+        let since = alike.map_or(self.started, |earlier| earlier.since);
         self.has_answered |= error.kind() == ErrorKind::Busy;
         self.is_in_flight = false;
-        self.next = now + jittered(Duration::from_millis(250) * 2u32.pow(count.min(5) - 1), rng);
-        self.repeated.insert(RepeatedError { action, error, since, count })
+        let backoff = FIRST_BACKOFF * 2u32.saturating_pow(tries - 1);
+        self.next = now + jittered(backoff.min(MAX_BACKOFF), rng);
+        self.error.insert(RepeatedError { action, error, since, tries }).clone()
     }
 
-    /// Whether the trouble has outlasted what a passing fault would.
-    pub fn is_hopeless(&self, now: Duration, spec: &Spec) -> bool {
-        self.repeated.as_ref().is_some_and(|repeated| {
-            let lasted = now.saturating_sub(repeated.since);
-            match repeated.error.kind() {
-                ErrorKind::Missing | ErrorKind::Fatal => true,
-                ErrorKind::Denied if !spec.effort.asks_again => true,
-                ErrorKind::Busy if !spec.effort.asks_again => {
-                    lasted >= BUSY_IN_A_LOOK && repeated.count >= TRIES_IN_A_LOOK
-                }
-                _ if !spec.effort.asks_again => repeated.count >= TRIES_IN_A_LOOK,
-                ErrorKind::Busy => false,
-                ErrorKind::Unreachable if self.has_answered || repeated.error.is_from_gateway() => {
-                    false
-                }
-                ErrorKind::Unreachable
-                | ErrorKind::Denied
-                | ErrorKind::BadKey
-                | ErrorKind::CallerLags => lasted >= PATIENCE,
+    /// Whether the errors have gone on for as long as the gate retries their kind.
+    pub fn is_exhausted(&self, now: Duration, spec: &Spec) -> bool {
+        let Some(RepeatedError { action, error, since, tries }) = &self.error else { return false };
+        let retries = &spec.effort.retries;
+        let is_under_path = spec.role.arn().is_some_and(|arn| arn.path != "/");
+        let Limit { time, tries: most } = match error.kind() {
+            ErrorKind::Missing | ErrorKind::Fatal => return true,
+            ErrorKind::Denied if *action == GET_ROLE && is_under_path => retries.denied_under_path,
+            ErrorKind::Denied => retries.denied,
+            ErrorKind::BadKey | ErrorKind::CallerLags => retries.new_caller,
+            ErrorKind::Busy => retries.busy,
+            ErrorKind::Unreachable if self.has_answered || error.is_from_gateway() => {
+                retries.outage
             }
-        })
+            ErrorKind::Unreachable => retries.never_reached,
+        };
+        now >= *since + time && *tries >= most
     }
 
-    /// The trouble, if it is why there is no news: one fault between answers is not.
+    /// The error, if it is why there is no news: one failed try between answers is not.
     pub fn lasting(&self) -> Option<&RepeatedError> {
-        self.repeated.as_ref().filter(|repeated| repeated.count > 1 || !self.has_answered)
+        self.error.as_ref().filter(|error| error.tries > 1 || !self.has_answered)
     }
 }
 

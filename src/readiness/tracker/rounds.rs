@@ -1,21 +1,19 @@
-//! Follows what IAM shows from round to round.
+//! Follows what IAM shows from round to round, and whether the gate goes on without it.
 
 use std::time::Duration;
 
-use super::retry::{BUSY_IN_A_LOOK, Retry, jittered};
-use crate::readiness::FailedCall;
+use super::retry::{Retry, jittered};
 use crate::readiness::checks::{Judgement, can_never_assume, judge};
-use crate::readiness::snapshot::GET_ROLE;
-use crate::readiness::snapshot::Snapshot;
-use crate::readiness::{Caller, ErrorKind, Mode, NoIam, NotReady, Spec};
+use crate::readiness::effort::Limit;
+use crate::readiness::snapshot::{GET_ROLE, Snapshot};
+use crate::readiness::{
+    CallError, Caller, ErrorKind, FailedCall, Mode, NoIam, NotReady, RepeatedError, Spec,
+};
 
 /// How long a contradiction must stand unchanged, in case it is a stale read or a write to come.
 const CONTRADICTION_GRACE: Duration = Duration::from_secs(20);
-/// How long IAM may deny the caller before the gate goes on with STS alone.
-const FALLBACK_WHEN_DENIED: Duration = Duration::from_secs(9);
-/// The same where IAM is out of reach. That may be an outage, and the role may admit no trial, so it
-/// is as long as the 20 s that users are promised allow.
-const FALLBACK_WHEN_UNREACHED: Duration = Duration::from_secs(18);
+/// However few tries have failed, IAM is given up in time for the 20 s that users are promised.
+const LATEST_FALLBACK: Duration = Duration::from_secs(18);
 const LAST_TRY: Duration = Duration::from_secs(1);
 /// A gate that is not met pauses for twice what its round took, up to this.
 const MAX_COSTLY_GAP: Duration = Duration::from_secs(30);
@@ -27,12 +25,15 @@ const SPARSE_GAP: Duration = Duration::from_secs(10);
 
 pub struct Rounds {
     pub retry: Retry,
-    pub out: Option<NoIam>,
+    standing: Standing,
     seen: Option<Seen>,
-    /// The spec could be verified with STS alone.
-    is_optional: bool,
-    /// When IAM is given up, unless it answers first.
-    gives_up_at: Option<Duration>,
+}
+
+enum Standing {
+    InUse,
+    /// IAM seems closed to the caller, and is given up at this time unless it answers first.
+    Closed(Duration),
+    Unused(NoIam),
 }
 
 struct Seen {
@@ -46,38 +47,28 @@ struct Seen {
 
 impl Rounds {
     pub fn new(spec: &Spec) -> Self {
-        Self {
-            retry: Retry::default(),
-            out: (spec.mode == Mode::StsOnly).then_some(NoIam::Mode),
-            seen: None,
-            gives_up_at: None,
-            is_optional: spec.mode != Mode::IamOnly && spec.needing_iam().is_empty(),
+        let is_used = spec.mode != Mode::StsOnly;
+        let standing = if is_used { Standing::InUse } else { Standing::Unused(NoIam::Mode) };
+        Self { retry: Retry::default(), standing, seen: None }
+    }
+
+    pub fn rule_out_other_account(&mut self) {
+        if self.no_iam().is_none() {
+            self.standing = Standing::Unused(NoIam::OtherAccount);
         }
     }
 
-    pub fn rule_out(&mut self) {
-        self.out.get_or_insert(NoIam::OtherAccount);
-    }
-
-    pub fn is_out(&self) -> bool {
-        self.out.is_some()
-    }
-
-    pub fn is_optional(&self) -> bool {
-        self.is_optional
+    pub fn no_iam(&self) -> Option<&NoIam> {
+        if let Standing::Unused(why) = &self.standing { Some(why) } else { None }
     }
 
     /// Whether rounds are made, which they still are after IAM has been given up.
     pub fn is_asked(&self) -> bool {
-        matches!(self.out, None | Some(NoIam::GivenUp(_)))
+        matches!(self.no_iam(), None | Some(NoIam::GivenUp(_)))
     }
 
     pub fn due(&self) -> Option<Duration> {
         self.retry.due().filter(|_| self.is_asked())
-    }
-
-    pub fn start(&mut self, now: Duration) {
-        self.retry.start(now);
     }
 
     /// Takes in a round, and says whether it differs from the one before.
@@ -90,7 +81,7 @@ impl Rounds {
         rng: &mut fastrand::Rng,
     ) -> bool {
         self.retry.answer();
-        (self.out, self.gives_up_at) = (None, None);
+        self.standing = Standing::InUse;
         let began = self.retry.started;
         let same = self.seen.take().filter(|seen| seen.snapshot == snapshot);
         let has_changed = same.is_none();
@@ -131,66 +122,63 @@ impl Rounds {
         rng: &mut fastrand::Rng,
     ) -> Option<NotReady> {
         self.retry.has_answered |= failed.action != GET_ROLE;
-        let is_denied = failed.error.kind() == ErrorKind::Denied;
-        let is_closed = match failed.error.kind() {
-            ErrorKind::Denied => true,
-            ErrorKind::Unreachable => !self.retry.has_answered,
-            // IAM refuses some credentials that STS takes, such as those of `GetSessionToken`.
-            ErrorKind::BadKey => !failed.error.is_expiry(),
-            ErrorKind::Missing | ErrorKind::Busy | ErrorKind::CallerLags | ErrorKind::Fatal => {
-                false
+        let fallback = self.fallback(spec, &failed.error);
+        let repeated = self.retry.fail(now, failed, rng);
+        match (&self.standing, fallback) {
+            (Standing::Unused(_), _) => self.give_up(now, rng),
+            (_, Some(limit)) if !can_never_assume(caller) => {
+                self.close(now, spec, &repeated, limit)
             }
-        };
-        let repeated = self.retry.fail(now, failed.action, failed.error, rng).clone();
-        if self.is_out() {
-            self.give_up(now, rng);
-            return None;
+            (_, Some(_)) if repeated.error.kind() != ErrorKind::Unreachable => {
+                return Some(NotReady::NeitherIamNorTrial(repeated));
+            }
+            _ if self.retry.is_exhausted(now, spec) => {
+                return Some(NotReady::NoUsableAnswer(repeated));
+            }
+            _ => self.standing = Standing::InUse,
         }
-        self.gives_up_at = None;
-        // What IAM has once shown is never set aside for weaker evidence.
-        let would_go_without = is_closed && self.is_optional && self.seen.is_none();
-        let is_stranded = would_go_without && can_never_assume(caller);
-        if is_stranded && !repeated.error.is_transient() {
-            return Some(NotReady::NeitherIamNorTrial(repeated));
+        None
+    }
+
+    /// When the gate would go on with STS alone, if this error suggests that IAM is closed to it.
+    fn fallback(&self, spec: &Spec, error: &CallError) -> Option<Limit> {
+        let fallback = &spec.effort.fallback;
+        match error.kind() {
+            // What IAM has once shown is never set aside for weaker evidence.
+            _ if self.seen.is_some() || needs_iam(spec) => None,
+            ErrorKind::Denied => Some(fallback.denied),
+            ErrorKind::Unreachable if !self.retry.has_answered => Some(fallback.never_reached),
+            // IAM refuses some credentials that STS takes, such as those of `GetSessionToken`.
+            ErrorKind::BadKey if !error.is_expiry() => Some(fallback.bad_key),
+            _ => None,
         }
-        if !would_go_without || is_stranded {
-            // A policy that names a path covers a role under it only once that role exists.
-            let may_be_absent = is_denied
-                && repeated.action == GET_ROLE
-                && spec.effort.asks_again
-                && spec.role.arn().is_some_and(|arn| arn.path != "/");
-            let is_lost = !may_be_absent && self.retry.is_hopeless(now, spec);
-            return is_lost.then_some(NotReady::NoUsableAnswer(repeated));
-        }
-        // Calls that go unanswered are slow to fail, so a single look counts its tries as well.
-        let has_tried = !spec.effort.asks_again && self.retry.is_hopeless(now, spec);
-        let patience = match is_denied {
-            _ if has_tried && repeated.error.is_transient() => BUSY_IN_A_LOOK,
-            _ if has_tried => Duration::ZERO,
-            true => FALLBACK_WHEN_DENIED,
-            false => FALLBACK_WHEN_UNREACHED,
-        };
-        let at = repeated.since + patience.min(spec.timeout.saturating_sub(spec.settle) / 3);
+    }
+
+    fn close(&mut self, now: Duration, spec: &Spec, repeated: &RepeatedError, limit: Limit) {
+        let time = if repeated.tries >= limit.tries { limit.time } else { LATEST_FALLBACK };
+        let at = repeated.since + time.min(spec.timeout.saturating_sub(spec.settle) / 3);
         // One last try has time to be answered.
         if let Some(last) = at.checked_sub(LAST_TRY).filter(|last| *last > now) {
             self.retry.next = self.retry.next.min(last);
         }
-        self.gives_up_at = Some(at);
-        None
+        self.standing = Standing::Closed(at);
     }
 
     pub fn gives_up_at(&self) -> Option<Duration> {
-        self.gives_up_at
+        if let Standing::Closed(at) = self.standing { Some(at) } else { None }
     }
 
     /// IAM is answering, so it is not given up before the round ends.
     pub fn keep(&mut self) {
-        self.gives_up_at = None;
+        if let Standing::Closed(_) = self.standing {
+            self.standing = Standing::InUse;
+        }
     }
 
     pub fn give_up(&mut self, now: Duration, rng: &mut fastrand::Rng) {
         self.retry.next = now + jittered(SPARSE_GAP, rng);
-        (self.out, self.gives_up_at) = (self.retry.repeated.clone().map(NoIam::GivenUp), None);
+        let why = self.retry.error.clone().map(NoIam::GivenUp);
+        self.standing = why.map_or(Standing::InUse, Standing::Unused);
     }
 
     pub fn snapshot(&self) -> Option<&Snapshot> {
@@ -201,23 +189,25 @@ impl Rounds {
         self.seen.as_ref().map(|seen| &seen.judgement)
     }
 
-    /// IAM has shown everything, and still did in a round begun `settle` later.
-    pub fn is_settled(&self, spec: &Spec) -> bool {
-        self.seen
-            .as_ref()
-            .is_some_and(|seen| seen.judgement.is_met() && seen.has_stood(spec.settle))
+    /// IAM still showed the same in a round begun this long after it first did.
+    pub fn has_stood(&self, wait: Duration) -> bool {
+        self.seen.as_ref().is_some_and(|seen| seen.has_stood(wait))
     }
 
     pub fn contradiction_stands(&self) -> bool {
-        self.seen.as_ref().is_some_and(|seen| {
-            seen.judgement.is_contradicted() && seen.has_stood(CONTRADICTION_GRACE)
-        })
+        self.judgement().is_some_and(Judgement::is_contradicted)
+            && self.has_stood(CONTRADICTION_GRACE)
     }
 
     /// When IAM last showed a change.
     pub fn changed_at(&self) -> Option<Duration> {
         self.seen.as_ref().map(|seen| seen.since)
     }
+}
+
+/// Whether STS alone cannot verify the spec.
+pub fn needs_iam(spec: &Spec) -> bool {
+    spec.mode == Mode::IamOnly || !spec.needing_iam().is_empty()
 }
 
 impl Seen {

@@ -1,7 +1,7 @@
-//! When a run may begin and end.
+//! When a streak may begin and end.
 //!
 //! Asking before `settle` is nearly over gains nothing, fills CloudTrail with refusals, and may
-//! make a host remember one. So a run begins late, and its last attempt follows `settle`. Both
+//! make a host remember one. So a streak begins late, and its last attempt follows `settle`. Both
 //! rules give way where they could make a gate miss its `timeout`.
 
 use std::collections::BTreeMap;
@@ -11,18 +11,18 @@ use super::streak::{BURST_GAP, Schedule, Streak};
 use crate::readiness::quota::Quota;
 use crate::readiness::{Question, Spec};
 
-/// A run begins this long before `settle` ends, or earlier if its pauses or its probes take longer.
+/// A streak begins this long before `settle` ends, or earlier if its pauses or its probes take longer.
 const LEAD: Duration = Duration::from_secs(3);
-/// Beside the time for its calls, a run leaves this much before `timeout`: its region may be far
+/// Beside the time for its calls, a streak leaves this much before `timeout`: its region may be far
 /// slower than anything asked so far.
 const STREAK_MARGIN: Duration = Duration::from_secs(30);
 /// Its last attempt leaves enough to go unanswered once.
 const ATTEMPT_MARGIN: Duration = Duration::from_secs(10);
-/// The most attempts of a run that follow one another: its bursts, its control and its last.
+/// The most attempts of a streak that follow one another: its bursts, its control and its last.
 const STEPS: u32 = 9;
 
 /// For a role of which IAM has shown everything since `shown`. No call has taken longer than
-/// `call_time`, except in the runs themselves.
+/// `call_time`, except in the streaks themselves.
 pub fn late(spec: &Spec, shown: Duration, streaks: &[Streak], call_time: Duration) -> Schedule {
     let attempt = |streak: &Streak| streak.slowest.max(call_time * streak.calls_per_attempt());
     let attempt = streaks.iter().map(attempt).max().unwrap_or_default();
@@ -31,13 +31,13 @@ pub fn late(spec: &Spec, shown: Duration, streaks: &[Streak], call_time: Duratio
     let probing = probing(streaks);
     let asks_kms = streaks.iter().any(|streak| matches!(streak.question, Question::Arrival));
     let quota = if asks_kms { Quota::ARRIVAL } else { Quota::STS };
-    let epoch = pauses + attempt * STEPS + quota.time_for(calls + quota.burst) + probing;
+    let length = pauses + attempt * STEPS + quota.time_for(calls + quota.burst) + probing;
     let settled = shown + spec.settle;
     Schedule {
         lag_from: Some(shown),
         first: settled
             .saturating_sub(LEAD.max(pauses).max(probing))
-            .min(spec.timeout.saturating_sub(epoch + STREAK_MARGIN)),
+            .min(spec.timeout.saturating_sub(length + STREAK_MARGIN)),
         last: settled.min(spec.timeout.saturating_sub(attempt * 2 + ATTEMPT_MARGIN)),
     }
 }

@@ -3,15 +3,15 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use super::rounds::needs_iam;
 use super::streak::Streak;
-use super::streaks::Streaks;
-use super::{Phase, Tracker};
+use super::{Phase, Service, Tracker};
 use crate::readiness::{
-    Activity, Duty, Ending, Evidence, Judgement, NoIam, NotReady, Queued, RepeatedError,
-    StreakState,
+    Activity, Ending, Evidence, Judgement, NoIam, NotReady, Queued, RepeatedError, StreakState,
 };
 
-const RECENT: Duration = Duration::from_secs(20);
+/// Errors younger than this are not blamed for what IAM last showed to be missing.
+const BRIEF_ERRORS: Duration = Duration::from_secs(20);
 
 impl Tracker<'_> {
     pub fn activity(&self, now: Duration) -> Activity<'_> {
@@ -20,113 +20,99 @@ impl Tracker<'_> {
         if let Some(repeated) = self.lasting_error().into_iter().chain(of_streaks).next() {
             return Activity::Retrying(repeated);
         }
-        let unmet = self.iam.judgement().and_then(Judgement::first_unmet);
+        let unmet = self.rounds.judgement().and_then(Judgement::first_unmet);
         let schedule = self.schedule();
         let asking = self.streaks().iter().filter(|streak| streak.is_asking(now, schedule));
         let regions: BTreeSet<&str> = asking.map(|streak| &*streak.region).collect();
-        let is_settled = self.phase == Phase::StsAlone || self.iam.is_settled(self.spec);
-        let holding = self
-            .live()
-            .and_then(Streaks::hold)
-            .filter(|refusal| is_settled && now >= schedule.last && now < refusal.until());
+        let is_settled = self.phase.can_open() && now >= schedule.last;
+        let hold = self.hold().filter(|hold| is_settled && now < hold.until());
         match self.phase {
             Phase::Identifying => Activity::LookingUpTheCaller,
             Phase::Reading => unmet.map_or(Activity::ReadingIam, Activity::Awaiting),
             _ if regions.is_empty() => {
-                holding.map_or(Activity::Settling, |refusal| Activity::Holding(refusal.hold))
+                hold.map_or(Activity::Settling, |hold| Activity::Holding(hold.length))
             }
-            Phase::Arriving => Activity::AskingKms(regions),
+            _ if self.phase.service() == Some(Service::Kms) => Activity::AskingKms(regions),
             _ => Activity::Confirming(regions),
         }
     }
 
-    /// Why the gate is not open: for the deadline or a single look.
+    /// Why the gate is not open, at `timeout` or when it is stuck.
     pub(super) fn why_not_open(&self, now: Duration) -> NotReady {
-        let is_unanswered = |streak: &Streak| {
-            matches!(streak.summary().state, StreakState::Failed(_) | StreakState::Distrusted(_))
-        };
-        // What IAM showed to be missing a moment ago is why, whatever has happened since.
+        let has_failed = |streak: &Streak| matches!(streak.status().state, StreakState::Failed(_));
         let is_to_blame =
-            |repeated: &&RepeatedError| !self.is_unmet() || now - repeated.since > RECENT;
+            |repeated: &&RepeatedError| !self.is_unmet() || now - repeated.since > BRIEF_ERRORS;
         let is_short = |streak: &Streak| streak.has_started() && !streak.is_confirmed();
-        if self.iam.judgement().is_some_and(Judgement::is_contradicted) {
+        if self.rounds.judgement().is_some_and(Judgement::is_contradicted) {
             NotReady::Contradicted
+        } else if now < self.spec.timeout {
+            let is_unanswered = self.required_streaks().any(has_failed);
+            if is_unanswered { NotReady::StreakUnanswered } else { NotReady::Unmet }
         } else if let Some(queued) = self.long_queue(now) {
             NotReady::Queued(queued)
         } else if let Some(repeated) = self.lasting_error().filter(is_to_blame) {
             NotReady::NoUsableAnswer(repeated.clone())
-        } else if self.required_streaks().any(is_unanswered) {
+        } else if self.required_streaks().any(has_failed) {
             NotReady::StreakUnanswered
         } else if let Some((service, region)) = self.silent_service() {
             NotReady::Silence { service, url: (self.endpoint)(service, region) }
         } else if self.phase == Phase::Reading || self.required_streaks().any(is_short) {
             NotReady::Unmet
         } else {
-            let refusals = [&self.trials, &self.arrivals].map(Streaks::hold);
-            let refusals = refusals.into_iter().flatten().map(|refusal| refusal.at);
-            let last = refusals.chain(self.iam.changed_at()).max();
+            let refusals = self.streaks().iter().filter_map(|streak| Some(streak.hold?.from));
+            let last = refusals.chain(self.rounds.changed_at()).max();
             NotReady::Unsettled(now.saturating_sub(last.unwrap_or_default()))
         }
     }
 
     pub(super) fn ending(&self, now: Duration, result: Result<Evidence, NotReady>) -> Ending {
-        let is_chosen = matches!(self.iam.out, Some(NoIam::Mode));
+        let no_iam = self.rounds.no_iam();
+        let started = self.streaks().iter().filter(|streak| streak.has_started());
+        let asks_nobody = matches!(self.phase, Phase::Settling(None) | Phase::Settled(None));
         Ending {
             result,
             role_arn: self.role_arn(),
             caller: self.caller.clone(),
             config: self.config.clone(),
-            snapshot: self.iam.snapshot().cloned(),
-            judgement: self.iam.judgement().cloned(),
-            no_iam: self.iam.out.clone(),
-            fell_back: self.phase == Phase::StsAlone && self.iam.is_optional() && !is_chosen,
-            no_kms: self.no_kms().filter(|_| self.phase == Phase::Settling),
-            streaks: self
-                .streaks()
-                .iter()
-                .filter(|streak| streak.has_started())
-                .map(Streak::summary)
-                .collect(),
+            snapshot: self.rounds.snapshot().cloned(),
+            judgement: self.rounds.judgement().cloned(),
+            no_iam: no_iam.cloned(),
+            fell_back: !matches!(no_iam, None | Some(NoIam::Mode)) && !needs_iam(self.spec),
+            no_kms: self.no_kms().filter(|_| asks_nobody),
+            streaks: started.map(Streak::status).collect(),
             issued_id: self.trials.issued_id().map(str::to_owned),
             endpoints: self.endpoints(),
             waited: now,
         }
     }
 
-    /// The run of faults in the caller's lookup or in IAM that is holding the gate up, if one is.
+    /// The errors that are holding the gate up, other than those that a streak has been told of.
     fn lasting_error(&self) -> Option<&RepeatedError> {
-        match self.phase {
-            Phase::Identifying => self.lookup.repeated.as_ref(),
-            _ => {
-                let awaits_iam = self.phase != Phase::StsAlone && !self.iam.is_settled(self.spec);
-                let inner = self.call_status.repeated.as_ref().filter(|repeated| {
-                    match repeated.is_of_iam() {
-                        true => awaits_iam,
-                        false => self.required_streaks().any(Streak::is_running),
-                    }
-                });
-                inner.or(self.iam.retry.lasting().filter(|_| awaits_iam))
-            }
+        if self.phase == Phase::Identifying {
+            return self.lookup.error.as_ref();
         }
+        let awaits_iam = !self.phase.can_open();
+        let awaits_streak = self.required_streaks().any(Streak::is_running);
+        let mut errors = self.call_status.retrying.iter().chain(self.rounds.retry.lasting());
+        errors.find(|repeated| if repeated.is_of_iam() { awaits_iam } else { awaits_streak })
     }
 
     /// The provider's own queue, if it took a third of the wait and nothing is known to be missing.
     fn long_queue(&self, now: Duration) -> Option<Queued> {
-        let is_refused =
-            |streak: &Streak| matches!(streak.summary().state, StreakState::Refused(_));
+        let is_refused = |streak: &Streak| matches!(streak.status().state, StreakState::Refused(_));
         let is_missing = self.is_unmet() || self.required_streaks().any(is_refused);
-        let is_out_of_time = now >= self.spec.timeout && !is_missing;
-        self.call_status.queued.filter(|queued| is_out_of_time && queued.time * 3 > now)
+        let longest = self.call_status.queued.iter().max_by_key(|queued| queued.time);
+        longest.copied().filter(|queued| !is_missing && queued.time * 3 > now)
     }
 
     /// A service that the gate needs and that has not answered at all, with its region.
     fn silent_service(&self) -> Option<(&'static str, &str)> {
-        let is_mute = |streak: &&Streak| {
-            streak.has_started() && !streak.retry.has_answered && self.spec.effort.asks_again
-        };
+        let is_mute = |streak: &&Streak| streak.has_started() && !streak.retry.has_answered;
         match self.phase {
             Phase::Identifying => Some(("sts", &self.config.region)),
-            Phase::Reading if self.iam.judgement().is_none() => Some(("iam", &self.config.region)),
+            Phase::Reading if self.rounds.judgement().is_none() => {
+                Some(("iam", &self.config.region))
+            }
             _ => self
                 .required_streaks()
                 .find(is_mute)
@@ -135,12 +121,12 @@ impl Tracker<'_> {
     }
 
     fn endpoints(&self) -> BTreeSet<(&'static str, String)> {
-        let config = self.config.region.as_str();
-        let mut asked = BTreeSet::from([("sts", config)]);
-        if self.phase != Phase::Identifying && self.iam.is_asked() {
-            asked.insert(("iam", config));
+        let region = self.config.region.as_str();
+        let mut asked = BTreeSet::from([("sts", region)]);
+        if self.phase != Phase::Identifying && self.rounds.is_asked() {
+            asked.insert(("iam", region));
         }
-        let streaks = self.trials.streaks.iter().chain(&self.arrivals.streaks);
+        let streaks = self.trials.all.iter().chain(&self.arrivals.all);
         for streak in streaks.filter(|streak| streak.has_started()) {
             asked.insert((streak.question.service(), &streak.region));
             asked.extend(streak.question.probes().iter().map(|probe| {
@@ -149,9 +135,5 @@ impl Tracker<'_> {
         }
         let url = |(service, region)| (service, (self.endpoint)(service, region));
         asked.into_iter().map(url).collect()
-    }
-
-    fn required_streaks(&self) -> impl Iterator<Item = &Streak> {
-        self.streaks().iter().filter(|streak| streak.duty == Duty::Required)
     }
 }

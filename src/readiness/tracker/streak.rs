@@ -1,4 +1,4 @@
-//! One run of successes in one region: of trials with one batch of probes, or of KMS lookups.
+//! One streak of successes in one region: of trials with one batch of probes, or of KMS lookups.
 //!
 //! Attempts go singly while they are refused, and in bursts once they succeed. The figures
 //! are tuned with `cargo xtask bench --tune`.
@@ -7,19 +7,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::retry::{Retry, jittered};
+use crate::readiness::attempt::Control;
 use crate::readiness::{
-    CallError, Distrust, Duty, Question, Refusal, Spec, StreakState, StreakStatus,
+    Duty, ErrorKind, FailedCall, Question, Refusal, Spec, StreakState, StreakStatus,
 };
 
-/// Successes in a row that confirm a region.
-const STREAK: u32 = 24;
-/// It takes more where an attempt asks only one host about what matters. A plain trial asks two
-/// about the role, but a probing one asks one about the policy. So does a lookup in KMS, which
-/// needs the long run once a refusal has shown that the role is still on its way.
-const LONG_STREAK: u32 = 40;
 /// A burst is twice the successes so far, up to this: few are wasted while hosts still disagree.
 const MAX_BURST: u32 = 8;
-/// Bursts start at least this share of the lag seen apart, so a slow day gets a longer run.
+/// Bursts start at least this share of the lag seen apart, so a slow day spreads a streak out.
 pub const BURST_GAP: f64 = 0.013;
 /// After a refusal the next attempt waits this share of the lag seen, within the bounds below.
 const BACKOFF: f64 = 0.06;
@@ -31,32 +26,37 @@ const HOLD: Duration = Duration::from_secs(5);
 /// KMS's hosts are not the consumer's, so after its refusal the gate holds for at least this
 /// share of the lag seen.
 const KMS_HOLD: f64 = 0.25;
+/// The most that a KMS which never answers adds to a wait, when the check is advisory.
+pub const KMS_SILENCE: Duration = Duration::from_secs(5);
 
 pub struct Streak {
     pub region: Arc<str>,
     pub question: Question,
     pub duty: Duty,
     pub retry: Retry,
-    /// Changes whenever the count starts again, so that older attempts do not add to it.
+    /// Goes up whenever the count starts again, so that older attempts do not add to it.
     pub epoch: u32,
     pub needed: u32,
     pub hold: Option<Hold>,
     /// The longest that a successful attempt has taken.
     pub slowest: Duration,
     successes: u32,
-    /// What last broke or stalled the run.
+    /// What last broke or stalled it.
     refusal: Option<Refusal>,
     /// Set once it asks no more, though it is not confirmed.
     stopped: Option<StreakState>,
-    awaits_control: bool,
+    /// Those that have yet to hold, in order.
+    controls: &'static [Control],
     in_flight: u32,
     /// Attempts of the present burst that have yet to start.
     unsent: u32,
     /// Where the lag seen is counted from. It is set by the first attempt.
     lag_from: Option<Duration>,
+    /// Since when its calls have brought no answer: the first attempt's start, or a later error.
+    unanswered_since: Option<Duration>,
 }
 
-/// When a run may be made.
+/// When a streak's attempts may be made.
 #[derive(Clone, Copy, Default)]
 pub struct Schedule {
     /// Where the lag seen is counted from, if not from the first attempt.
@@ -66,47 +66,51 @@ pub struct Schedule {
     pub last: Duration,
 }
 
+/// The gate stays shut for `length` after a refusal.
 #[derive(Clone, Copy)]
 pub struct Hold {
-    pub at: Duration,
-    /// How long the gate stays shut after it.
-    pub hold: Duration,
+    pub from: Duration,
+    pub length: Duration,
 }
 
 impl Hold {
     pub fn until(self) -> Duration {
-        self.at + self.hold
+        self.from + self.length
     }
 }
 
 impl Streak {
     pub fn new(spec: &Spec, region: &str, question: Question, duty: Duty) -> Self {
-        let (epoch, awaits_control) = match &question {
-            Question::Trial(probes) if probes.is_empty() => (STREAK, false),
-            Question::Trial(probes) => (LONG_STREAK, probes.iter().any(|p| p.recipe.needs_control)),
-            Question::Arrival => (STREAK, true),
+        let controls: &[Control] = match &question {
+            Question::Arrival => &[Control::MadeUpRole, Control::Caller],
+            Question::Trial(probes) if probes.iter().any(|probe| probe.recipe.needs_control) => {
+                &[Control::EmptySession]
+            }
+            Question::Trial(_) => &[],
         };
+        let is_probing = !question.probes().is_empty();
         Self {
             region: region.into(),
             question,
             duty,
             retry: Retry::default(),
             epoch: 0,
-            needed: if !spec.effort.asks_again { 1 } else { epoch },
+            needed: if is_probing { spec.effort.long_streak } else { spec.effort.streak },
             hold: None,
             slowest: Duration::ZERO,
             successes: 0,
             refusal: None,
             stopped: None,
-            awaits_control,
+            controls,
             in_flight: 0,
             unsent: 0,
             lag_from: None,
+            unanswered_since: None,
         }
     }
 
     pub fn is_confirmed(&self) -> bool {
-        self.successes >= self.needed && !self.awaits_control && !self.is_stopped()
+        self.successes >= self.needed && self.controls.is_empty() && !self.is_stopped()
     }
 
     pub fn is_stopped(&self) -> bool {
@@ -135,26 +139,48 @@ impl Streak {
         }
     }
 
+    /// When it stops holding the gate shut, if nothing more is observed.
+    pub fn releases_at(&self, spec: &Spec) -> Option<Duration> {
+        let held = self.hold.map_or(Duration::ZERO, Hold::until);
+        match self.duty {
+            Duty::Required => self.is_confirmed().then_some(held),
+            Duty::Advisory => Some(self.is_awaited_until().max(held).min(spec.timeout)),
+        }
+    }
+
+    /// How long the gate waits for an advisory streak.
+    fn is_awaited_until(&self) -> Duration {
+        let is_transient = self.retry.error.as_ref().is_none_or(|last| last.error.is_transient());
+        match self.unanswered_since {
+            _ if !self.is_running() || !is_transient => Duration::ZERO,
+            Some(since) => since + KMS_SILENCE,
+            None => Duration::MAX,
+        }
+    }
+
     /// When the next attempt may start.
     pub fn due(&self, schedule: Schedule) -> Option<Duration> {
         if !self.is_running() || self.in_flight > 0 && self.unsent == 0 {
             return None;
         }
-        let earliest = match () {
-            () if self.is_control_next() => Duration::ZERO,
-            () if self.successes + self.in_flight + 1 == self.needed => schedule.last,
-            () => schedule.first,
+        let earliest = match self.next_control() {
+            Some(_) => Duration::ZERO,
+            None if self.successes + self.in_flight + 1 == self.needed => schedule.last,
+            None => schedule.first,
         };
         Some(self.retry.next.max(earliest))
     }
 
-    /// Notes that an attempt starts, and says whether it is the control.
-    pub fn start(&mut self, now: Duration, schedule: Schedule) -> bool {
-        self.lag_from.get_or_insert(schedule.lag_from.unwrap_or(now));
+    /// Notes that an attempt starts, and says which control it is, if any.
+    pub fn start(&mut self, now: Duration, schedule: Schedule) -> Option<Control> {
+        if !self.has_started() {
+            self.lag_from = schedule.lag_from.or(Some(now));
+            self.unanswered_since = Some(now);
+        }
         self.retry.start(now);
-        let is_control = self.is_control_next();
+        let control = self.next_control();
         if self.in_flight == 0 {
-            let is_single = is_control || self.successes == 0 || self.retry.repeated.is_some();
+            let is_single = control.is_some() || self.successes == 0 || self.retry.error.is_some();
             self.unsent = if is_single {
                 1
             } else {
@@ -163,11 +189,11 @@ impl Streak {
         }
         self.unsent -= 1;
         self.in_flight += 1;
-        is_control
+        control
     }
 
     pub fn succeed(&mut self, now: Duration, epoch: u32) {
-        self.finish();
+        self.answer();
         self.slowest = self.slowest.max(now.saturating_sub(self.retry.started));
         if epoch == self.epoch {
             self.successes += 1;
@@ -176,9 +202,9 @@ impl Streak {
         }
     }
 
-    pub fn hold_control(&mut self) {
-        self.finish();
-        self.awaits_control = false;
+    pub fn pass_control(&mut self) {
+        self.answer();
+        self.controls = self.controls.get(1..).unwrap_or_default();
     }
 
     pub fn refuse(
@@ -188,46 +214,42 @@ impl Streak {
         refusal: Refusal,
         rng: &mut fastrand::Rng,
     ) {
-        self.finish();
-        let mut hold = spec.settle.min(HOLD);
+        self.answer();
+        self.unsent = 0;
+        self.refusal = Some(refusal.clone());
+        if !spec.effort.asks_again {
+            return self.stop(StreakState::Refused(refusal));
+        }
+        let mut length = spec.settle.min(HOLD);
         if matches!(refusal, Refusal::NotArrived) {
-            hold = hold.max(self.lag(now).mul_f64(KMS_HOLD));
-            self.needed = LONG_STREAK;
+            length = length.max(self.lag(now).mul_f64(KMS_HOLD));
+            self.needed = spec.effort.long_streak;
         }
         if !matches!(refusal, Refusal::Inconclusive(..)) {
-            self.hold = Some(Hold { at: now, hold });
+            self.hold = Some(Hold { from: now, length });
             self.restart();
         }
-        self.unsent = 0;
         self.retry.next =
             now + jittered(self.lag(now).mul_f64(BACKOFF).clamp(MIN_BACKOFF, MAX_BACKOFF), rng);
-        if !spec.effort.asks_again {
-            self.stop(StreakState::Refused(refusal.clone()));
-        }
-        self.refusal = Some(refusal);
     }
 
-    /// An advisory lane stops at its first fault, which its attempt has retried already. A required
-    /// one stops only when the trouble is past hope.
     pub fn fail(
         &mut self,
         now: Duration,
         spec: &Spec,
-        action: &'static str,
-        error: CallError,
+        failed: FailedCall,
         rng: &mut fastrand::Rng,
     ) {
         self.in_flight -= 1;
         self.unsent = 0;
-        let repeated = self.retry.fail(now, action, error, rng).clone();
-        if self.duty == Duty::Advisory || self.retry.is_hopeless(now, spec) {
+        let since = *self.unanswered_since.get_or_insert(now);
+        let repeated = self.retry.fail(now, failed, rng);
+        let is_silent = self.duty == Duty::Advisory && now >= since + KMS_SILENCE;
+        let is_final = repeated.error.kind() == ErrorKind::Denied
+            || is_silent && repeated.error.is_transient();
+        if is_final || self.retry.is_exhausted(now, spec) {
             self.stop(StreakState::Failed(repeated));
         }
-    }
-
-    pub fn distrust(&mut self, why: Distrust) {
-        self.finish();
-        self.stop(StreakState::Distrusted(why));
     }
 
     pub fn withdraw(&mut self) {
@@ -239,8 +261,8 @@ impl Streak {
         self.epoch += 1;
     }
 
-    pub fn summary(&self) -> StreakStatus {
-        // A run that is past halfway has left its setback behind.
+    pub fn status(&self) -> StreakStatus {
+        // A streak that is past halfway has left its refusal behind.
         let refusal = self.refusal.as_ref().filter(|_| self.successes <= self.needed / 2);
         let state = match (&self.stopped, self.retry.lasting(), refusal) {
             (Some(state), ..) => state.clone(),
@@ -249,24 +271,31 @@ impl Streak {
             (_, _, Some(refusal)) => StreakState::Refused(refusal.clone()),
             _ => StreakState::Short(self.successes),
         };
-        let (region, question) = (self.region.clone(), self.question.clone());
-        let is_refused = refusal.is_some() && !self.is_confirmed();
-        StreakStatus { region, question, duty: self.duty, needed: self.needed, state, is_refused }
+        StreakStatus {
+            region: self.region.clone(),
+            question: self.question.clone(),
+            duty: self.duty,
+            needed: self.needed,
+            state,
+            has_answered: self.retry.has_answered,
+            is_refused: refusal.is_some() && !self.is_confirmed(),
+        }
     }
 
     /// KMS's controls come first. A trial's waits for a success: before that, any call is denied.
-    fn is_control_next(&self) -> bool {
-        self.awaits_control && (self.successes > 0 || matches!(self.question, Question::Arrival))
+    fn next_control(&self) -> Option<Control> {
+        let next = self.controls.first().copied();
+        next.filter(|control| *control != Control::EmptySession || self.successes > 0)
     }
 
-    /// A lane that has stopped holds the gate no longer.
     fn stop(&mut self, state: StreakState) {
         self.stopped.get_or_insert(state);
         self.hold = None;
     }
 
-    fn finish(&mut self) {
+    fn answer(&mut self) {
         self.in_flight -= 1;
+        self.unanswered_since = None;
         self.retry.answer();
     }
 

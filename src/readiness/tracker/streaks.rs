@@ -1,38 +1,38 @@
-//! Follows one service's live attempts in every region.
+//! The streaks of one service: STS or KMS.
 
 use std::time::Duration;
 
-use super::phase::Asked;
-use super::streak::{Hold, Schedule, Streak};
+use super::phase::Service;
+use super::streak::{Schedule, Streak};
 use crate::readiness::attempt::{Attempt, Outcome, Subject};
 use crate::readiness::probe::{Probe, batches};
 use crate::readiness::{ArrivalCheck, Config, Duty, Question, Spec};
 
 pub struct Streaks {
-    pub streaks: Vec<Streak>,
-    asked: Asked,
+    pub all: Vec<Streak>,
+    service: Service,
     first_success: Option<Duration>,
     /// The role id that STS last gave. It is the only one known when IAM and the spec have none.
     issued_id: Option<String>,
 }
 
-/// Ties an outcome to the lane and the run that its attempt began in.
+/// Ties an outcome to the streak and the epoch that its attempt began in.
 #[derive(Clone, Copy, Debug)]
 pub struct Ticket {
-    pub(super) asked: Asked,
+    pub(super) service: Service,
     streak: usize,
     epoch: u32,
 }
 
 impl Streaks {
-    pub fn new(spec: &Spec, config: &Config, asked: Asked) -> Self {
+    pub fn new(spec: &Spec, config: &Config, service: Service) -> Self {
         let mut regions: Vec<&str> = spec.regions.iter().map(String::as_str).collect();
         if regions.is_empty() {
             regions.push(&config.region);
         }
-        let streaks = match asked {
-            Asked::Sts => trial_streaks(spec, &regions),
-            Asked::Kms => {
+        let all = match service {
+            Service::Sts => trial_streaks(spec, &regions),
+            Service::Kms => {
                 let is_required = spec.arrival_check == ArrivalCheck::Required;
                 let duty = if is_required { Duty::Required } else { Duty::Advisory };
                 regions
@@ -41,12 +41,12 @@ impl Streaks {
                     .collect()
             }
         };
-        Self { streaks, asked, first_success: None, issued_id: None }
+        Self { all, service, first_success: None, issued_id: None }
     }
 
-    /// When the next attempt is due, and in which lane.
+    /// When the next attempt is due, and in which streak.
     pub fn due(&self, schedule: Schedule) -> Option<(Duration, usize)> {
-        let streaks = self.streaks.iter().enumerate();
+        let streaks = self.all.iter().enumerate();
         streaks.filter_map(|(index, streak)| Some((streak.due(schedule)?, index))).min()
     }
 
@@ -57,10 +57,10 @@ impl Streaks {
         schedule: Schedule,
         subject: Subject,
     ) -> (Ticket, Attempt) {
-        let streak = &mut self.streaks[index];
+        let streak = &mut self.all[index];
         let control = streak.start(now, schedule);
         let (question, region) = (streak.question.clone(), streak.region.clone());
-        let ticket = Ticket { asked: self.asked, streak: index, epoch: streak.epoch };
+        let ticket = Ticket { service: self.service, streak: index, epoch: streak.epoch };
         (ticket, Attempt { question, region, subject, control })
     }
 
@@ -78,13 +78,12 @@ impl Streaks {
             }
             self.first_success.get_or_insert(now);
         }
-        let streak = &mut self.streaks[ticket.streak];
+        let streak = &mut self.all[ticket.streak];
         match outcome {
             Outcome::Success(_) => streak.succeed(now, ticket.epoch),
             Outcome::Refused(refusal) => streak.refuse(now, spec, refusal, rng),
-            Outcome::ControlHeld => streak.hold_control(),
-            Outcome::Distrusted(why) => streak.distrust(why),
-            Outcome::Failed(action, error) => streak.fail(now, spec, action, error, rng),
+            Outcome::ControlHeld => streak.pass_control(),
+            Outcome::Failed(failed) => streak.fail(now, spec, failed, rng),
             // The tracker ends the wait on a broken control.
             Outcome::Withdrawn | Outcome::ControlBroken(_) => streak.withdraw(),
         }
@@ -92,26 +91,8 @@ impl Streaks {
 
     /// The role has changed, so what was proved of it no longer stands.
     pub fn restart(&mut self) {
-        self.streaks.iter_mut().for_each(Streak::restart);
+        self.all.iter_mut().for_each(Streak::restart);
         self.first_success = None;
-    }
-
-    /// When the lanes of this duty stop holding the gate, if they have done their part.
-    pub fn releases_at(&self, duty: Duty) -> Option<Duration> {
-        let is_done = |streak: &Streak| match duty {
-            Duty::Required => streak.is_confirmed(),
-            Duty::Advisory => !streak.is_running(),
-        };
-        let mut streaks = self.streaks.iter().filter(|streak| streak.duty == duty);
-        streaks.try_fold(Duration::ZERO, |latest, streak| {
-            let held = streak.hold.map_or(Duration::ZERO, Hold::until);
-            is_done(streak).then(|| latest.max(held))
-        })
-    }
-
-    /// The refusal whose hold ends last.
-    pub fn hold(&self) -> Option<Hold> {
-        self.streaks.iter().filter_map(|streak| streak.hold).max_by_key(|refusal| refusal.until())
     }
 
     pub fn first_success(&self) -> Option<Duration> {
@@ -123,7 +104,7 @@ impl Streaks {
     }
 }
 
-/// A lane for each region and batch of probes.
+/// A streak for each region and batch of probes.
 fn trial_streaks(spec: &Spec, regions: &[&str]) -> Vec<Streak> {
     let (probes, mut streaks) = (spec.probes(), Vec::new());
     for region in regions {

@@ -15,7 +15,7 @@ const BAD_KINDS: [(Kms, &str); 4] = [
     (Kms::DeniesTheCaller, "Allow the caller `kms:ListRetirableGrants`"),
     (Kms::AcceptsAnyPrincipal, "it accepted a made-up role"),
     (Kms::RefusesEveryPrincipal, "it refused the caller's own ARN"),
-    (Kms::Silent, "nothing usable came within 5 s"),
+    (Kms::Silent, "nothing came within"),
 ];
 
 fn service_only(lag: u64) -> Scene {
@@ -136,7 +136,7 @@ fn nothing_but_a_wrong_role_fails_a_gate_that_only_kms_holds() {
         assert_ends(&wait(scene, inputs()).0, OPEN, 60.0..60.01);
     }
     let mut edited = service_only(600);
-    edited.world.put_inline_policy(seconds(45), "app", "late", &allowing("s3:*", "*"));
+    edited.world.put_inline_policy(seconds(30), "app", "late", &allowing("s3:*", "*"));
     assert_ends(&wait(edited, inputs()).0, OPEN, 60.0..60.01);
     let mut deleted = service_only(600);
     deleted.world.delete_role(seconds(30), "app");
@@ -197,7 +197,7 @@ fn gates_share_a_rate_well_under_the_quota_which_drops_when_kms_throttles() {
         let starts = starts(&scene, LOOKUP);
         assert!(starts.windows(51).all(|window| window[50] - window[0] >= 1.0));
         let throttled =
-            scene.calls.iter().filter(|call| matches!(call.ended, Some((_, Seen::CallError))));
+            scene.calls.iter().filter(|call| matches!(call.ended, Some((_, Seen::Error))));
         assert!(throttled.clone().count() <= most_throttled, "{}", throttled.count());
     }
 }

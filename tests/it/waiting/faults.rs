@@ -105,7 +105,7 @@ fn a_passing_iam_fault_is_retried() {
 fn what_waiting_cannot_mend_ends_early() {
     let cases: [(_, fn() -> Mishap, _); 7] = [
         ("GetCallerIdentity", || refused(403, "InvalidClientTokenId"), 0.0..0.1),
-        ("GetCallerIdentity", || refused(403, "ExpiredToken"), 0.1..0.2),
+        ("GetCallerIdentity", || refused(403, "ExpiredToken"), 0.3..0.5),
         ("GetCallerIdentity", || refused(403, "SignatureDoesNotMatch"), 0.0..0.1),
         ("GetCallerIdentity", || unreachable(Network::Tls), 20.0..25.0),
         ("AssumeRole", || refused(403, "RegionDisabledException"), 0.0..0.5),

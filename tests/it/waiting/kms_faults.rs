@@ -1,12 +1,12 @@
 //! What the arrival check outlasts, short of a KMS that cannot be believed.
 
-use iamready::readiness::{CallError, Evidence, FailureKind, Spec};
+use iamready::readiness::{CallError, Evidence, FailureKind, Network, Spec};
 use iamready_sim::{ACCOUNT, Lag, World};
 use rig::engine::REGION;
 use rig::seeded::{CALL_TIME, CONTROL, LOOKUP, Mishap, Scene, gate, trust};
 use serde_json::json;
 
-use super::{ZERO, assert_ends, failing, wait};
+use super::{ZERO, assert_ends, failing, unreachable, wait};
 use crate::support::*;
 
 const OPEN: Result<Evidence, FailureKind> = Ok(Evidence::Configured);
@@ -32,9 +32,11 @@ fn a_kms_that_is_merely_slow_is_heard() {
 
 #[test]
 fn a_refusal_is_still_warned_of_when_kms_then_falls_silent() {
-    let (report, _) =
-        wait(failing(scene(600, &trust(false)), LOOKUP, 30..999, || Mishap::Hang), json!({}));
-    assert_ends(&report, OPEN, 35.0..38.0);
+    let (report, _) = wait(
+        failing(scene(600, &trust(false)), LOOKUP, 30..999, || unreachable(Network::Timeout)),
+        json!({}),
+    );
+    assert_ends(&report, OPEN, 43.0..46.0);
     assert!(format!("{:?}", report.warnings).contains("has not reached KMS"), "{report:#?}");
 }
 

@@ -73,11 +73,8 @@ fn many_gates_share_one_caller_lookup_and_slow_down_when_throttled() {
         let (reports, scene) = Scene::new(world).wait_all(&specs, 1);
         assert!(reports.iter().all(|report| report.result.is_ok()));
         assert_eq!(scene.count(&["GetCallerIdentity"]), 1);
-        let throttled = scene
-            .calls
-            .iter()
-            .filter(|call| matches!(call.ended, Some((_, Seen::CallError))))
-            .count();
+        let throttled =
+            scene.calls.iter().filter(|call| matches!(call.ended, Some((_, Seen::Error)))).count();
         let calls = scene.calls.iter().filter(|call| call.is_iam()).count();
         assert!(
             throttled * 10 < calls && calls < 200 * 8,

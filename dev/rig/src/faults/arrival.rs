@@ -18,8 +18,7 @@ pub fn judge(story: &Story, region: &str) -> Result<(), String> {
     require(calls(CONTROL).filter(is_denied).count() <= 1, "it repeated a denied control")?;
     if let Some(first) = calls(LOOKUP).next() {
         let answers = calls(CONTROL).filter_map(|call| call.ended.as_ref());
-        let answers =
-            answers.filter(|(ended, seen)| *ended <= first.began && *seen != Seen::CallError);
+        let answers = answers.filter(|(ended, seen)| *ended <= first.began && *seen != Seen::Error);
         let answers: Vec<&Seen> = answers.map(|(_, seen)| seen).collect();
         let expected = [&Seen::Refused("InvalidArnException".to_owned()), &Seen::Allowed(true)];
         require(answers.ends_with(&expected), "it asked about the role before both controls held")?;
@@ -30,7 +29,7 @@ pub fn judge(story: &Story, region: &str) -> Result<(), String> {
     }
     let mut answers: Vec<_> = calls(LOOKUP).filter_map(|call| call.ended.as_ref()).collect();
     answers.sort_by_key(|(ended, _)| *ended);
-    let said = answers.iter().rev().filter(|(_, seen)| *seen != Seen::CallError);
+    let said = answers.iter().rev().filter(|(_, seen)| *seen != Seen::Error);
     let streak = said.take_while(|(_, seen)| *seen == Seen::Allowed(true)).count();
     let has_arrived = report.arrived_in.iter().any(|arrived| arrived == region);
     require(
@@ -38,7 +37,7 @@ pub fn judge(story: &Story, region: &str) -> Result<(), String> {
         "it lists a region that lacks its run of successes",
     )?;
     let had_trouble = calls(CONTROL).chain(calls(LOOKUP)).any(|call| {
-        is_denied(&call) || call.ended.as_ref().is_none_or(|(_, seen)| *seen == Seen::CallError)
+        is_denied(&call) || call.ended.as_ref().is_none_or(|(_, seen)| *seen == Seen::Error)
     });
     let may_go_without = match spec.arrival_check {
         ArrivalCheck::Off => true,

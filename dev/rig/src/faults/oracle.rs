@@ -147,7 +147,7 @@ fn ended_as_it_should(story: &Story, rounds: &[Round]) -> Result<(), String> {
     let went_wrong = |call: &Call| {
         call.ended.as_ref().is_none_or(|(_, seen)| match seen {
             Seen::Refused(code) => code != "NoSuchEntity",
-            seen => *seen == Seen::CallError,
+            seen => *seen == Seen::Error,
         }) || call.action == CONTROL
     };
     match (plot, kind) {
@@ -211,7 +211,7 @@ fn confirmed(
         .filter(|call| call.region == region && ["AssumeRole", "Use"].contains(&call.action));
     let mut answers: Vec<_> = live
         .filter_map(|call| {
-            Some((call.ended.as_ref().filter(|(_, seen)| *seen != Seen::CallError)?, call))
+            Some((call.ended.as_ref().filter(|(_, seen)| *seen != Seen::Error)?, call))
         })
         .collect();
     answers.sort_by_key(|((ended, _), _)| *ended);

@@ -40,8 +40,8 @@ pub fn rounds(story: &Story) -> Vec<Round<'_>> {
         let began = begun_again_from.take().unwrap_or(calls[0].began);
         let Some(mut round) = round(&story.spec, calls, began) else { continue };
         // A round in which a call was repeated counts only if the role is then read again, unchanged.
-        if round.role.is_some() && calls.iter().any(|call| seen(call) == Some(&Seen::CallError)) {
-            let is_fault = |chunk: &&&[&Call]| seen(chunk[0]) == Some(&Seen::CallError);
+        if round.role.is_some() && calls.iter().any(|call| seen(call) == Some(&Seen::Error)) {
+            let is_fault = |chunk: &&&[&Call]| seen(chunk[0]) == Some(&Seen::Error);
             let skipped = chunks[at..].iter().take_while(is_fault).count();
             let Some([closing]) = chunks.get(at + skipped).filter(|_| skipped < 7) else {
                 continue;
@@ -85,7 +85,7 @@ fn round<'a>(spec: &Spec, calls: &[&'a Call], began: Duration) -> Option<Round<'
             .filter(move |call| call.action == action)
             .filter_map(|call| call.ended.as_ref())
     };
-    let of = |action| tries(action).map(|(_, seen)| seen).filter(|seen| **seen != Seen::CallError);
+    let of = |action| tries(action).map(|(_, seen)| seen).filter(|seen| **seen != Seen::Error);
     let [missing, denied] =
         ["NoSuchEntity", "AccessDenied"].map(|code| Seen::Refused(code.to_owned()));
     let ended = calls.iter().filter_map(|call| Some(call.ended.as_ref()?.0)).max()?;
@@ -118,9 +118,7 @@ fn round<'a>(spec: &Spec, calls: &[&'a Call], began: Duration) -> Option<Round<'
         }
         None => {}
     }
-    if calls.iter().any(|call| call.ended.is_none())
-        || seen(calls.last()?) == Some(&Seen::CallError)
-    {
+    if calls.iter().any(|call| call.ended.is_none()) || seen(calls.last()?) == Some(&Seen::Error) {
         return None;
     }
     let [attached, inline] = lists.map(|(action, _)| match of(action).next() {
@@ -150,7 +148,7 @@ fn round<'a>(spec: &Spec, calls: &[&'a Call], began: Duration) -> Option<Round<'
         return None;
     }
     let is_kept = |call: &&&Call| match seen(call) {
-        Some(Seen::CallError) => false,
+        Some(Seen::Error) => false,
         Some(Seen::Refused(_)) => call.action.starts_with("List"),
         _ => !call.action.starts_with("GetPolicy"),
     };

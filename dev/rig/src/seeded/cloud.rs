@@ -6,14 +6,14 @@ use async_trait::async_trait;
 use iamready::policy::Key;
 use iamready::readiness::probe::{Answer, Request};
 use iamready::readiness::{
-    CallError, Caller, Cloud, Config, Decision, ErrorKind, InstanceProfile, Page, PolicyVersion,
-    Role, Ruling, Secret, Session, Simulation, Trial,
+    CallError, Caller, Cloud, Config, Decision, ErrorKind, InstanceProfile, Network, Page,
+    PolicyVersion, Role, Ruling, Secret, Session, Simulation, Trial,
 };
 use iamready_sim::{self as sim, AssumeRequest, Kms, World};
 use jiff::Timestamp;
 use tokio::time::{Instant, sleep};
 
-use super::{CONTROL, Call, LOOKUP, Mishap, Seen, Shared};
+use super::{CALL_TIMEOUT, CONTROL, Call, LOOKUP, Mishap, Seen, Shared};
 use crate::engine::REGION;
 
 /// The time of day at which every seeded world begins.
@@ -61,8 +61,15 @@ impl Simulated {
                 message: error.message,
             };
             let outcome = match (scene.mishap)(action, began) {
-                None if [CONTROL, LOOKUP].contains(&action) && scene.world.kms() == Kms::Silent => {
-                    None
+                None | Some(Mishap::Slow(_))
+                    if [CONTROL, LOOKUP].contains(&action) && scene.world.kms() == Kms::Silent =>
+                {
+                    let (url, detail) =
+                        (self.endpoint("kms", region), "nothing came within 8 s".to_owned());
+                    Some((
+                        CALL_TIMEOUT,
+                        Err(CallError::Network { kind: Network::Timeout, url, detail }),
+                    ))
                 }
                 None => Some((
                     scene.call_time,
@@ -87,7 +94,7 @@ impl Simulated {
             {
                 Seen::Refused(code.clone())
             }
-            Err(_) => Seen::CallError,
+            Err(_) => Seen::Error,
         };
         self.scene.lock().calls[index].ended = Some((self.started.elapsed(), seen));
         result

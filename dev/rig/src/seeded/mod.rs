@@ -14,6 +14,8 @@ use iamready_sim::{ACCESS_KEY, ACCOUNT, DEPLOYER_ARN, World};
 use tokio::time::Instant;
 
 pub const CALL_TIME: Duration = Duration::from_millis(80);
+/// How long the real HTTP client waits for an answer.
+pub const CALL_TIMEOUT: Duration = Duration::from_secs(8);
 /// In place of an action: KMS asked about a gated role, and asked about anything else.
 pub const LOOKUP: &str = "Lookup";
 pub const CONTROL: &str = "Control";
@@ -66,7 +68,7 @@ pub enum Seen {
     Session(String),
     /// The code of a refusal that is an answer: a denial, or a missing entity.
     Refused(String),
-    CallError,
+    Error,
 }
 
 impl Scene {
@@ -102,7 +104,7 @@ impl Scene {
             });
             join_all(waits).await
         });
-        let scene = Arc::into_inner(shared.0).expect("the link is gone");
+        let scene = Arc::into_inner(shared.0).expect("the client is gone");
         (reports, scene.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
 

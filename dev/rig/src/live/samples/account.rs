@@ -12,7 +12,7 @@ use aws_config::stalled_stream_protection::StalledStreamProtectionConfig;
 use aws_config::{BehaviorVersion, Region};
 use aws_sdk_iam::config::{Credentials, ProvideCredentials, SharedCredentialsProvider};
 use iamready::policy::{Arn, Partition, is_region, quote};
-use iamready::readiness::{CallError, Cloud, ErrorKind, Secret, Session, Settings};
+use iamready::readiness::{CallError, Cloud, Secret, Session, Settings};
 
 use super::http::Http;
 
@@ -123,11 +123,6 @@ async fn principal(reads: &dyn Cloud, caller: &str) -> Result<String> {
     }
 }
 
-/// Whether the same call might succeed in a moment.
-pub fn is_transient(error: &CallError) -> bool {
-    matches!(error.kind(), ErrorKind::Busy | ErrorKind::Unreachable)
-}
-
 /// Repeats a read through throttling and network faults.
 pub async fn patiently<T, F>(call: impl Fn() -> F) -> Result<T, CallError>
 where
@@ -135,7 +130,7 @@ where
 {
     for _ in 1..TRIES {
         match call().await {
-            Err(error) if is_transient(&error) => tokio::time::sleep(BETWEEN_TRIES).await,
+            Err(error) if error.is_transient() => tokio::time::sleep(BETWEEN_TRIES).await,
             outcome => return outcome,
         }
     }

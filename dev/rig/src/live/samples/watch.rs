@@ -6,8 +6,6 @@ use anyhow::{Result, bail};
 use iamready::readiness::{CallError, ErrorKind};
 use tokio::time::{Instant, sleep_until};
 
-use super::account::is_transient;
-
 /// KMS is asked in two ways, so it gets at most 8 calls a second of its quota of 100.
 const INTERVAL: Duration = Duration::from_millis(250);
 const INTERVAL_AFTER_FAULT: Duration = Duration::from_secs(1);
@@ -64,7 +62,7 @@ where
                     return Ok(seen);
                 }
             }
-            Err(error) if is_transient(&error) && faults + 1 < MOST_FAULTS_IN_A_ROW => {
+            Err(error) if error.is_transient() && faults + 1 < MOST_FAULTS_IN_A_ROW => {
                 faults += 1;
                 seen.unanswered += 1;
             }
