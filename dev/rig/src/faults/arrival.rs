@@ -3,7 +3,7 @@
 use iamready::readiness::{ArrivalCheck, Effort, Evidence};
 use iamready_sim::Kms;
 
-use super::rule::{require, run};
+use super::rule::{require, streak_length};
 use super::story::Story;
 use crate::seeded::{CONTROL, Call, LOOKUP, Seen};
 
@@ -33,8 +33,8 @@ pub fn judge(story: &Story, region: &str) -> Result<(), String> {
     let streak = said.take_while(|(_, seen)| *seen == Seen::Allowed(true)).count();
     let has_arrived = report.arrived_in.iter().any(|arrived| arrived == region);
     require(
-        !has_arrived || streak >= run(spec),
-        "it lists a region that lacks its run of successes",
+        !has_arrived || streak >= streak_length(spec),
+        "it lists a region that lacks its streak of successes",
     )?;
     let had_trouble = calls(CONTROL).chain(calls(LOOKUP)).any(|call| {
         is_denied(&call) || call.ended.as_ref().is_none_or(|(_, seen)| *seen == Seen::Error)

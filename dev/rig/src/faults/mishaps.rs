@@ -6,13 +6,14 @@ use std::time::Duration;
 use fastrand::Rng;
 use iamready::readiness::{CallError, Network};
 
-use crate::seeded::{CALL_TIME, CONTROL, LOOKUP, Mishap, Mishaps, is_iam};
+use crate::seeded::{CALL_TIME, CALL_TIMEOUT, CONTROL, LOOKUP, Mishap, Mishaps, is_iam};
 
 /// The kinds of fault, as [`fault`] numbers them.
 const BUSY: Range<u8> = 0..4;
 pub const TRANSIENT: Range<u8> = 0..7;
 const EXPIRED: u8 = 7;
 const DENIED: u8 = 8;
+const SLOW: u8 = 9;
 
 /// What a gate is promised to outlast. Either no more than two of any ten calls in a row fail, or
 /// one service is out once: for up to 15 s, or for up to two minutes if it says that it is busy.
@@ -36,7 +37,7 @@ pub fn bearable(mut rng: Rng, may_be_out: bool, may_be_out_long: bool) -> Mishap
 /// Faults at random, and perhaps a spell in which one of them strikes all of IAM, STS or KMS.
 pub fn wild(mut rng: Rng) -> Mishaps {
     let rate = [0.0, 0.02, 0.1, 0.4][rng.usize(..4)];
-    let spell = (rng.u8(..3) == 0).then(|| Spell::draw(&mut rng, 0..DENIED + 1, 60));
+    let spell = (rng.u8(..3) == 0).then(|| Spell::draw(&mut rng, 0..SLOW + 1, 60));
     Box::new(move |action, now| {
         spell.as_ref().and_then(|spell| spell.strikes(action, now)).or_else(|| {
             let any = |rng: &mut Rng| {
@@ -86,8 +87,9 @@ pub fn fault(kind: u8) -> Mishap {
         3 => refused(400, "PriorRequestNotComplete"),
         4 => network(Network::Connection, CALL_TIME),
         5 => network(Network::Malformed, CALL_TIME),
-        6 => network(Network::Timeout, Duration::from_secs(8)),
+        6 => network(Network::Timeout, CALL_TIMEOUT),
         EXPIRED => refused(403, "ExpiredToken"),
-        _ => refused(403, "AccessDenied"),
+        DENIED => refused(403, "AccessDenied"),
+        _ => Mishap::Slow(Duration::from_secs(4)),
     }
 }

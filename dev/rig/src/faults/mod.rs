@@ -2,12 +2,14 @@
 //! calls, and opens only on what it observed. A right role opens despite bearable faults.
 
 mod arrival;
+mod claims;
 mod gates;
 pub mod mishaps;
 mod oracle;
-mod rounds;
 mod rule;
 mod story;
+mod trials;
+mod truth;
 
 use std::collections::BTreeMap;
 use std::ops::Range;

@@ -1,30 +1,50 @@
-//! Judges a run from its calls alone, by the rules that users are promised. It shares nothing
-//! with the tracker, and states the figures again on purpose.
+//! Judges a run by the rules that users are promised, from its calls and the simulator's truth. It
+//! shares nothing with the tracker, and states the figures again on purpose.
 
 use std::time::Duration;
 
 use iamready::readiness::{ArrivalCheck, Effort, Evidence, FailureKind, Mode, Spec};
+use iamready_sim::RoleState;
 
-use super::arrival;
-use super::rounds::{Round, TURN, rounds, steady_since};
-use super::rule::{require, run};
+use super::rule::{regions, require};
 use super::story::{Plot, Story};
-use crate::engine::REGION;
-use crate::seeded::{CONTROL, Call, LOOKUP, Seen, trust};
+use super::truth::{Sighting, Truth, admits_deployer, answered_at, has_everything};
+use super::{arrival, claims, trials};
+use crate::seeded::{CONTROL, Call, LOOKUP, Seen};
 
-const PROBING_RUN: usize = 40;
 const LEAD: Duration = Duration::from_secs(3);
+/// A contradiction must stand for 20 s, and at `timeout` it may be as old as IAM's last answer.
+const GRACE: Duration = Duration::from_secs(65);
 /// Timers fire on the next millisecond.
 const TICK: Duration = Duration::from_millis(2);
 
 pub fn judge(story: &Story) -> Result<(), String> {
-    let Story { spec, report, scene, plot } = story;
-    let calls = &scene.calls;
-    let regions: Vec<&str> = if spec.regions.is_empty() {
-        vec![REGION]
-    } else {
-        spec.regions.iter().map(String::as_str).collect()
+    let Story { spec, report, .. } = story;
+    let truth = Truth::of(story);
+    kept_its_bounds(story)?;
+    tried_only_what_may_work(story, &truth)?;
+    asked_in_good_time(story, &truth)?;
+    regions(spec).iter().try_for_each(|region| arrival::judge(story, region))?;
+    ended_as_it_should(story, &truth)?;
+    let Ok(evidence) = report.result else {
+        return require(!only_kms_was_left(story, &truth), "an advisory check kept a gate shut");
     };
+    require(evidence >= spec.min_evidence, "it opened on too little evidence")?;
+    if !report.unverified().any(|line| line.contains("were not read from IAM")) {
+        return claims::judge(story, &truth, evidence);
+    }
+    require(
+        evidence > Evidence::Configured && !needs_iam(spec),
+        "it opened without IAM on what needs IAM",
+    )?;
+    require(truth.sightings().is_empty(), "it set aside what IAM had shown")?;
+    trials::judge(story, None)
+}
+
+fn kept_its_bounds(story: &Story) -> Result<(), String> {
+    let Story { spec, report, scene, .. } = story;
+    let calls = &scene.calls;
+    let regions = regions(spec);
     require(report.waited <= spec.timeout + TICK, "it ran past its deadline")?;
     let seconds = report.waited.as_secs_f64();
     let iam_calls = calls.iter().filter(|call| call.is_iam()).count();
@@ -43,106 +63,70 @@ pub fn judge(story: &Story) -> Result<(), String> {
     require(
         spec.mode != Mode::IamOnly || scene.count(&["AssumeRole"]) == 0,
         "it asked STS in `iam_only`",
-    )?;
-    let rounds = rounds(story);
-    for call in calls.iter().filter(|call| call.action == "AssumeRole") {
-        let known = rounds.iter().rfind(|round| round.ended < call.began);
-        let was_admitted =
-            |round: &Round| round.role.is_some_and(|(_, policy)| policy == trust(true));
-        // A round can end in the same instant as an attempt begins.
-        let just_then = rounds.iter().any(|round| round.ended == call.began && was_admitted(round));
+    )
+}
+
+fn tried_only_what_may_work(story: &Story, truth: &Truth<'_>) -> Result<(), String> {
+    let Story { spec, scene, plot, .. } = story;
+    let sightings = truth.sightings();
+    let first_answer =
+        scene.calls.iter().filter(|call| call.is_iam()).filter_map(answered_at).min();
+    for call in scene.calls.iter().filter(|call| call.action == "AssumeRole") {
+        let is_latest = |seen: &&Sighting| {
+            seen.ended < call.began && seen.next.is_none_or(|next| next > call.began)
+        };
+        let known = sightings.iter().find(is_latest);
         require(
-            known.is_none_or(was_admitted) || just_then,
+            known.is_none_or(|seen| seen.role.is_some_and(admits_deployer)),
             "it tried a role that it knew did not admit it",
         )?;
+        let may_go_without = spec.mode == Mode::StsOnly || *plot == Plot::Wild;
         require(
-            known.is_some() || just_then || spec.mode == Mode::StsOnly || *plot == Plot::Wild,
-            "it gave IAM up over a passing fault",
+            may_go_without || first_answer.is_some_and(|at| at <= call.began),
+            "it gave IAM up over a transient error",
         )?;
     }
-    let shown = rounds.iter().find(|round| round.shows_everything).map(|round| round.ended);
-    require(shown.is_some() || scene.count(&[CONTROL]) == 0, "it asked KMS too early")?;
-    regions.iter().try_for_each(|region| arrival::judge(story, region))?;
-    if let Some(shown) = shown.filter(|_| *plot == Plot::Calm && spec.permissions.len() < 2) {
-        let asks = calls.iter().filter(|call| ["AssumeRole", LOOKUP].contains(&call.action));
-        let is_early = |call: &Call| call.began + LEAD + TICK < shown + spec.settle;
-        require(!asks.clone().any(is_early), "it asked long before `settle` was over")?;
-        let last = asks.map(|call| call.began + TICK).max();
-        require(
-            last.is_none_or(|last| last >= shown + spec.settle),
-            "a run ended before `settle`",
-        )?;
-    }
-    ended_as_it_should(story, &rounds)?;
-    let Ok(evidence) = report.result else {
-        let is_advised = spec.arrival_check != ArrivalCheck::Required;
-        let was_tried = scene.count(&["AssumeRole"]) > 0;
-        let needs_no_trial = |round: &Round| {
-            spec.mode == Mode::IamOnly
-                || round.role.is_some_and(|(_, policy)| policy == trust(false))
-        };
-        let is_settled = steady_since(&rounds).zip(rounds.last()).is_some_and(|(since, last)| {
-            last.shows_everything
-                && needs_no_trial(last)
-                && last.began >= since + spec.settle
-                && last.ended + TURN <= report.waited
-        });
-        return require(
-            !(is_advised && is_settled && !was_tried && spec.min_evidence == Evidence::Configured),
-            "an advisory check kept a gate shut",
-        );
-    };
-    require(evidence >= spec.min_evidence, "it opened on too little evidence")?;
-    let denials = calls.iter().filter(|call| call.is_live_denial() && call.action != LOOKUP);
-    if evidence > Evidence::Configured
-        && let Some((denied, _)) =
-            denials.filter_map(|call| call.ended.as_ref()).max_by_key(|(ended, _)| *ended)
-    {
-        require(
-            report.waited >= *denied + spec.settle.min(Duration::from_secs(5)),
-            "it opened too soon after a denial",
-        )?;
-    }
-    let Some(last) = rounds.last() else {
-        require(
-            evidence > Evidence::Configured && !needs_iam(spec),
-            "it opened without IAM on what needs IAM",
-        )?;
-        return regions.iter().try_for_each(|region| confirmed(spec, calls, region, None));
-    };
-    require(last.shows_everything, "the last round did not show everything")?;
-    let since = steady_since(&rounds).unwrap_or_default();
-    // Once `settle` has been met, a later change may be cut short by the deadline.
-    let had_settled = || {
-        let settled = |end: usize| {
-            let last = &rounds[end];
-            last.shows_everything
-                && steady_since(&rounds[..=end])
-                    .is_some_and(|since| last.began >= since + spec.settle)
-        };
-        (0..rounds.len()).any(settled)
-    };
+    Ok(())
+}
+
+fn asked_in_good_time(story: &Story, truth: &Truth<'_>) -> Result<(), String> {
+    let Story { spec, scene, plot, .. } = story;
+    let complete = truth.first(Duration::ZERO, |role| has_everything(spec, role));
+    let controls = scene.calls.iter().filter(|call| call.action == CONTROL);
+    let first_control = controls.map(|call| call.began).min();
     require(
-        spec.settle.is_zero()
-            || last.began >= since + spec.settle
-            || evidence == Evidence::Configured && report.waited >= spec.timeout && had_settled(),
-        "no round followed `settle`",
+        first_control.is_none_or(|first| complete.is_some_and(|at| at <= first)),
+        "it asked KMS too early",
     )?;
-    let (id, policy) = last.role.unwrap_or_default();
-    let must_assume = policy == trust(true) && spec.mode != Mode::IamOnly;
-    require(
-        must_assume == (evidence > Evidence::Configured),
-        "the evidence does not fit the trust policy",
-    )?;
-    regions
-        .iter()
-        .filter(|_| must_assume)
-        .try_for_each(|region| confirmed(spec, calls, region, Some((id, since))))
+    let is_plain = *plot == Plot::Calm && spec.permissions.len() < 2 && spec.mode != Mode::StsOnly;
+    let Some(settled) = complete.filter(|_| is_plain).map(|at| at + spec.settle) else {
+        return Ok(());
+    };
+    let asks = scene.calls.iter().filter(|call| ["AssumeRole", LOOKUP].contains(&call.action));
+    let asks = asks.map(|call| call.began + TICK);
+    require(asks.clone().all(|at| at + LEAD >= settled), "it asked long before `settle` was over")?;
+    require(asks.max().is_none_or(|last| last >= settled), "a streak ended before `settle`")
+}
+
+/// The gate needed no trial, and saw everything stand unchanged for `settle`.
+fn only_kms_was_left(story: &Story, truth: &Truth<'_>) -> bool {
+    let Story { spec, scene, .. } = story;
+    let sightings = truth.sightings();
+    let Some(last) = sightings.last().filter(|last| last.next.is_none()) else { return false };
+    let stood_since = |first: &Sighting| {
+        last.began >= first.ended + spec.settle && truth.visible(first.began, last.ended).len() == 1
+    };
+    spec.arrival_check != ArrivalCheck::Required
+        && spec.min_evidence == Evidence::Configured
+        && scene.count(&["AssumeRole"]) == 0
+        && (spec.mode == Mode::IamOnly || !last.role.is_some_and(admits_deployer))
+        && has_everything(spec, last.role)
+        && sightings.iter().any(stood_since)
 }
 
 /// A right role opens, a wrong one fails for what is wrong, and any other failure has its cause.
-fn ended_as_it_should(story: &Story, rounds: &[Round]) -> Result<(), String> {
-    let Story { spec, report, scene, plot } = story;
+fn ended_as_it_should(story: &Story, truth: &Truth<'_>) -> Result<(), String> {
+    let Story { spec, report, scene, plot, .. } = story;
     let kind = report.result.as_ref().err().map(|failure| failure.kind);
     let went_wrong = |call: &Call| {
         call.ended.as_ref().is_none_or(|(_, seen)| match seen {
@@ -157,14 +141,14 @@ fn ended_as_it_should(story: &Story, rounds: &[Round]) -> Result<(), String> {
         }
         (Plot::Wild, None) => Ok(()),
         (Plot::Wild, Some(FailureKind::Contradicted)) => {
-            let is_wrong = |round: &Round| {
-                let admits_deployer = round.role.map(|(_, policy)| policy == trust(true));
-                admits_deployer.is_some_and(|admits| {
-                    !round.shows_everything || !admits && spec.min_evidence > Evidence::Configured
-                })
+            let is_wrong = |role: &RoleState| {
+                let lacks_trial =
+                    !admits_deployer(role) && spec.min_evidence > Evidence::Configured;
+                lacks_trial || !has_everything(spec, Some(role))
             };
+            let roles = truth.visible(report.waited.saturating_sub(GRACE), report.waited);
             require(
-                rounds.iter().rev().take(2).any(is_wrong),
+                roles.into_iter().flatten().any(is_wrong),
                 "it saw a contradiction in a right role",
             )
         }
@@ -173,7 +157,7 @@ fn ended_as_it_should(story: &Story, rounds: &[Round]) -> Result<(), String> {
             "it timed out before its deadline",
         ),
         (Plot::Wild, Some(FailureKind::CannotCheck)) => {
-            let had_no_time = report.waited >= spec.timeout && rounds.is_empty();
+            let had_no_time = report.waited >= spec.timeout && truth.sightings().is_empty();
             require(
                 had_no_time || scene.calls.iter().any(went_wrong),
                 "it blamed a network that was sound",
@@ -196,60 +180,4 @@ fn needs_iam(spec: &Spec) -> bool {
         || spec.trust_policy.is_some()
         || spec.instance_profile.is_some()
         || !spec.permissions.is_empty() && spec.min_evidence != Evidence::Exercised
-}
-
-/// The region's last answers are a whole run for one role id. `shown` is the id that IAM
-/// gave, and since when nothing has changed there.
-fn confirmed(
-    spec: &Spec,
-    calls: &[Call],
-    region: &str,
-    shown: Option<(&str, Duration)>,
-) -> Result<(), String> {
-    let live = calls
-        .iter()
-        .filter(|call| call.region == region && ["AssumeRole", "Use"].contains(&call.action));
-    let mut answers: Vec<_> = live
-        .filter_map(|call| {
-            Some((call.ended.as_ref().filter(|(_, seen)| *seen != Seen::Error)?, call))
-        })
-        .collect();
-    answers.sort_by_key(|((ended, _), _)| *ended);
-    let uses = || answers.iter().filter(|(_, call)| call.action == "Use");
-    let named = shown.map(|(id, _)| id).or(spec.role_unique_id.as_deref());
-    let expected = named
-        .map(|id| Seen::Session(id.to_owned()))
-        .or(uses().next_back().map(|((_, seen), _)| seen.clone()));
-    let is_ours = |seen: &Seen| matches!(seen, Seen::Session(_)) && Some(seen) == expected.as_ref();
-    // With no id to go by, credentials for another role show only once they have been used.
-    let is_neutral = |seen: &Seen, call: &Call| {
-        named.is_none() && call.action == "AssumeRole" && matches!(seen, Seen::Session(_))
-    };
-    let streak = answers
-        .iter()
-        .rev()
-        .take_while(|((_, seen), call)| is_ours(seen) || is_neutral(seen, call));
-    let needed = match spec.min_evidence {
-        Evidence::Exercised => {
-            spec.permissions.len() * if spec.effort == Effort::LOOK { 1 } else { PROBING_RUN }
-        }
-        _ => run(spec),
-    };
-    let since = shown.map_or(Duration::ZERO, |(_, since)| since);
-    require(
-        streak.filter(|(_, call)| call.action == "Use" && call.began >= since).count() >= needed,
-        "a region lacks its run of successes",
-    )?;
-    let everywhere =
-        calls.iter().filter(|call| call.action == "Use").filter_map(|call| call.ended.as_ref());
-    let first = everywhere
-        .filter(|(_, seen)| is_ours(seen))
-        .map(|(ended, _)| *ended)
-        .min()
-        .unwrap_or_default();
-    let last = uses().map(|((ended, _), _)| *ended).max().unwrap_or_default();
-    require(
-        shown.is_some() || last >= first + spec.settle,
-        "without IAM, no success followed `settle`",
-    )
 }

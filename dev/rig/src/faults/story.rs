@@ -16,6 +16,10 @@ pub struct Story {
     pub report: Report,
     pub scene: Scene,
     pub plot: Plot,
+    /// When the role was written to, in order.
+    pub writes: Vec<Duration>,
+    /// How far behind a read of IAM can be.
+    pub staleness: Duration,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,14 +64,17 @@ pub fn tell(seed: u64) -> Story {
     let mut now = pause(rng);
     let role = world.create_role(now, "app", &trust(admits_deployer));
     spec.role_unique_id = spec.role_unique_id.and(Some(role.id));
+    let (mut writes, mut staleness) = (vec![Duration::ZERO, now], Duration::ZERO);
     now += pause(rng);
+    writes.push(now);
     gates::furnish(&mut world, now, &spec);
     let mut scene = Scene::new(world);
     match plot {
         Plot::Calm => {}
         Plot::Rough => {
             if !is_at_rest {
-                waver(&mut scene.world, spec.arrival_check != ArrivalCheck::Required, rng);
+                staleness =
+                    waver(&mut scene.world, spec.arrival_check != ArrivalCheck::Required, rng);
             }
             scene.mishap = mishaps::bearable(rng.fork(), spec.effort == Effort::WAIT, true);
         }
@@ -79,24 +86,24 @@ pub fn tell(seed: u64) -> Story {
         }
         Plot::Wild => {
             spec.timeout = spec.settle + Duration::from_millis(rng.u64(500..50_000));
-            waver(&mut scene.world, true, rng);
-            meddle(&mut scene.world, now, &spec, rng);
+            staleness = waver(&mut scene.world, true, rng);
+            writes.extend(meddle(&mut scene.world, now, &spec, rng));
             scene.mishap = mishaps::wild(rng.fork());
         }
     }
     let (report, scene) = scene.wait(&spec, seed);
-    Story { spec, report, scene, plot }
+    Story { spec, report, scene, plot, writes, staleness }
 }
 
 fn up_to(seconds: u64, rng: &mut Rng) -> Duration {
     Duration::from_millis(rng.u64(..seconds * 1000))
 }
 
-/// Stale reads, flapping hosts, and a KMS that is slow or, if `may_mislead`, of no use.
-fn waver(world: &mut World, may_mislead: bool, rng: &mut Rng) {
-    if rng.u8(..3) == 0 {
-        world.set_stale_reads(up_to(8, rng), rng.f64());
-    }
+/// Stale reads, flapping hosts, and a KMS that is slow or, if `may_mislead`, of no use. It says
+/// how stale a read can be.
+fn waver(world: &mut World, may_mislead: bool, rng: &mut Rng) -> Duration {
+    let staleness = if rng.u8(..3) == 0 { up_to(8, rng) } else { Duration::ZERO };
+    world.set_stale_reads(staleness, rng.f64());
     if rng.u8(..3) == 0 {
         world.set_flapping(rng.f64() * 0.3, up_to(10, rng));
     }
@@ -109,15 +116,20 @@ fn waver(world: &mut World, may_mislead: bool, rng: &mut Rng) {
         6 => world.set_memory(Duration::from_secs(30)),
         _ => {}
     }
+    staleness
 }
 
-/// The role is deleted, made anew or edited in mid-wait.
-fn meddle(world: &mut World, mut now: Duration, spec: &Spec, rng: &mut Rng) {
-    let mut attached = spec.policy_arns.first();
+/// The role is deleted, made anew or edited in mid-wait, at the times that this gives.
+fn meddle(world: &mut World, mut now: Duration, spec: &Spec, rng: &mut Rng) -> Vec<Duration> {
+    let (mut attached, mut writes) = (spec.policy_arns.first(), Vec::new());
     for _ in 0..rng.u8(..3) {
         now += up_to(15, rng);
-        match rng.u8(..6) {
-            0 => return world.delete_role(now, "app"),
+        writes.push(now);
+        match rng.u8(..7) {
+            0 => {
+                world.delete_role(now, "app");
+                break;
+            }
             1 => {
                 world.delete_role(now, "app");
                 world.create_role(now, "app", &trust(rng.bool()));
@@ -129,7 +141,15 @@ fn meddle(world: &mut World, mut now: Duration, spec: &Spec, rng: &mut Rng) {
                 world.put_inline_policy(now, "app", "app", &grant(action));
             }
             4 => attached.take().into_iter().for_each(|arn| world.detach_policy(now, "app", arn)),
+            5 => {
+                world.put_inline_policy(now, "app", "app", &grant(ACTIONS[0]));
+                world.delete_inline_policy(now, "app", "app");
+                now += up_to(15, rng);
+                writes.push(now);
+                world.put_inline_policy(now, "app", "app", &grant(ACTIONS[0]));
+            }
             _ => world.put_inline_policy(now, "app", "other", &grant("s3:PutObject")),
         }
     }
+    writes
 }
