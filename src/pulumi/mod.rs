@@ -4,8 +4,10 @@ mod carried;
 pub mod codec;
 pub mod component;
 mod engine;
+mod failure;
 mod marks;
 mod service;
+mod settings;
 
 use std::io::{self, Write};
 use std::net::{Ipv4Addr, SocketAddr};
@@ -16,6 +18,8 @@ use crate::process::{self, MAX_MESSAGE_BYTES, Signals};
 use crate::readiness::Connect;
 use crate::resource::Provider;
 use crate::wording::Spelling;
+
+pub use settings::SETTINGS;
 
 pub const RESOURCE_TOKEN: &str = "iamready:index:RoleReadiness";
 pub const COMPONENT_TOKEN: &str = "iamready:index:ReadyRole";

@@ -11,12 +11,12 @@ use super::engine::{Engine, inert};
 use super::marks::references_as_ids;
 use super::proto::diff_reply::Changes;
 use super::proto::{self, CheckReply, DiffReply, Nothing};
-use super::{codec, component};
+use super::{SETTINGS, codec, component, failure, settings};
 use crate::policy::quote;
 use crate::readiness::Input;
 use crate::resource::{
     self, Applied, Attribute, Change, GATE, INPUTS, Inputs, Kind, OUTPUTS, Provider,
-    SCHEMA_VERSION, SETTINGS, Value, guarded,
+    SCHEMA_VERSION, Value, guarded,
 };
 use crate::wording::{Failure, Spelling};
 
@@ -34,7 +34,8 @@ type Reply<T> = Result<Response<T>, Status>;
 /// A create or an update.
 struct Call {
     urn: String,
-    olds: Option<Struct>,
+    /// The id and the saved outputs, for an update.
+    prior: Option<(String, Struct)>,
     news: Struct,
     timeout: f64,
     preview: bool,
@@ -63,7 +64,7 @@ impl proto::resource_provider_server::ResourceProvider for Service {
     async fn check_config(&self, call: Request<proto::CheckCall>) -> Reply<CheckReply> {
         let news = call.into_inner().news.unwrap_or_default();
         reply(async {
-            let (mut inputs, ignored) = settings(&news);
+            let (mut inputs, ignored) = settings::read(&news);
             for key in ignored {
                 self.engine
                     .warn(
@@ -92,7 +93,7 @@ impl proto::resource_provider_server::ResourceProvider for Service {
     async fn configure(&self, call: Request<proto::ConfigureCall>) -> Reply<proto::ConfigureReply> {
         reply(async {
             let proto::ConfigureCall { args, id, urn } = call.into_inner();
-            let (settings, _) = settings(&args.unwrap_or_default());
+            let (settings, _) = settings::read(&args.unwrap_or_default());
             *self.serving.lock().unwrap_or_else(PoisonError::into_inner) =
                 component::Serving { urn, id, settings: settings.values.clone() };
             self.provider.configure(settings);
@@ -124,10 +125,11 @@ impl proto::resource_provider_server::ResourceProvider for Service {
     async fn diff(&self, call: Request<proto::DiffCall>) -> Reply<DiffReply> {
         let call = call.into_inner();
         reply(async {
-            let changed = resource::changed(
-                &saved(&call.olds.unwrap_or_default())?,
-                &gate(&call.news.unwrap_or_default()),
-            );
+            let (olds, news) = (call.olds.unwrap_or_default(), call.news.unwrap_or_default());
+            // A refresh or a destroy must not fail for the variable, and an update reports it.
+            let in_force = self.provider.enforcement(component::stack_enforcement(&news));
+            let enforcement = in_force.unwrap_or_default().enforcement;
+            let changed = resource::changed(&saved(&olds)?, &gate(&news), enforcement);
             let changes = if changed.is_empty() { Changes::DiffNone } else { Changes::DiffSome };
             Ok(DiffReply {
                 changes: changes.into(),
@@ -143,7 +145,7 @@ impl proto::resource_provider_server::ResourceProvider for Service {
             let state = self
                 .apply(Call {
                     urn,
-                    olds: None,
+                    prior: None,
                     news: properties.unwrap_or_default(),
                     timeout,
                     preview,
@@ -166,10 +168,11 @@ impl proto::resource_provider_server::ResourceProvider for Service {
     }
 
     async fn update(&self, call: Request<proto::UpdateCall>) -> Reply<proto::UpdateReply> {
-        let proto::UpdateCall { urn, olds, news, timeout, preview } = call.into_inner();
+        let proto::UpdateCall { id, urn, olds, news, timeout, preview } = call.into_inner();
         reply(async {
+            let prior = olds.map(|olds| (id, olds));
             let state = self
-                .apply(Call { urn, olds, news: news.unwrap_or_default(), timeout, preview })
+                .apply(Call { urn, prior, news: news.unwrap_or_default(), timeout, preview })
                 .await?;
             Ok(proto::UpdateReply { properties: Some(state) })
         })
@@ -182,7 +185,7 @@ impl proto::resource_provider_server::ResourceProvider for Service {
 
     async fn construct(&self, call: Request<proto::ConstructCall>) -> Reply<proto::ConstructReply> {
         let serving = self.serving.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        reply(component::construct(call.into_inner(), serving)).await
+        reply(component::construct(call.into_inner(), serving, &self.engine)).await
     }
 
     /// Newer engines also send this at every normal shutdown, and expect the process to stay.
@@ -205,7 +208,7 @@ impl Service {
 
     /// Keeps the settings that a `ReadyRole` sent with its gate, and gives what is wrong with them.
     fn keep(&self, carried: CarriedSettings) -> Vec<Failure> {
-        let (settings, _) = settings(&codec::to_struct(carried.settings.clone()));
+        let (settings, _) = settings::read(&codec::to_struct(carried.settings.clone()));
         let failures = resource::validate_settings(&settings, Spelling::Pulumi);
         let note = carried.origin.note();
         self.carried.keep(carried, || self.provider.carried_over(settings));
@@ -224,38 +227,28 @@ impl Service {
         }
     }
 
-    /// The new state: the inputs as they came, secret marks and all, and the outputs.
-    /// A failure is a plain error, after which the engine keeps the state that it had.
+    /// The new state. A failed create saves none. A failed update saves the old one without its
+    /// evidence, so that the next run waits even if the program is put back as it was.
     async fn apply(&self, call: Call) -> Result<Struct, Status> {
-        let applied = self.apply_with_status(&call).await?;
+        let mut applied = self.apply_with_status(&call).await?;
         for warning in &applied.warnings {
             self.engine.warn(&call.urn, &warning.to_string()).await;
         }
         // The last status would otherwise stay beside the finished resource.
         if applied.waited {
-            let last = if applied.failures.is_empty() { "ready" } else { "not ready" };
-            self.engine.status(&call.urn, last).await;
+            let is_ready = *Value::field(&applied.state, "evidence") != Value::Null;
+            self.engine.status(&call.urn, if is_ready { "ready" } else { "not ready" }).await;
         }
-        if !applied.failures.is_empty() {
-            let mut failures = applied.failures;
-            let origin = Origin::of(&codec::from_struct(&call.news)).filter(|_| applied.waited);
-            if let (Some(origin), Some(last)) = (origin, failures.last_mut()) {
-                last.detail += &format!("\n\n{}", origin.note());
-            }
-            return Err(error(failures));
+        let mut failures = std::mem::take(&mut applied.failures);
+        let Some(last) = failures.last_mut() else { return Ok(state(call.news, &applied)) };
+        if let Some(origin) = Origin::of(&codec::from_struct(&call.news)).filter(|_| applied.waited)
+        {
+            last.detail += &format!("\n\n{}", origin.note());
         }
-        let (mut state, values) = (call.news, applied.state);
-        state.fields.retain(|key, _| !key.starts_with("__"));
-        let version = codec::encode(Value::Number(SCHEMA_VERSION as f64));
-        state.fields.insert(VERSION_KEY.to_owned(), version);
-        let has_role = *Value::field(&values, Input::Role.name()) != Value::Null;
-        let derived = has_role.then_some(Input::RoleArn.name());
-        for output in OUTPUTS.iter().map(|output| output.name).chain(derived) {
-            let value = Value::field(&values, output).clone();
-            state.fields.insert(codec::name(output), codec::encode(value));
-        }
-        applied.secret_outputs.iter().for_each(|output| codec::conceal(&mut state, output));
-        Ok(state)
+        Err(match call.prior.filter(|_| !call.preview) {
+            Some((id, olds)) => failure::with_state(&failures, id, state(olds, &applied)),
+            None => failure::plain(&failures),
+        })
     }
 
     async fn apply_with_status(&self, call: &Call) -> Result<Applied, Status> {
@@ -269,10 +262,11 @@ impl Service {
             std::future::pending().await
         };
         let change = Change {
-            prior: call.olds.as_ref().map(saved).transpose()?,
+            prior: call.prior.as_ref().map(|(_, olds)| saved(olds)).transpose()?,
             inputs: gate(&call.news),
             preview: call.preview,
             limit: Duration::try_from_secs_f64(call.timeout).ok().filter(|limit| !limit.is_zero()),
+            default_enforcement: component::stack_enforcement(&call.news),
             status: Some(&status),
         };
         let provider = self.provider_for(&call.news)?;
@@ -284,33 +278,30 @@ impl Service {
 }
 
 async fn reply<T>(work: impl Future<Output = Result<T, Status>>) -> Reply<T> {
-    guarded(work).await.map_err(|panic| error(vec![panic]))?.map(Response::new)
+    guarded(work).await.map_err(|panic| failure::plain(&[panic]))?.map(Response::new)
 }
 
-fn error(failures: Vec<Failure>) -> Status {
-    Status::unknown(inert(
-        &failures.iter().map(Failure::to_string).collect::<Vec<_>>().join("\n\n"),
-    ))
+/// The inputs as they came, secret marks and all, and the outputs. What is unchanged keeps its mark.
+fn state(mut state: Struct, applied: &Applied) -> Struct {
+    state.fields.retain(|key, _| !key.starts_with("__"));
+    let before = codec::decode(GATE, &state).values;
+    let version = codec::encode(Value::Number(SCHEMA_VERSION as f64));
+    state.fields.insert(VERSION_KEY.to_owned(), version);
+    let has_role = *Value::field(&applied.state, Input::Role.name()) != Value::Null;
+    let derived = has_role.then_some(Input::RoleArn.name());
+    for output in OUTPUTS.iter().map(|output| output.name).chain(derived) {
+        let value = Value::field(&applied.state, output);
+        if before.get(output) != Some(value) {
+            state.fields.insert(codec::name(output), codec::encode(value.clone()));
+        }
+    }
+    applied.secret_outputs.iter().for_each(|output| codec::conceal(&mut state, output));
+    state
 }
 
 /// A gate's inputs. An output among them is a stray.
 fn gate(news: &Struct) -> Inputs {
     codec::decode(INPUTS, news)
-}
-
-/// The settings, and the keys that are ignored. Engines add keys of their own, so only a slip for
-/// one of ours is refused: to ignore `assumeRole` would be to check as another identity.
-fn settings(config: &Struct) -> (Inputs, Vec<String>) {
-    let mut inputs = codec::decode(SETTINGS, config);
-    let plain = |name: &str| name.replace('_', "").to_lowercase();
-    let is_near = |key: &str, ours: &Attribute| {
-        strsim::damerau_levenshtein(&plain(key), &plain(&codec::name(ours.name))) <= 2
-    };
-    let strays =
-        inputs.strays.drain(..).filter(|key| key != "version" && key != "pluginDownloadURL");
-    let (slips, ignored) =
-        strays.partition(|key| key.contains('.') || SETTINGS.iter().any(|ours| is_near(key, ours)));
-    (Inputs { strays: slips, ..inputs }, ignored)
 }
 
 fn saved(olds: &Struct) -> Result<Inputs, Status> {
@@ -321,7 +312,7 @@ fn saved(olds: &Struct) -> Result<Inputs, Status> {
     let state = codec::decode(GATE, olds);
     Ok(Inputs {
         values: resource::upgrade(version, &state.values)
-            .map_err(|failure| error(vec![failure]))?,
+            .map_err(|refusal| failure::plain(&[refusal]))?,
         ..state
     })
 }

@@ -31,6 +31,6 @@ pub use settings::{
     AssumeRole, Secret, Setting, Settings, Token, WebIdentity, parse_endpoint, parse_proxy,
 };
 pub use snapshot::Snapshot;
-pub use spec::{ArrivalCheck, Evidence, Input, Mode, Permission, Spec, Target};
+pub use spec::{ArrivalCheck, Evidence, Input, Mode, Permission, Place, Spec, Target, Wiring};
 pub use streak::{CallStatus, Duty, Question, Queued, Refusal, StreakState, StreakStatus};
 pub use tracker::KMS_SILENCE;

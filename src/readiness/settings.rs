@@ -28,6 +28,7 @@ names! {
         UseFipsEndpoint: "use_fips_endpoint", Some("AWS_USE_FIPS_ENDPOINT");
         UseDualstackEndpoint: "use_dualstack_endpoint", Some("AWS_USE_DUALSTACK_ENDPOINT");
         AllowedAccountIds: "allowed_account_ids", None;
+        Enforcement: "enforcement", None;
         DefaultMode: "default_mode", None;
         DefaultArrivalCheck: "default_arrival_check", None;
         DefaultSettle: "default_settle", None;

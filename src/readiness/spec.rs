@@ -54,6 +54,7 @@ pub struct Spec {
     pub policy_documents: Vec<Document>,
     /// Customer managed policies, by ARN, that are named through an attachment and no document.
     pub policies_without_document: BTreeSet<String>,
+    pub wiring: Wiring,
     pub min_policies: usize,
     pub permissions: Vec<Permission>,
     pub instance_profile: Option<Target>,
@@ -66,6 +67,32 @@ pub struct Spec {
     pub settle: Duration,
     pub timeout: Duration,
     pub effort: Effort,
+}
+
+/// What is known of how the role's policies come about.
+#[derive(Clone, Debug, Default)]
+pub struct Wiring {
+    /// The documents that `policies` gave. Each is also in `policy_documents`.
+    pub documents: Vec<(Place, Document)>,
+    /// The policies, by ARN or name, that a listed resource has put on the role.
+    pub written: BTreeSet<String>,
+    /// Those that the gate named at its last run. The engine may remove one after the wait.
+    pub formerly_named: BTreeSet<String>,
+    /// Whether to speak of the role's policies that nothing names.
+    pub notes_unnamed: bool,
+    /// The role is meant to have no policy.
+    pub expects_none: bool,
+}
+
+/// Where a named document must be in force, and what it is known by.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// In this policy, by ARN or name.
+    Policy(String),
+    /// In any policy. It is the entry of `policies` with this index.
+    Entry(usize),
+    /// In any policy. It is one of `policy_documents`, counted from 1.
+    Numbered(usize),
 }
 
 /// A role or an instance profile.
@@ -129,6 +156,7 @@ impl Spec {
             inline_policy_names: BTreeSet::new(),
             policy_documents: Vec::new(),
             policies_without_document: BTreeSet::new(),
+            wiring: Wiring::default(),
             min_policies: 0,
             permissions: Vec::new(),
             instance_profile: None,
@@ -142,6 +170,16 @@ impl Spec {
             timeout: Self::DEFAULT_TIMEOUT,
             effort: Effort::WAIT,
         }
+    }
+
+    /// Every named document, with its place.
+    pub fn documents(&self) -> Vec<(Place, &Document)> {
+        let of_entries = &self.wiring.documents;
+        let numbered = self.policy_documents.iter().zip(1..);
+        let numbered = numbered
+            .filter(|(document, _)| of_entries.iter().all(|(_, placed)| placed != *document))
+            .map(|(document, number)| (Place::Numbered(number), document));
+        numbered.chain(of_entries.iter().map(|(place, it)| (place.clone(), it))).collect()
     }
 
     /// Every action and resource pair, with the context given for it.
@@ -178,6 +216,7 @@ impl Spec {
             inline_policy_names,
             policy_documents,
             policies_without_document: _,
+            wiring: _,
             min_policies,
             permissions: _,
             instance_profile,
@@ -221,6 +260,17 @@ impl Spec {
             | Input::Triggers => false,
         };
         Input::ALL.iter().copied().filter(needs_iam).collect()
+    }
+}
+
+impl Place {
+    pub fn policy(&self) -> Option<&String> {
+        if let Self::Policy(policy) = self { Some(policy) } else { None }
+    }
+
+    /// Whether the document may be that of this policy. IAM ignores letter case in a name.
+    pub fn admits(&self, policy: &str) -> bool {
+        self.policy().is_none_or(|own| own.eq_ignore_ascii_case(policy))
     }
 }
 

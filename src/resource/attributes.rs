@@ -1,14 +1,14 @@
 //! Declares the attributes of `RoleReadiness`: for each input its row, and how it is read. Defaults
 //! appear only in descriptions, so that they never reach state or an SDK and can be tuned.
 
-use super::OnChange::{Keeps, Replaces, Waits};
+use super::OnChange::{Keeps, Waits};
 use super::Secrecy::{Quoted, Sensitive, Unquoted};
-use super::Usage::{Derivable, Output, Refused, Required};
+use super::Usage::{Alias, Derivable, Output, Refused, Required};
 use super::permissions::permissions;
 use super::reader::Reader;
 use super::table::{ARRIVAL_CHECK, EVIDENCE, MODE};
-use super::{Attribute as A, Defaults, Kind, Row, parse, whole};
-use crate::readiness::{ArrivalCheck, Effort, Evidence, Input, Mode, Spec};
+use super::{Attribute as A, Defaults, Kind, Row, entries, parse, whole};
+use crate::readiness::{ArrivalCheck, Effort, Evidence, Input, Mode, Spec, Wiring};
 
 pub const DESCRIPTION: &str = "Waits until an IAM role and its policies are usable, and says why when the role is wrong rather than late. Give downstream resources the role through this gate. It only reads from AWS, and only while it waits.";
 
@@ -32,10 +32,10 @@ pub const fn row(input: Input) -> Row {
         Input::Role => (Kind::Resource(whole::ROLE), Waits, Quoted,
             "The role's resource, or any object with its `arn`. It gives `role_arn`, and `role_unique_id` and `trust_policy` where it has them. Set either this or `role_arn`. Changing it waits again.",
             "", ""),
-        Input::Policies => (Kind::Resources(whole::POLICY), Waits, Quoted,
-            "The role's attachments, inline policies, managed policies and exclusive lists, as resources or objects, in any mixture. For a managed policy of your own, list both the attachment and the policy. It adds to what the other inputs name. Changing it waits again.",
+        Input::Policies => (Kind::Resources(entries::POLICY), Waits, Quoted,
+            "The role's attachments, inline policies, managed policies and exclusive lists, as resources or objects, in any mixture. Nulls are skipped. For a managed policy of your own, list both the attachment and the policy. It adds to what the other inputs name. Changing it waits again.",
             "", ""),
-        Input::RoleArn => (Kind::Text, Replaces, Quoted,
+        Input::RoleArn => (Kind::Text, Waits, Quoted,
             "The role, with its path. Read it back from the gate, so that a consumer depends on the wait. Changing it waits again.",
             "ROLE", "The role's ARN, or its name in the caller's account"),
         Input::RoleUniqueId => (Kind::Text, Waits, Quoted,
@@ -66,8 +66,8 @@ pub const fn row(input: Input) -> Row {
             "Policies, as JSON, that must each be in force: inline, or as an attached policy's default version. They are compared by meaning. Changing it waits again.",
             "FILE", "A policy that must be in force, inline or attached"),
         Input::MinPolicies => (Kind::Count, Waits, Quoted,
-            "How many policies the role must have at least, inline and attached together. It is for a module that outputs none of its policies, and says nothing of their content. Changing it waits again.",
-            "COUNT", "How many policies the role must have at least, inline and attached together"),
+            "How many policies the role must have at least, inline and attached together. It is for a module that outputs none of its policies, and says nothing of their content. `0` says that the role is meant to have none, so that the gate does not warn of it. Changing it waits again.",
+            "COUNT", "How many policies the role must have at least, inline and attached together; 0 if none is expected"),
         Input::Permissions => (Kind::Objects("Permission", PERMISSION), Waits, Quoted,
             "What the role's own policies must allow; bucket and key policies do not count. Changing it waits again.",
             "ACTION[=RESOURCE]", "What the role's own policies must allow"),
@@ -119,8 +119,9 @@ pub(super) fn read(reader: &Reader<'_>, defaults: Defaults) -> Spec {
         Mode::IamOnly => Some(ArrivalCheck::Off),
         Mode::Auto | Mode::StsOnly => defaults.arrival_check,
     };
+    let min_policies = parse::count(&field(Input::MinPolicies));
     let mut spec = Spec {
-        role: parse::role(&whole::role_arn(reader)),
+        role: parse::role(whole::role_arn(reader)),
         role_unique_id: parse::unique_id(&field(Input::RoleUniqueId)),
         trusted_services: field(Input::TrustedServices).each(parse::service),
         trusted_principals: field(Input::TrustedPrincipals).each(parse::principal),
@@ -131,7 +132,8 @@ pub(super) fn read(reader: &Reader<'_>, defaults: Defaults) -> Spec {
         inline_policy_names: field(Input::InlinePolicyNames).each(parse::policy_name),
         policy_documents: field(Input::PolicyDocuments).each(parse::policy_document),
         policies_without_document: Default::default(),
-        min_policies: parse::count(&field(Input::MinPolicies)).unwrap_or(0),
+        wiring: Wiring { expects_none: min_policies == Some(0), ..Wiring::default() },
+        min_policies: min_policies.unwrap_or(0),
         permissions: permissions(&field(Input::Permissions)),
         instance_profile: parse::instance_profile(&field(Input::InstanceProfile)),
         regions: parse::regions(&field(Input::Regions)),
@@ -149,6 +151,7 @@ pub(super) fn read(reader: &Reader<'_>, defaults: Defaults) -> Spec {
         effort: Effort::WAIT,
     };
     whole::add_to(&mut spec, reader);
+    entries::add_to(&mut spec, reader);
     for entry in field(Input::Permissions).objects_unchecked() {
         entry.refuse_declared(PERMISSION);
     }
@@ -166,6 +169,9 @@ const PERMISSION: &[A] = &[
         "ARNs. With none, each action must be allowed on `*`."),
     A::new("context", Kind::MapOfLists,
         "Values for the condition keys that the policies test. An entry with context is never probed."),
+    A::new("effect", Kind::Text,
+        "It may only be `Allow`, so that a policy's statements can be passed as they are."),
+    A::new("Effect", Kind::Text, "The same.").used(Alias),
     misspelt_resources("resource"), misspelt_resources("Resource"), misspelt_resources("Resources"),
     misspelt_resources("resource_arn"), misspelt_resources("resource_arns"),
     misspelt_resources("ressources"), misspelt_resources("resouces"), misspelt_resources("resorces"),
@@ -187,7 +193,7 @@ pub const OUTPUTS: &[A] = &[
     A::new("role_name", Kind::Text,
         "The role's name, without its path. It is known whenever `role_arn` is.").used(Output),
     A::new("evidence", EVIDENCE,
-        "The strongest evidence that the gate got: `configured`, `assumed` or `exercised`.").used(Output),
+        "The strongest evidence that the gate got: `configured`, `assumed` or `exercised`. It is unset if the wait failed or was skipped.").used(Output),
     A::new("arrived_in", Kind::List,
         "The regions where STS or KMS confirmed the role. It is unset in state from 0.1.0, until the gate waits again.").used(Output),
     A::new("verified", Kind::List,

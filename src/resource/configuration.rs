@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::reader::{Field, Reader};
 use super::settings::ENDPOINTS;
-use super::{Defaults, Inputs, parse, secrets};
+use super::{Defaults, Enforcement, Inputs, parse, secrets};
 use crate::policy::is_account_id;
 use crate::readiness::{
     AssumeRole, Secret, Setting, Settings, Token, WebIdentity, parse_endpoint, parse_proxy,
@@ -14,6 +14,8 @@ use crate::wording::{Failure, Spelling};
 pub struct Configuration {
     pub settings: Settings,
     pub defaults: Defaults,
+    /// `None` if it is unset or not known.
+    pub enforcement: Option<Enforcement>,
     pub failures: Vec<Failure>,
 }
 
@@ -100,11 +102,12 @@ pub fn read(inputs: &Inputs, spelling: Spelling, for_wait: bool) -> Configuratio
         arrival_check: field(Setting::DefaultArrivalCheck)
             .or(built_in.arrival_check, parse::arrival_check),
     };
+    let enforcement = field(Setting::Enforcement).choice(&Enforcement::NAMES, &Enforcement::ALL);
     for setting in Setting::ALL.iter().filter(|setting| for_wait && !reader.is_known(**setting)) {
         field(*setting)
             .refuse("It is still unknown as the wait starts. No default is used in its place.");
     }
-    Configuration { settings, defaults, failures: reader.failures() }
+    Configuration { settings, defaults, enforcement, failures: reader.failures() }
 }
 
 fn role_arn(block: &Field<'_>, for_wait: bool) -> String {

@@ -14,14 +14,14 @@ const MAX_DURATION: Duration = Duration::from_secs(24 * 3600);
 const MAX_REGIONS: usize = 40;
 
 /// Only the command line takes a bare name, or a session's ARN as AWS's errors have it.
-pub fn role(field: &Field<'_>) -> Target {
-    let role = match field.spelling() {
+pub fn role(field: Option<Field<'_>>) -> Target {
+    let role = field.and_then(|field| match field.spelling() {
         Spelling::Cli => field.parse("a name or an ARN", |text| match Principal::parse(text) {
             Some(Principal::Session { role, .. }) => Ok(Target::Session(role)),
             _ => target(text, "role", 64),
         }),
-        Spelling::Terraform | Spelling::Pulumi => role_arn(field).map(Target::Arn),
-    };
+        Spelling::Terraform | Spelling::Pulumi => role_arn(&field).map(Target::Arn),
+    });
     role.unwrap_or(Target::Name(String::new()))
 }
 

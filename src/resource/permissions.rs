@@ -13,6 +13,11 @@ pub fn permissions(field: &Field<'_>) -> Vec<Permission> {
     let mut permissions = Vec::new();
     let mut pairs = 0;
     for entry in field.objects() {
+        for effect in ["effect", "Effect"].map(|name| entry.get(name)) {
+            if effect.text().is_some_and(|effect| !effect.eq_ignore_ascii_case("Allow")) {
+                effect.refuse("It may only be `Allow`. The gate checks that each action is allowed, and cannot check that one is denied, so leave this entry out.");
+            }
+        }
         let listed = entry.get("actions").required();
         if listed.is_empty_list() {
             listed.refuse("It must name at least one action.");

@@ -1,42 +1,37 @@
 //! What a change of inputs means: whether to wait again, and which outputs are known meanwhile.
 
-use std::collections::{BTreeMap, BTreeSet};
-
+use super::meaning::{Comparison, compare};
 use super::state::conform;
 use super::whole::with_arn;
-use super::{Attribute, INPUTS, Inputs, Kind, OUTPUTS, Object, OnChange, Row, Value, row};
-use crate::policy::{Document, IamArn};
+use super::{Enforcement, INPUTS, Inputs, OUTPUTS, Object, OnChange, Value, hazards, row};
+use crate::policy::IamArn;
 use crate::readiness::Input;
+
+const EVIDENCE: &str = "evidence";
 
 #[derive(Debug)]
 pub struct Plan {
     pub waits: bool,
-    /// Inputs for which Terraform must replace the gate. It drops a planned update whose
-    /// unknowns turn out unchanged, so a role or policy made anew would otherwise skip the wait.
+    /// Inputs for which Terraform must replace the gate, which is otherwise updated in place.
     pub replaces: Vec<&'static str>,
     pub outputs: Object,
 }
 
 /// `prior` is the saved state, if there is any.
-pub fn plan(prior: Option<&Object>, inputs: &Object) -> Plan {
+pub fn plan(prior: Option<&Object>, inputs: &Object, enforcement: Enforcement) -> Plan {
     let inputs = &with_arn(inputs.clone());
-    let rows = Input::ALL.iter().map(|input| row(*input));
-    let waiting = rows.filter(|row| row.on_change != OnChange::Keeps);
-    // A gate without evidence is what a failed wait left, even if it has been untainted since.
-    let has_opened = prior.is_some_and(|prior| *Value::field(prior, "evidence") != Value::Null);
-    let (mut waits, mut replaces) = (!has_opened, Vec::new());
-    for (Row { ref attribute, on_change, .. }, prior) in
-        waiting.filter_map(|row| Some((row, prior?)))
-    {
-        let (old, new) =
-            (Value::field(prior, attribute.name), Value::field(inputs, attribute.name));
-        let differs =
-            new.has_unknown() || old != new && meaning(attribute, old) != meaning(attribute, new);
-        waits |= differs;
-        if new.has_unknown() || differs && on_change == OnChange::Replaces {
-            replaces.push(attribute.name);
+    let (waits, replaces) = match prior {
+        None => (true, Vec::new()),
+        Some(prior) => {
+            let compared = comparisons(prior, inputs);
+            // Any update of an unproven gate runs it. What is planned for an update is then the
+            // same under each enforcement, as a saved plan needs.
+            let is_retried = is_owed(prior, enforcement)
+                || is_unproven(prior) && differing(prior, inputs).next().is_some();
+            let is_changed = compared.iter().any(|(_, found)| *found != Comparison::Same);
+            (is_retried || is_changed, replacements(prior, inputs, &compared))
         }
-    }
+    };
     let output = |name| {
         prior.filter(|_| !waits).map_or(Value::Unknown, |prior| Value::field(prior, name).clone())
     };
@@ -52,47 +47,62 @@ pub fn plan(prior: Option<&Object>, inputs: &Object) -> Plan {
     Plan { waits, replaces, outputs }
 }
 
-/// The inputs that differ at all, so that state has to be written again.
-pub fn changed(old: &Inputs, new: &Inputs) -> Vec<&'static str> {
-    let (old_values, new_values) =
-        (conform(INPUTS, &old.values), conform(INPUTS, &with_arn(new.values.clone())));
-    let differs = |name: &&str| {
-        let value = Value::field(&new_values, name);
-        value.has_unknown()
-            || Value::field(&old_values, name) != value
-            || new.secrets.contains(*name) && !old.secrets.contains(*name)
-    };
-    INPUTS.iter().map(|attribute| attribute.name).filter(differs).collect()
-}
-
-/// A value without its order, its repeats, or the difference between empty and unset.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Meaning {
-    Nothing,
-    Text(String),
-    Document(Document),
-    Set(BTreeSet<Meaning>),
-    Map(BTreeMap<String, Meaning>),
-}
-
-fn meaning(attribute: &Attribute, value: &Value) -> Meaning {
-    match (value, value.text()) {
-        (_, Some(text)) if matches!(attribute.kind, Kind::Document | Kind::Documents) => {
-            Document::parse(&text).map_or(Meaning::Text(text), Meaning::Document)
+/// The attributes for which state has to be written again.
+pub fn changed(old: &Inputs, new: &Inputs, enforcement: Enforcement) -> Vec<&'static str> {
+    let mut changed: Vec<_> = differing(&old.values, &with_arn(new.values.clone())).collect();
+    for name in INPUTS.iter().map(|attribute| attribute.name) {
+        if new.secrets.contains(name) && !old.secrets.contains(name) && !changed.contains(&name) {
+            changed.push(name);
         }
-        (_, Some(text)) => Meaning::Text(text),
-        (Value::List(items), _) if !items.is_empty() => {
-            Meaning::Set(items.iter().map(|item| meaning(attribute, item)).collect())
-        }
-        (Value::Map(fields), _) => {
-            let fields = fields.iter().map(|(key, value)| {
-                let field = attribute.fields().iter().find(|field| field.name == key);
-                (key.clone(), meaning(field.unwrap_or(attribute), value))
-            });
-            let fields: BTreeMap<_, _> =
-                fields.filter(|(_, meaning)| *meaning != Meaning::Nothing).collect();
-            if fields.is_empty() { Meaning::Nothing } else { Meaning::Map(fields) }
-        }
-        _ => Meaning::Nothing,
     }
+    changed.extend(is_owed(&old.values, enforcement).then_some(EVIDENCE));
+    changed
+}
+
+/// The last wait failed or was skipped.
+fn is_unproven(prior: &Object) -> bool {
+    *Value::field(prior, EVIDENCE) == Value::Null
+}
+
+/// A wait is due even if the inputs are as they were.
+fn is_owed(prior: &Object, enforcement: Enforcement) -> bool {
+    enforcement == Enforcement::Enforce && is_unproven(prior)
+}
+
+/// The inputs that differ at all.
+fn differing(old: &Object, new: &Object) -> impl Iterator<Item = &'static str> + use<> {
+    let (old, new) = (conform(INPUTS, old), conform(INPUTS, new));
+    let names = INPUTS.iter().map(|attribute| attribute.name);
+    names.filter(move |name| Value::field(&old, name) != Value::field(&new, name))
+}
+
+/// For each input whose change waits.
+fn comparisons(prior: &Object, inputs: &Object) -> Vec<(&'static str, Comparison)> {
+    let rows = Input::ALL.iter().map(|input| row(*input));
+    let waiting = rows.filter(|row| row.on_change == OnChange::Waits).map(|row| row.attribute);
+    waiting
+        .map(|attribute| {
+            let [old, new] = [prior, inputs].map(|values| Value::field(values, attribute.name));
+            (attribute.name, compare(&attribute, old, new))
+        })
+        .collect()
+}
+
+/// Terraform drops a planned update whose unknowns turn out as before, so only a known change
+/// makes an update certain.
+///
+/// Even that is not enough for a role or a policy that is made again and may come back the same.
+/// If the apply stopped before the gate and the known change were undone, nothing would show it.
+/// A replacement removes the old gate first.
+fn replacements(
+    prior: &Object,
+    inputs: &Object,
+    compared: &[(&'static str, Comparison)],
+) -> Vec<&'static str> {
+    let is_unknown = |name: &str| Value::field(inputs, name).has_unknown();
+    let is_certain = compared.iter().any(|(_, found)| *found == Comparison::Different);
+    let is_made_again =
+        is_unknown(Input::RoleArn.name()) || !hazards::made_again(prior, inputs).is_empty();
+    let unknown = compared.iter().map(|(name, _)| *name).filter(|name| is_unknown(name));
+    unknown.filter(|_| is_made_again || !is_certain).collect()
 }

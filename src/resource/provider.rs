@@ -1,6 +1,7 @@
 //! A configured provider: it validates gates and runs their waits.
 //!
-//! Nothing but [`Provider::wait`] reads the environment, loads credentials or opens a connection.
+//! Nothing but [`Provider::wait`] reads AWS settings from the environment, loads credentials or
+//! opens a connection.
 
 use std::collections::BTreeMap;
 use std::panic::AssertUnwindSafe;
@@ -12,7 +13,10 @@ use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
 
 use super::configuration::{self, Configuration};
-use super::{Defaults, Inputs, Object, Surroundings, Value, read_spec, secrets, whole};
+use super::enforcement::InForce;
+use super::{
+    Defaults, Enforcement, Inputs, Object, Surroundings, Value, hazards, read_spec, secrets, whole,
+};
 use crate::policy::Partition;
 use crate::readiness::FailureKind::{CannotCheck, Invalid};
 use crate::readiness::{
@@ -96,7 +100,23 @@ impl Provider {
             .failures(read_spec(inputs, around, self.spelling).err().unwrap_or_default())
     }
 
+    /// `default` holds if the provider does not say.
+    pub fn enforcement(&self, default: Enforcement) -> Result<InForce, Failure> {
+        let read = |settings| configuration::read(settings, self.spelling, false).enforcement;
+        InForce::given(self.current().inputs.as_ref().and_then(read).unwrap_or(default))
+    }
+
     pub async fn wait(&self, inputs: &Inputs, options: Options<'_>) -> Waited {
+        self.wait_after(None, inputs, options).await
+    }
+
+    /// `prior` is the gate's saved state, if it has any.
+    pub(super) async fn wait_after(
+        &self,
+        prior: Option<&Inputs>,
+        inputs: &Inputs,
+        options: Options<'_>,
+    ) -> Waited {
         let current = self.current();
         let redactor = current.redactor(inputs);
         let status = |line: &str| {
@@ -107,7 +127,7 @@ impl Provider {
         let result = tokio::select! {
             biased;
             () = current.stop.cancelled() => Err(vec![Failure::interrupted()]),
-            result = guarded(self.run(&current, inputs, Options { status: Some(&status), ..options })) => result.unwrap_or_else(|panic| Err(vec![panic])),
+            result = guarded(self.run(&current, prior, inputs, Options { status: Some(&status), ..options })) => result.unwrap_or_else(|panic| Err(vec![panic])),
         };
         match result {
             Ok(mut report) => {
@@ -125,11 +145,15 @@ impl Provider {
     async fn run(
         &self,
         current: &Current,
+        prior: Option<&Inputs>,
         inputs: &Inputs,
         options: Options<'_>,
     ) -> Result<Report, Vec<Failure>> {
         let started = Instant::now();
-        let (settings, spec) = self.read(current, inputs, options)?;
+        let (settings, mut spec) = self.read(current, inputs, options)?;
+        spec.wiring
+            .formerly_named
+            .extend(prior.iter().flat_map(|it| hazards::named_in(&it.values)));
         let limit = options.limit.filter(|limit| *limit == spec.timeout);
         let client =
             timeout_at(started + spec.timeout, self.client(current, settings, &spec)).await;
@@ -176,7 +200,7 @@ impl Provider {
         if inputs.values.values().any(Value::has_unknown) {
             return Err(unready("An input is still unknown."));
         }
-        let Configuration { settings, mut defaults, mut failures } =
+        let Configuration { settings, mut defaults, mut failures, .. } =
             configuration::read(configured, self.spelling, true);
         if options.once {
             defaults.settle = Some(Duration::ZERO);
@@ -248,9 +272,13 @@ fn outputs(report: &Report) -> Result<Object, Vec<Failure>> {
         ("arrived_in", Value::texts(&report.arrived_in)),
         ("verified", Value::texts(report.verified())),
         ("unverified", Value::texts(report.unverified())),
-        ("waited_seconds", Value::Number((report.waited.as_secs_f64() * 10.0).round() / 10.0)),
+        ("waited_seconds", seconds(report.waited)),
     ];
     Ok(outputs.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
+}
+
+pub(super) fn seconds(waited: Duration) -> Value {
+    Value::Number((waited.as_secs_f64() * 10.0).round() / 10.0)
 }
 
 /// Turns a panic into a failure: both engines would hide it behind a broken stream. Its text

@@ -88,6 +88,10 @@ impl<'a> Field<'a> {
         *self.value == Value::Unknown
     }
 
+    pub fn is_text(&self) -> bool {
+        matches!(self.value, Value::Text(_))
+    }
+
     pub fn is_empty_list(&self) -> bool {
         matches!(self.value, Value::List(items) if items.is_empty())
     }
@@ -177,25 +181,31 @@ impl<'a> Field<'a> {
     }
 
     pub fn items_up_to(&self, limit: usize) -> Vec<Self> {
+        self.list_up_to(limit).map(|(_, item)| item.required()).collect()
+    }
+
+    /// The items that are not null, each with its index.
+    pub fn present_items(&self) -> Vec<(usize, Self)> {
+        self.list_up_to(MAX_ENTRIES).filter(|(_, item)| item.is_set()).collect()
+    }
+
+    fn list_up_to(&self, limit: usize) -> impl Iterator<Item = (usize, Self)> {
         let items = self
             .shaped("a list", if let Value::List(items) = self.value { Some(items) } else { None });
         let items =
             items.filter(|items| self.fits(items.len(), limit)).into_iter().flatten().enumerate();
         // Flags are not numbered, and a Terraform set has no order.
-        let is_numbered = |item: &Value| {
-            self.reader.spelling != Spelling::Cli
-                && (matches!(item, Value::Map(_))
-                    || self.attribute == Input::PolicyDocuments.into())
-        };
-        items
-            .map(|(index, item)| {
-                self.child(
-                    if is_numbered(item) { format!("[{index}]") } else { String::new() },
-                    item,
-                )
-                .required()
-            })
-            .collect()
+        let is_ordered = self.path.is_empty()
+            && matches!(
+                self.attribute,
+                Name::Input(Input::Policies | Input::PolicyDocuments | Input::Permissions)
+            );
+        items.map(move |(index, item)| {
+            let is_numbered = self.reader.spelling != Spelling::Cli
+                && (is_ordered || matches!(item, Value::Map(_)));
+            let step = if is_numbered { format!("[{index}]") } else { String::new() };
+            (index, self.child(step, item))
+        })
     }
 
     pub fn entries(&self) -> Vec<(&'a str, Self)> {

@@ -1,6 +1,6 @@
 //! The provider's settings, with the names and block shapes of the official AWS provider.
 
-use super::table::{ARRIVAL_CHECK, MODE};
+use super::table::{ARRIVAL_CHECK, ENFORCEMENT, MODE};
 use super::{Attribute as A, Kind};
 use crate::readiness::Setting;
 
@@ -68,7 +68,7 @@ pub const SETTINGS: &[A] = &[
     A::new(Setting::Endpoints.name(), Kind::Blocks("Endpoints", ENDPOINTS),
         "URLs to use instead of AWS's public ones. They beat the environment and the profile."),
     A::new(Setting::HttpProxy.name(), Kind::Text,
-        "The proxy for `http` endpoints. Defaults to `HTTP_PROXY`, then `ALL_PROXY`. It is secret, as it may hold a password.").sensitive(),
+        "The proxy for `http` endpoints. Unlike the AWS provider's, it is not used for `https` ones. Defaults to `HTTP_PROXY`, then `ALL_PROXY`. It is secret, as it may hold a password.").sensitive(),
     A::new(Setting::HttpsProxy.name(), Kind::Text,
         "The proxy for `https` endpoints. Defaults to `HTTPS_PROXY`, then `ALL_PROXY`. It is secret, as it may hold a password.").sensitive(),
     A::new(Setting::NoProxy.name(), Kind::Text,
@@ -78,6 +78,8 @@ pub const SETTINGS: &[A] = &[
     A::new(Setting::UseFipsEndpoint.name(), Kind::Bool, "Use FIPS endpoints for services that have no URL configured."),
     A::new(Setting::UseDualstackEndpoint.name(), Kind::Bool, "Use IPv4 and IPv6 endpoints for services that have no URL configured."),
     A::new(Setting::AllowedAccountIds.name(), Kind::Set, "Fail unless the caller is in one of these accounts."),
+    A::new(Setting::Enforcement.name(), ENFORCEMENT,
+        "What a gate does about a role that is not ready: `enforce` (the default) fails, `warn` waits and then opens with a warning, and `off` opens at once and calls nothing. The variable `IAMREADY_ENFORCEMENT` wins over it."),
     A::new(Setting::DefaultMode.name(), MODE, "The `mode` of gates that set none. Defaults to `auto`."),
     A::new(Setting::DefaultArrivalCheck.name(), ARRIVAL_CHECK,
         "The `arrival_check` of gates that set none. Defaults to `auto`."),

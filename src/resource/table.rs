@@ -1,10 +1,12 @@
 //! What a row of an attribute table holds. The tables give the Terraform schema, `schema.json`
 //! and the reference pages.
 
+use super::Enforcement;
 use crate::readiness::{ArrivalCheck, Evidence, Mode};
 
 pub(super) const MODE: Kind = Kind::Choice("Mode", &Mode::NAMES);
 pub(super) const ARRIVAL_CHECK: Kind = Kind::Choice("ArrivalCheck", &ArrivalCheck::NAMES);
+pub(super) const ENFORCEMENT: Kind = Kind::Choice("Enforcement", &Enforcement::NAMES);
 pub(super) const EVIDENCE: Kind = Kind::Choice("Evidence", &Evidence::NAMES);
 
 /// All that the front ends need to know of one of a gate's inputs.
@@ -20,8 +22,6 @@ pub struct Row {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OnChange {
-    /// Waits again, and Terraform replaces the gate.
-    Replaces,
     Waits,
     /// Keeps the outputs of the last wait.
     Keeps,
@@ -81,13 +81,15 @@ pub enum Usage {
     /// Required, unless another input gives it. It is then an output.
     Derivable,
     Optional,
+    /// Another spelling of an optional attribute, which SDKs and the reference leave out.
+    Alias,
     /// Declared only so that Terraform does not drop it in silence. Its description is the refusal.
     Refused,
     Output,
 }
 
 impl Attribute {
-    pub(super) const fn new(name: &'static str, kind: Kind, description: &'static str) -> Self {
+    pub const fn new(name: &'static str, kind: Kind, description: &'static str) -> Self {
         Self { name, kind, usage: Usage::Optional, sensitive: false, description }
     }
 
@@ -99,6 +101,11 @@ impl Attribute {
     pub(super) const fn sensitive(mut self) -> Self {
         self.sensitive = true;
         self
+    }
+
+    /// Whether SDKs and the reference have it.
+    pub fn is_published(&self) -> bool {
+        !matches!(self.usage, Usage::Alias | Usage::Refused)
     }
 
     /// The attributes of its objects, if it holds objects.

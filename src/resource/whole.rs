@@ -1,53 +1,38 @@
-//! `role` and `policies`: whole resources, and what they add to a spec.
+//! `role` as a whole resource, and which inputs it and `policies` stand for.
 //!
 //! Terraform drops the attributes that a type does not declare, so any resource of the right shape
-//! fits these tables.
+//! fits the table.
 
-use std::collections::BTreeSet;
-
-use super::Usage::{Refused, Required};
+use super::Usage::{Alias, Required};
 use super::reader::{Field, Reader};
-use super::{Attribute as A, Inputs, Kind, Object, Value, parse};
-use crate::policy::{IamArn, list, quote};
+use super::{Attribute as A, Kind, Object, Value, parse};
+use crate::policy::{Arn, is_unique_id};
 use crate::readiness::{Input, Spec};
-use crate::wording::{Failure, Spelling};
+use crate::wording::Spelling;
 
 const ARN: &str = "arn";
+const ROLE_ID: &str = "role_id";
 
 /// The attributes of `role` besides its ARN, each with the input that it stands for.
-pub const ROLE_PARTS: [(&str, Input); 2] =
-    [("unique_id", Input::RoleUniqueId), ("assume_role_policy", Input::TrustPolicy)];
+pub const ROLE_PARTS: [(&str, Input); 6] = [
+    ("unique_id", Input::RoleUniqueId),
+    (ROLE_ID, Input::RoleUniqueId),
+    ("role_unique_id", Input::RoleUniqueId),
+    ("assume_role_policy", Input::TrustPolicy),
+    ("assume_role_policy_document", Input::TrustPolicy),
+    ("trust_policy", Input::TrustPolicy),
+];
 
 #[rustfmt::skip]
 pub const ROLE: &[A] = &[
     A::new(ARN, Kind::Text, "The role's ARN.").used(Required),
     A::new(ROLE_PARTS[0].0, Kind::Text, "Its `AROA…` id, which reveals a role that was created again under its old name."),
-    A::new(ROLE_PARTS[1].0, Kind::Document, "The trust policy that must be in force. Only IAM can verify it."),
+    A::new(ROLE_PARTS[1].0, Kind::Text, "The same, from awscc or aws-native."),
+    A::new(ROLE_PARTS[2].0, Kind::Text, "The same.").used(Alias),
+    A::new(ROLE_PARTS[3].0, Kind::Document, "The trust policy that must be in force. Only IAM can verify it."),
+    A::new(ROLE_PARTS[4].0, Kind::Document, "The same, from awscc or aws-native."),
+    A::new(ROLE_PARTS[5].0, Kind::Document, "The same.").used(Alias),
 ];
-
-#[rustfmt::skip]
-pub const POLICY: &[A] = &[
-    A::new("policy_arn", Kind::Text, "Of an attachment: a managed policy that must be attached."),
-    A::new(ARN, Kind::Text, "Of a managed policy: the same."),
-    A::new("policy", Kind::Document, "A document that must be in force."),
-    A::new("name", Kind::Text, "With `policy` and no ARN: an inline policy that must exist."),
-    A::new("policy_arns", Kind::Set, "Managed policies that must be attached."),
-    A::new("policy_names", Kind::Set, "Inline policies that must exist."),
-    A::new("role", Kind::Text, "The name of the entry's role, which must be the gate's."),
-    A::new("role_name", Kind::Text, "The same."),
-    A::new("roles", Kind::Set, "Names of roles, which must include the gate's."),
-    A::new("id", Kind::Text, "Shows that the entry is being made again."),
-    A::new("policy_id", Kind::Text, "The same, for a managed policy."),
-    A::new("bucket", Kind::Text, "It belongs to a bucket. List only the role's own policies and attachments.").used(Refused),
-    A::new("user", Kind::Text, OF_A_USER).used(Refused),
-    A::new("user_name", Kind::Text, OF_A_USER).used(Refused),
-    A::new("group", Kind::Text, OF_A_GROUP).used(Refused),
-    A::new("group_name", Kind::Text, OF_A_GROUP).used(Refused),
-];
-
-const OF_A_USER: &str = "It belongs to a user. List only the role's own policies and attachments.";
-const OF_A_GROUP: &str =
-    "It belongs to a group. List only the role's own policies and attachments.";
 
 /// The whole resource that can give the value of `input`.
 pub fn source_of(input: Input) -> Option<Input> {
@@ -62,19 +47,27 @@ pub fn source_of(input: Input) -> Option<Input> {
 
 /// That source, if the user has set it and not `input` itself.
 pub fn given_through(inputs: &Object, input: Input) -> Option<Input> {
-    let is_set = |input: Input| *Value::field(inputs, input.name()) != Value::Null;
-    source_of(input).filter(|source| is_set(*source) && !is_set(input))
+    source_of(input).filter(|source| is_set(inputs, source.name()) && !is_set(inputs, input.name()))
 }
 
-/// What a user who gave `input` through a whole resource knows it as, in backticks.
+/// What a user of whole resources knows `input` as, in backticks. One who has set `role` is told
+/// of `policies` even before setting it.
 pub fn name_through(inputs: &Object, input: Input, spelling: Spelling) -> Option<String> {
-    Some(match given_through(inputs, input)? {
+    let has_role = is_set(inputs, Input::Role.name()) && !is_set(inputs, input.name());
+    Some(match given_through(inputs, input).or(source_of(input).filter(|_| has_role))? {
         Input::Role => {
-            let part = ROLE_PARTS.iter().find(|(_, stands_for)| *stands_for == input);
-            format!("`role.{}`", spelling.bare(part.map_or(ARN, |(name, _)| name)))
+            let role = Value::field(inputs, Input::Role.name());
+            let parts = ROLE_PARTS.iter().filter(|(_, stands_for)| *stands_for == input);
+            let mut names = parts.map(|(name, _)| *name);
+            let given = names.clone().find(|name| matches!(role, Value::Map(r) if is_set(r, name)));
+            format!("`role.{}`", spelling.bare(given.or(names.next()).unwrap_or(ARN)))
         }
         source => spelling.of(source),
     })
+}
+
+fn is_set(object: &Object, name: &str) -> bool {
+    *Value::field(object, name) != Value::Null
 }
 
 /// The ARN that `role` gives, if it is set.
@@ -94,119 +87,92 @@ pub fn with_arn(mut inputs: Object) -> Object {
     inputs
 }
 
-/// Where the role's ARN is to be read.
-pub fn role_arn<'a>(reader: &'a Reader<'a>) -> Field<'a> {
+/// Where the role's ARN is to be read, unless that has been refused.
+pub fn role_arn<'a>(reader: &'a Reader<'a>) -> Option<Field<'a>> {
     let [role, arn] = [Input::Role, Input::RoleArn].map(|input| reader.field(input));
-    if role.is_set() && !arn.is_set() {
-        role.object();
-        return role.get(ARN).required();
-    }
-    if !arn.is_set() {
-        let with_role = reader.spelling.pick("`role` is set", "a ReadyRole has `role`", "");
-        arn.refuse(format!("It is required, unless {with_role}."));
-    } else if role.is_set() && !role.is_unknown() && !arn.is_unknown() {
-        arn.refuse(format!("Set only one of it and {}.", reader.spelling.of(Input::Role)));
-    }
-    arn
+    let [role_name, arn_name] =
+        [Input::Role, Input::RoleArn].map(|input| reader.spelling.of(input));
+    let field = match (role.is_set(), arn.is_set()) {
+        (true, false) if role.is_text() || !role.get(ARN).is_set() => {
+            role.refuse(format!(
+                "It must be the role's resource, or an object with an `arn`. An ARN by itself goes in {arn_name}."
+            ));
+            return None;
+        }
+        (true, false) => {
+            role.object();
+            role.get(ARN)
+        }
+        (false, false) => {
+            match reader.spelling {
+                Spelling::Terraform => {
+                    role.refuse(format!("It is required, unless {arn_name} is set."))
+                }
+                _ => arn.refuse(format!("It is required, unless a ReadyRole has {role_name}.")),
+            }
+            return None;
+        }
+        (has_role, true) => {
+            if has_role && !role.is_unknown() && !arn.is_unknown() {
+                arn.refuse(format!("Set only one of it and {role_name}."));
+            }
+            arn
+        }
+    };
+    (!misplaced(&field, "role")).then_some(field)
+}
+
+/// Refuses the ARN of something that another input takes, and says whether it did. `wanted` is
+/// the kind that belongs here.
+pub fn misplaced(field: &Field<'_>, wanted: &str) -> bool {
+    const HOMES: [(&str, &str, Input); 3] = [
+        ("role", "a role", Input::Role),
+        ("policy", "a policy", Input::Policies),
+        ("instance-profile", "an instance profile", Input::InstanceProfile),
+    ];
+    let text = if field.is_text() { field.text().unwrap_or_default() } else { String::new() };
+    let kind = Arn::parse(&text).filter(|arn| arn.service == "iam");
+    let kind = kind.and_then(|arn| arn.resource.split('/').next()).filter(|kind| *kind != wanted);
+    let home = HOMES.iter().find(|(known, ..)| Some(*known) == kind);
+    // The command line has no `role` or `policies`.
+    let home = home.filter(|_| field.spelling() != Spelling::Cli);
+    home.inspect(|(_, what, input)| {
+        let input = field.spelling().of(*input);
+        field.refuse(format!(
+            "It is not a {wanted} ARN, but that of {what}, which goes in {input}."
+        ));
+    })
+    .is_some()
 }
 
 pub fn add_to(spec: &mut Spec, reader: &Reader<'_>) {
     let role = reader.field(Input::Role);
-    let [id, trust] = ROLE_PARTS.map(|(name, input)| (role.get(name), input));
-    merge(&mut spec.role_unique_id, parse::unique_id(&id.0), id);
-    merge(&mut spec.trust_policy, parse::trust_policy(&trust.0), trust);
-
-    let mut with_document = BTreeSet::new();
-    for entry in reader.field(Input::Policies).objects() {
-        if !entry.refuse_declared(POLICY) {
-            with_document.extend(add_entry(spec, &entry));
+    for (name, input) in ROLE_PARTS {
+        let part = role.get(name);
+        // Many modules have an output `role_id` that holds the role's name.
+        if name == ROLE_ID && !part.text().is_some_and(|id| is_unique_id(&id, "AROA")) {
+            continue;
         }
-    }
-    // The command line has no later run that could wait for an edit.
-    if reader.spelling != Spelling::Cli {
-        let is_editable =
-            |arn: &&String| IamArn::parse(arn, "policy").is_ok_and(|arn| arn.account != "aws");
-        let unnamed = spec.policy_arns.difference(&with_document);
-        spec.policies_without_document = unnamed.filter(is_editable).cloned().collect();
+        match input {
+            Input::TrustPolicy => merge(&mut spec.trust_policy, parse::trust_policy, &part, input),
+            _ => merge(&mut spec.role_unique_id, parse::unique_id, &part, input),
+        }
     }
 }
 
 /// Takes a part of `role`, which must agree with its own input if that is set too.
-fn merge<T: PartialEq>(own: &mut Option<T>, part: Option<T>, (field, input): (Field<'_>, Input)) {
-    match (&own, part) {
-        (Some(own), Some(part)) if *own != part => field.refuse(format!(
+fn merge<T: PartialEq>(
+    own: &mut Option<T>,
+    read: fn(&Field<'_>) -> Option<T>,
+    part: &Field<'_>,
+    input: Input,
+) {
+    match (&own, read(part)) {
+        (Some(own), Some(given)) if *own != given => part.refuse(format!(
             "It differs from {}, so both cannot hold. Remove one.",
-            field.spelling().of(input)
+            part.spelling().of(input)
         )),
-        (None, part) => *own = part,
+        (None, given) => *own = given,
         _ => {}
     }
-}
-
-/// Gives the entry's ARN, if it is a managed policy with its document.
-fn add_entry(spec: &mut Spec, entry: &Field<'_>) -> Option<String> {
-    let fields = [ARN, "policy_arn", "policy", "policy_arns", "policy_names"]
-        .map(|name| entry.get(name).unless_empty());
-    if !fields.iter().any(Field::is_set) {
-        entry.refuse(
-            "It names no policy. List an attachment, an inline policy or a managed policy.",
-        );
-    }
-    let [own_arn, attached, policy, arns, names] = fields;
-    let managed: Vec<String> =
-        [&own_arn, &attached].into_iter().filter_map(parse::policy_arn).collect();
-    spec.policy_arns.extend(managed.iter().cloned());
-    spec.policy_arns.extend(arns.each::<_, Vec<_>>(parse::policy_arn));
-    spec.inline_policy_names.extend(names.each::<_, Vec<_>>(parse::policy_name));
-    // Managed policies and some attachments have a name too.
-    if policy.is_set() && !own_arn.is_set() && !attached.is_set() {
-        spec.inline_policy_names.extend(parse::policy_name(&entry.get("name").unless_empty()));
-    }
-    let document = parse::policy_document(&policy)?;
-    if !spec.policy_documents.contains(&document) {
-        spec.policy_documents.push(document);
-    }
-    managed.into_iter().next()
-}
-
-/// Refuses the entries of `policies` that belong to another role.
-///
-/// This is apart from validation, which `terraform test` also runs on the values that mocks make up.
-pub fn policies_of_other_roles(inputs: &Inputs, spelling: Spelling) -> Vec<Failure> {
-    let values = with_arn(inputs.values.clone());
-    let arn = Value::field(&values, Input::RoleArn.name()).text();
-    let Some(role) = arn.and_then(|arn| IamArn::parse(&arn, "role").ok()) else {
-        return Vec::new();
-    };
-    let is_secret = [Input::Role, Input::RoleArn, Input::Policies]
-        .iter()
-        .any(|input| inputs.secrets.contains(input.name()));
-    let unmarked = Inputs::from(values);
-    let reader = Reader::new(&unmarked, spelling);
-    for entry in reader.field(Input::Policies).objects_unchecked() {
-        let [one, named, many] = ["role", "role_name", "roles"].map(|name| entry.get(name));
-        let is_listed = many.is_set();
-        let mut owners = if many.is_unknown() { vec![many] } else { many.items() };
-        owners.extend([one, named].into_iter().filter(Field::is_set));
-        if owners.iter().any(Field::is_unknown) || owners.is_empty() && !is_listed {
-            continue;
-        }
-        let owners: Vec<String> = owners.iter().filter_map(Field::text).collect();
-        // IAM ignores letter case in a role's name, and a plain object may give the ARN.
-        let is_ours = |owner: &String| {
-            owner.rsplit('/').next().is_some_and(|name| name.eq_ignore_ascii_case(&role.name))
-        };
-        if owners.iter().any(is_ours) {
-            continue;
-        }
-        entry.refuse(match is_secret || owners.is_empty() {
-            true => "It does not belong to this gate's role.".to_owned(),
-            false => format!(
-                "It belongs to the role {}, and this gate is for {}.",
-                list(&owners),
-                quote(&role.name)
-            ),
-        });
-    }
-    reader.failures()
 }

@@ -59,7 +59,7 @@ fn attribute(row: &Attribute) -> proto::Attribute {
         description: row.description.to_owned(),
         description_kind: Markup::Markdown.into(),
         required: row.usage == Usage::Required,
-        optional: matches!(row.usage, Usage::Derivable | Usage::Optional | Usage::Refused),
+        optional: !matches!(row.usage, Usage::Required | Usage::Output),
         computed: matches!(row.usage, Usage::Derivable | Usage::Output),
         sensitive: row.sensitive,
     }

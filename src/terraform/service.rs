@@ -95,10 +95,11 @@ impl proto::provider_server::Provider for Service {
             let Some(applied) = self.apply(&call.prior_state, &call.config, true).await? else {
                 return Ok(proto::PlanReply { planned_state: encode(None), ..Default::default() });
             };
+            let warnings = applied.warnings.into_iter().map(warning);
             Ok(proto::PlanReply {
                 planned_state: encode(Some(applied.state)),
                 requires_replace: applied.replaces.into_iter().map(path).collect(),
-                diagnostics: errors(applied.failures),
+                diagnostics: warnings.chain(errors(applied.failures)).collect(),
             })
         })
         .await
@@ -145,7 +146,7 @@ impl Service {
     ) -> Result<Option<Applied>, Status> {
         let Some(inputs) = decode(wanted)?.map(Inputs::from) else { return Ok(None) };
         let prior = decode(prior)?.map(Inputs::from);
-        let change = Change { prior, inputs, preview, limit: None, status: None };
+        let change = Change { prior, inputs, preview, ..Change::default() };
         Ok(Some(resource::apply(&self.0, change).await))
     }
 }

@@ -32,7 +32,6 @@ fn a_malformed_input_is_refused_with_its_cause() {
         ("role_arn",            json!("arn:aws:sts::111122223333:assumed-role/app/s"),      "names a session"),
         ("role_arn",            json!("arn:gcp:iam::111122223333:role/app"),                "not a partition"),
         ("role_arn",            json!("arn:aws:iam::111122223333:role/*"),                  "its name must be"),
-        ("role_arn",            json!(null),                                                "required"),
         ("role_unique_id",      json!("app"),                                               "AROA"),
         ("trusted_services",    json!([ROLE_ARN]),                                          "trusted_principals"),
         ("trusted_services",    json!([null]),                                              "must not be null"),

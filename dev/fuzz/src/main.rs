@@ -125,7 +125,8 @@ fn read(inputs: &Inputs, spelling: Spelling) {
         assert_printable(&problem.summary);
         assert_printable(&problem.detail);
     }
-    resource::plan(resource::upgrade(1, &inputs.values).ok().as_ref(), &inputs.values);
+    let prior = resource::upgrade(1, &inputs.values).ok();
+    resource::plan(prior.as_ref(), &inputs.values, Default::default());
 }
 
 fn assert_printable(text: &str) {

@@ -19,7 +19,8 @@ const IDENTITY: [&str; 9] = [
 
 /// Settings that change neither the caller nor where its calls go. Any other that iamready lacks
 /// is refused, since one that is new to us could.
-const WITHOUT_BEARING: [&str; 15] = [
+const WITHOUT_BEARING: [&str; 17] = [
+    "autoNaming",
     "defaultTags",
     "ignoreTags",
     "maxRetries",
@@ -35,24 +36,41 @@ const WITHOUT_BEARING: [&str; 15] = [
     "tagPolicyCompliance",
     "tokenBucketRateLimiterCapacity",
     "userAgents",
+    "version",
 ];
 
 /// The AWS provider's other names for services in `endpoints`.
 const SERVICE_ALIASES: [(&str, &str); 3] =
     [("cloudwatchlog", "logs"), ("cloudwatchlogs", "logs"), ("s3api", "s3")];
 
+/// Those of a provider's settings that are set, and that may bear on the caller or on its calls.
+pub fn bearing(mut settings: Object) -> Object {
+    settings.retain(|key, value| {
+        !is_unset(value) && !key.starts_with("__") && !WITHOUT_BEARING.contains(&key.as_str())
+    });
+    settings
+}
+
 /// `aws` with `own` laid over it, or the names of what cannot be carried over. Both have Pulumi's
 /// names and marks, and so has the result.
-pub fn carry_over(mut aws: Object, own: Object) -> Result<Object, Vec<String>> {
-    aws.retain(|key, value| {
-        !is_unset(value) && key != "version" && !WITHOUT_BEARING.contains(&key.as_str())
-    });
+pub fn carry_over(
+    aws: Object,
+    own: Object,
+    has_https_variable: bool,
+) -> Result<Object, Vec<String>> {
+    let mut aws = bearing(aws);
     if own.keys().any(|key| IDENTITY.contains(&key.as_str())) {
         aws.retain(|key, _| !IDENTITY.contains(&key.as_str()));
     }
     if aws.get("stsRegion") == aws.get("region") {
         aws.remove("stsRegion");
     }
+    // The AWS provider falls back on its HTTP proxy for HTTPS.
+    if let Some(proxy) = aws.get("httpProxy").filter(|_| !has_https_variable).cloned() {
+        aws.entry("httpsProxy".to_owned()).or_insert(proxy);
+    }
+    // Of the services that a gate does not ask, only SSO is called, and only for credentials.
+    let may_use_sso = !aws.contains_key("accessKey") && !own.contains_key("accessKey");
     let (mut carried, mut refused) = (Object::new(), Vec::new());
     for (key, marked) in aws.into_iter().filter(|(key, _)| !own.contains_key(key)) {
         // Up to version 6, pulumi-aws took one role.
@@ -63,11 +81,13 @@ pub fn carry_over(mut aws: Object, own: Object) -> Result<Object, Vec<String>> {
             Some(_) if carried.contains_key(ours) => refused.push("assumeRole".to_owned()),
             Some(setting) if setting.fields().is_empty() => drop(carried.insert(key, marked)),
             Some(setting) => {
-                let blocks =
-                    blocks(setting, value, &mut |field| refused.push(format!("{key}.{field}")));
+                let blocks = blocks(setting, value, &mut |field| {
+                    if key != "endpoints" || field == "sso" && may_use_sso {
+                        refused.push(format!("{key}.{field}"));
+                    }
+                });
                 carried.insert(ours.to_owned(), wrap(blocks, is_secret));
             }
-            None if key.starts_with("__") => refused.extend(option_with_bearing(&value)),
             // A preview cannot tell yet whether it is set.
             None if value == Value::Unknown || value == Value::Bool(false) => {}
             None => refused.push(key),
@@ -77,14 +97,15 @@ pub fn carry_over(mut aws: Object, own: Object) -> Result<Object, Vec<String>> {
     if refused.is_empty() { Ok(carried) } else { Err(refused) }
 }
 
-/// One block or a list of them, with only the fields that `setting` has.
-fn blocks(setting: &Attribute, value: Value, refuse: &mut dyn FnMut(&str)) -> Value {
+/// One block or a list of them, with only the fields that `setting` has. `lacks` is told the rest.
+fn blocks(setting: &Attribute, value: Value, lacks: &mut dyn FnMut(&str)) -> Value {
     let fields = match value {
         Value::Map(fields) => fields,
         Value::List(items) => {
-            return Value::List(
-                items.into_iter().map(|item| blocks(setting, item, refuse)).collect(),
-            );
+            // Tools for emulators write a block for each of some hundred services.
+            let is_idle = |block: &Value| setting.name == "endpoints" && is_unset(block);
+            let kept = items.into_iter().map(|item| blocks(setting, item, lacks));
+            return Value::List(kept.filter(|block| !is_idle(block)).collect());
         }
         other => return other,
     };
@@ -95,19 +116,11 @@ fn blocks(setting: &Attribute, value: Value, refuse: &mut dyn FnMut(&str)) -> Va
         let key = alias.map_or(key.as_str(), |(_, service)| service);
         if setting.fields().iter().any(|field| name(field.name) == key) {
             kept.insert(key.to_owned(), value);
-        } else if value != Value::Unknown && (name(setting.name) != "endpoints" || key == "sso") {
-            // Of the services that a gate does not ask, only SSO is called, for credentials.
-            refuse(key);
+        } else if value != Value::Unknown {
+            lacks(key);
         }
     }
     Value::Map(kept)
-}
-
-/// The engine keeps a provider's options among its settings, and this one changes its environment.
-fn option_with_bearing(internal: &Value) -> Option<String> {
-    const OPTION: &str = "envVarMappings";
-    matches!(internal, Value::Map(options) if options.contains_key(OPTION))
-        .then(|| OPTION.to_owned())
 }
 
 fn is_unset(marked: &Value) -> bool {
@@ -128,7 +141,7 @@ mod tests {
 
     fn carried(aws: Json, own: Json) -> Result<Json, Vec<String>> {
         let (Value::Map(aws), Value::Map(own)) = (aws.into(), own.into()) else { unreachable!() };
-        carry_over(aws, own).map(|settings| Json::from(&Value::Map(settings)))
+        carry_over(aws, own, false).map(|settings| Json::from(&Value::Map(settings)))
     }
 
     #[test]
@@ -170,12 +183,31 @@ mod tests {
                 "assumeRole",
             ),
             (json!({"endpoints": r#"[{"sso": "s"}]"#}), "endpoints.sso"),
-            (json!({"__internal": {"envVarMappings": {"A": "AWS_PROFILE"}}}), "envVarMappings"),
             (json!({"settingOfALaterVersion": "x"}), "settingOfALaterVersion"),
         ];
         for (aws, name) in refusals {
             assert_eq!(carried(aws, json!({})), Err(vec![name.to_owned()]));
         }
+    }
+
+    #[test]
+    fn an_emulators_endpoints_for_every_service_are_taken_with_static_keys() {
+        let others = (0..300).map(|number| json!({format!("service{number}"): "e"}));
+        let endpoints: Json = others.chain([json!({"sso": "e"}), json!({"iam": "e"})]).collect();
+        let aws = json!({"accessKey": "k", "endpoints": endpoints.to_string()});
+        let expected = json!({"accessKey": "k", "endpoints": [{"iam": "e"}]});
+        assert_eq!(carried(aws, json!({})), Ok(expected));
+    }
+
+    #[test]
+    fn the_http_proxy_also_carries_https_unless_that_has_its_own() {
+        let https = |aws, own| carried(aws, own).unwrap()["httpsProxy"].clone();
+        assert_eq!(https(json!({"httpProxy": "a"}), json!({})), "a");
+        assert_eq!(https(json!({"httpProxy": "a", "httpsProxy": "b"}), json!({})), "b");
+        assert_eq!(https(json!({"httpProxy": "a"}), json!({"httpsProxy": "c"})), "c");
+        assert_eq!(https(json!({}), json!({"httpProxy": "c"})), Json::Null);
+        let aws = Object::from([("httpProxy".to_owned(), Value::Text("a".to_owned()))]);
+        assert_eq!(carry_over(aws.clone(), Object::new(), true), Ok(aws));
     }
 
     #[test]

@@ -11,27 +11,38 @@ use super::monitor::Monitor;
 use crate::pulumi::codec::name;
 use crate::pulumi::marks::{peel, referent, unmark, wrap};
 use crate::readiness::Input;
-use crate::resource::{Attribute, GATE, Kind, Object, ROLE_PARTS, Value};
+use crate::resource::{Attribute, GATE, Kind, NAMING, Object, ROLE_PARTS, Value};
 
-/// The gate's inputs, and by input the URNs of the resources that were read for it.
+pub struct Read {
+    pub inputs: Object,
+    /// By input, the URNs of the resources that were read for it.
+    pub by_input: BTreeMap<String, BTreeSet<String>>,
+    /// The provider of the role's resource, if it is one and the engine tells.
+    pub role_provider: Option<String>,
+}
+
 pub async fn read(
     monitor: &mut Monitor,
     mut inputs: Object,
     is_preview: bool,
-) -> Result<(Object, BTreeMap<String, BTreeSet<String>>), Status> {
-    let mut read_for = BTreeMap::new();
+) -> Result<Read, Status> {
+    let (mut by_input, mut role_provider) = (BTreeMap::new(), None);
     for attribute in GATE {
         let Some((key, marked)) = inputs.remove_entry(&name(attribute.name)) else { continue };
-        let mut source = Source { monitor, is_preview, urns: BTreeSet::new() };
+        let mut source = Source { monitor, is_preview, urns: BTreeSet::new(), provider: None };
         let value = match (attribute.kind, peel(marked.clone())) {
             (Kind::Document, _) => as_text(marked),
             (Kind::Documents, (Value::List(items), is_secret)) => {
                 wrap(Value::List(items.into_iter().map(as_text).collect()), is_secret)
             }
-            (Kind::Resource(fields), _) => source.plain(fields, marked).await?,
-            (Kind::Resources(fields), (Value::List(items), is_secret)) => {
+            (Kind::Resource(fields), _) => {
+                let role = source.plain(fields, marked).await?;
+                role_provider = source.provider.take();
+                role
+            }
+            (Kind::Resources(fields), (list @ (Value::List(_) | Value::Map(_)), is_secret)) => {
                 let mut entries = Vec::new();
-                for item in items {
+                for item in flatten(list) {
                     entries.push(source.plain(fields, item).await?);
                 }
                 wrap(Value::List(entries), is_secret)
@@ -39,18 +50,30 @@ pub async fn read(
             _ => marked,
         };
         if !source.urns.is_empty() {
-            read_for.insert(key.clone(), source.urns);
+            by_input.insert(key.clone(), source.urns);
         }
         inputs.insert(key, value);
     }
     set_secret_parts_apart(&mut inputs);
-    Ok((inputs, read_for))
+    Ok(Read { inputs, by_input, role_provider })
+}
+
+/// The items of a list and of every list inside it. Those of a secret list are secret.
+fn flatten(marked: Value) -> Vec<Value> {
+    match peel(marked) {
+        (Value::List(items), is_secret) => {
+            items.into_iter().flat_map(flatten).map(|item| wrap(item, is_secret)).collect()
+        }
+        (item, is_secret) => vec![wrap(item, is_secret)],
+    }
 }
 
 struct Source<'a> {
     monitor: &'a mut Monitor,
     is_preview: bool,
     urns: BTreeSet<String>,
+    /// That of the last resource read.
+    provider: Option<String>,
 }
 
 impl Source<'_> {
@@ -61,6 +84,7 @@ impl Source<'_> {
             (Some(urn), _) => {
                 let mut resource = self.monitor.look_up(&urn).await?;
                 self.urns.insert(urn);
+                self.provider = resource.provider;
                 let id = match resource.id.is_empty() && self.is_preview {
                     true => Value::Unknown,
                     false => Value::Text(resource.id),
@@ -68,9 +92,8 @@ impl Source<'_> {
                 resource.outputs.insert("id".to_owned(), id);
                 let mut plain = select(fields, resource.outputs);
                 // A preview leaves out what is unknown, which must not look as if it named nothing.
-                let has = |key: &str| plain.contains_key(key);
-                let naming = ["arn", "policy", "policyArn", "policyArns", "policyNames"];
-                if self.is_preview && !naming.into_iter().any(has) {
+                let may_be_left_out = |key: &&str| !plain.contains_key(&name(key));
+                if self.is_preview && NAMING.iter().all(may_be_left_out) {
                     plain.insert("arn".to_owned(), Value::Unknown);
                 }
                 Value::Map(plain)

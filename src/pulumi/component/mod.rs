@@ -3,20 +3,25 @@
 mod aws_settings;
 mod gate_inputs;
 mod monitor;
+mod providers;
 mod scope;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use prost_types::Struct;
 use tonic::Status;
 
 use super::codec::{from_struct, name, to_struct};
+use super::engine::Engine;
 use super::proto::{ConstructCall, ConstructReply, RegisterCall, Urns};
-use super::{COMPONENT_TOKEN, RESOURCE_TOKEN, SCHEMA};
+use super::{COMPONENT_TOKEN, RESOURCE_TOKEN, SCHEMA, failure};
 use crate::readiness::Input;
-use crate::resource::{Attribute, GATE, Object, Usage};
+use crate::resource::{Attribute, Enforcement, GATE, Object, Usage, Value};
 use monitor::Monitor;
-use scope::Scope;
 pub(super) use scope::Serving;
+
+/// Among a gate's inputs, it brings the stack's setting to a provider that is not the default one.
+const ENFORCEMENT_KEY: &str = "__enforcement";
 
 /// What the component gives its consumers: the gate's outputs, and the two inputs that are there
 /// to be read back.
@@ -25,17 +30,33 @@ pub fn outputs() -> impl Iterator<Item = &'static Attribute> {
     GATE.iter().filter(move |row| row.usage == Usage::Output || echoed.contains(&row.name))
 }
 
+/// The stack's enforcement, if these are the inputs of a `ReadyRole`'s gate.
+pub(super) fn stack_enforcement(inputs: &Struct) -> Enforcement {
+    let word = Value::field(&from_struct(inputs), ENFORCEMENT_KEY).text();
+    word.and_then(|word| Enforcement::parse(&word, ENFORCEMENT_KEY).ok()).unwrap_or_default()
+}
+
 pub(super) async fn construct(
     call: ConstructCall,
     serving: Serving,
+    engine: &Engine,
 ) -> Result<ConstructReply, Status> {
     if call.r#type != COMPONENT_TOKEN {
         return Err(Status::unimplemented(format!("iamready has no component {}", call.r#type)));
     }
     let mut monitor = Monitor::new(&call.monitor_endpoint)?;
-    let scope = scope::find(&mut monitor, &call, serving).await?;
     let given = from_struct(&call.inputs.clone().unwrap_or_default());
-    let (mut inputs, mut by_input) = gate_inputs::read(&mut monitor, given, call.dry_run).await?;
+    let gate_inputs::Read { mut inputs, mut by_input, role_provider } =
+        gate_inputs::read(&mut monitor, given, call.dry_run).await?;
+    let scope = scope::find(&mut monitor, &call, serving, role_provider).await?;
+    if let Some(carried) = scope.carried {
+        carried.add_to(&mut inputs);
+    }
+    const SETTING: &str = "iamready:enforcement";
+    if let Some(word) = call.config.get(SETTING).filter(|word| !word.is_empty()) {
+        Enforcement::parse(word, SETTING).map_err(|refusal| failure::plain(&[refusal]))?;
+        inputs.insert(ENFORCEMENT_KEY.to_owned(), Value::Text(word.clone()));
+    }
 
     // Engines do not count a resource that is passed whole as a dependency.
     for (input, Urns { urns }) in call.input_dependencies {
@@ -60,21 +81,17 @@ pub(super) async fn construct(
         ..shared.clone()
     };
     let (urn, _) = monitor.register(component).await?;
+    for warning in &scope.warnings {
+        engine.warn(&urn, warning).await;
+    }
 
-    let provider = match scope {
-        Scope::Provider(reference) => reference,
-        Scope::Carried(carried) => {
-            carried.add_to(&mut inputs);
-            String::new()
-        }
-    };
     let gate = RegisterCall {
         r#type: RESOURCE_TOKEN.to_owned(),
         parent: urn.clone(),
         custom: true,
         object: Some(to_struct(inputs)),
         property_dependencies: as_urns(by_input),
-        provider,
+        provider: scope.provider.unwrap_or_default(),
         // As an SDK does. With no address, the engine would look for the plugin in Pulumi's own.
         version: crate::VERSION.to_owned(),
         plugin_download_url: download_url(),

@@ -1,17 +1,21 @@
-//! Finds out whose settings a `ReadyRole` uses.
+//! Finds out whose settings a `ReadyRole` uses, and warns where that may not be what was meant.
 
 use tonic::Status;
 
-use super::aws_settings::carry_over;
+use super::aws_settings::{bearing, carry_over};
 use super::monitor::Monitor;
+use super::providers::{
+    ambient_region, is_default, is_default_disabled, stack_config, urn_of, variable,
+};
 use crate::policy::list;
 use crate::pulumi::carried::{CarriedSettings, Origin};
 use crate::pulumi::codec::{decode, name, to_struct};
 use crate::pulumi::engine::inert;
-use crate::pulumi::marks::{UNKNOWNS, wrap};
+use crate::pulumi::marks::{UNKNOWNS, unmark_json};
 use crate::pulumi::proto::ConstructCall;
-use crate::readiness::Setting;
-use crate::resource::{Object, SETTINGS, Value};
+use crate::pulumi::settings::{INHERIT, SETTINGS};
+use crate::readiness::{Input, Setting};
+use crate::resource::{Object, Value};
 
 /// The settings that say how gates wait, and nothing of how AWS is reached.
 const DEFAULTS: [Setting; 4] = [
@@ -29,84 +33,153 @@ pub struct Serving {
     pub settings: Object,
 }
 
-pub enum Scope {
-    /// An iamready provider's URN and id.
-    Provider(String),
-    Carried(CarriedSettings),
+pub struct Scope {
+    /// The URN and id of the gate's iamready provider, unless that is the default one.
+    pub provider: Option<String>,
+    /// `None` if the gate has only that provider's settings.
+    pub carried: Option<CarriedSettings>,
+    pub warnings: Vec<String>,
 }
 
+/// `made_by` refers to the provider of the role's resource, if the engine has told it.
 pub async fn find(
     monitor: &mut Monitor,
     call: &ConstructCall,
     serving: Serving,
+    made_by: Option<String>,
 ) -> Result<Scope, Status> {
-    if let Some(reference) = call.providers.get("iamready") {
-        return Ok(Scope::Provider(reference.clone()));
+    let provider = iamready_provider(monitor, call, serving).await?;
+    let aws = aws_settings(monitor, call).await;
+    let mut own = match &provider {
+        Some(reference) => bearing(monitor.look_up(urn_of(reference)).await?.outputs),
+        None => stack_config(call, "iamready"),
+    };
+    let inherits = match own.remove(&name(INHERIT.name)).map(|it| unmark_json(it, &mut false)) {
+        None => None,
+        Some(Value::Bool(flag)) => Some(flag),
+        Some(_) => return Err(Status::unknown("`inheritAwsSettings` must be true or false.")),
+    };
+    if provider.is_some() && inherits != Some(true) {
+        let aws = aws.ok().filter(|_| inherits.is_none());
+        let warning = aws.and_then(|(origin, aws)| other_region(call, &origin, &aws, &own));
+        return Ok(Scope { provider, carried: None, warnings: Vec::from_iter(warning) });
     }
-    let mut own = stack_config(call, "iamready");
+    let (origin, aws) = aws?;
+    // An older Python SDK drops the AWS provider from beside an iamready one.
+    if provider.is_some() && origin == Origin::Stack && is_default_disabled(call, "aws") {
+        return Err(Status::unknown(
+            "`inheritAwsSettings` is set, but the default AWS provider is disabled and Pulumi passed on no other. Put one in the `providers` option. If it is there already, upgrade the Pulumi SDK.",
+        ));
+    }
+    if provider.is_none() && origin != Origin::Stack {
+        own.retain(|key, _| DEFAULTS.iter().any(|default| name(default.name()) == *key));
+    }
+    let has_https_variable = variable(&["HTTPS_PROXY", "https_proxy"]).is_some();
+    let settings = carry_over(aws, own, has_https_variable).map_err(|refused| {
+        Status::unknown(inert(&format!(
+            "{} of {origin} cannot be carried over to iamready. Without that, the gate could check as another identity or at another endpoint than the stack uses. Give this ReadyRole an iamready provider with all the settings that it should use.",
+            list(refused)
+        )))
+    })?;
+    let mut warnings = Vec::from_iter(native_settings(call, &origin, &settings));
+    if let Some(reference) = made_by {
+        warnings.extend(other_maker(monitor, call, &origin, urn_of(&reference)).await?);
+    }
+    Ok(Scope { provider, carried: Some(CarriedSettings { origin, settings }), warnings })
+}
+
+/// The URN and id of the explicit iamready provider in the component's scope.
+async fn iamready_provider(
+    monitor: &mut Monitor,
+    call: &ConstructCall,
+    serving: Serving,
+) -> Result<Option<String>, Status> {
+    if let Some(reference) = call.providers.get("iamready") {
+        return Ok(Some(reference.clone()));
+    }
     // An SDK may leave out of `providers` one that it took from a parent.
     match serving.urn {
-        Some(urn) if is_explicit(&urn, "iamready") => {
+        Some(urn) if !is_default(monitor, call, &urn).await? => {
             let id = serving.id.filter(|id| !id.is_empty()).unwrap_or(UNKNOWNS[0].to_owned());
-            return Ok(Scope::Provider(format!("{urn}::{id}")));
+            Ok(Some(format!("{urn}::{id}")))
         }
-        None if !are_among(&serving.settings, &own) => {
-            return Err(Status::unknown(
+        None if !are_among(&serving.settings, stack_config(call, "iamready")) => {
+            Err(Status::unknown(
                 "Pulumi did not pass on which iamready provider this was given. Put it in the `providers` option.",
-            ));
+            ))
         }
-        _ => {}
-    }
-    let (origin, aws) = match aws_provider(monitor, call).await? {
-        Some(urn) => {
-            own.retain(|key, _| DEFAULTS.iter().any(|default| name(default.name()) == *key));
-            let settings = monitor.look_up(&urn).await?.outputs;
-            (Origin::Provider(urn), settings)
-        }
-        None => (Origin::Stack, stack_config(call, "aws")),
-    };
-    match carry_over(aws, own) {
-        Ok(settings) => Ok(Scope::Carried(CarriedSettings { origin, settings })),
-        Err(refused) => Err(Status::unknown(inert(&format!(
-            "{} of {origin} cannot be carried over to iamready. Without that, the gate could check as another identity or at another endpoint than the stack uses. Give this ReadyRole an iamready provider with the settings that it should use.",
-            list(refused)
-        )))),
+        _ => Ok(None),
     }
 }
 
-/// The URN of the explicit AWS provider in the component's scope.
-async fn aws_provider(
+/// Those of the explicit AWS provider in the component's scope, or else the stack's.
+async fn aws_settings(
     monitor: &mut Monitor,
     call: &ConstructCall,
-) -> Result<Option<String>, Status> {
+) -> Result<(Origin, Object), Status> {
     let mut reference = call.providers.get("aws").cloned();
     // Not every SDK passes on the provider of a parent that is an AWS resource.
     let parent_type = call.parent.split("::").nth(2).and_then(|types| types.rsplit('$').next());
     if reference.is_none() && parent_type.is_some_and(|token| token.starts_with("aws:")) {
         reference = monitor.look_up(&call.parent).await?.provider;
     }
-    let urn = reference.as_ref().and_then(|reference| reference.rsplit_once("::"));
-    Ok(urn.map(|(urn, _id)| urn.to_owned()).filter(|urn| is_explicit(urn, "aws")))
-}
-
-/// Pulumi's default providers, which have the stack's configuration, are known by their names.
-fn is_explicit(urn: &str, package: &str) -> bool {
-    let name = urn.split_once(&format!("pulumi:providers:{package}::")).map(|(_, name)| name);
-    name.is_some_and(|name| name != "default" && !name.starts_with("default_"))
+    Ok(match reference.as_deref().map(urn_of) {
+        Some(urn) if !is_default(monitor, call, urn).await? => {
+            (Origin::Provider(urn.to_owned()), monitor.look_up(urn).await?.outputs)
+        }
+        _ => (Origin::Stack, stack_config(call, "aws")),
+    })
 }
 
 /// Whether a provider's settings are the stack's, as those of a default provider are.
-fn are_among(settings: &Object, of_stack: &Object) -> bool {
-    let of_stack = decode(SETTINGS, &to_struct(of_stack.clone())).values;
+fn are_among(settings: &Object, of_stack: Object) -> bool {
+    let of_stack = decode(SETTINGS, &to_struct(of_stack)).values;
     settings.iter().all(|(name, value)| Value::field(&of_stack, name) == value)
 }
 
-/// One package's part of the stack's configuration, with secrets marked.
-fn stack_config(call: &ConstructCall, package: &str) -> Object {
-    let setting = |(key, text): (&String, &String)| {
-        let setting = key.strip_prefix(package)?.strip_prefix(':')?;
-        let is_secret = call.config_secret_keys.contains(key);
-        Some((setting.to_owned(), wrap(Value::Text(text.clone()), is_secret)))
-    };
-    call.config.iter().filter_map(setting).collect()
+/// For an iamready provider that names no region, beside an AWS provider that does.
+fn other_region(
+    call: &ConstructCall,
+    origin: &Origin,
+    aws: &Object,
+    own: &Object,
+) -> Option<String> {
+    let key = name(Setting::Region.name());
+    let region = unmark_json(Value::field(aws, &key).clone(), &mut false).text()?;
+    let has_regions = call.inputs.iter().any(|it| it.fields.contains_key(Input::Regions.name()));
+    (!own.contains_key(&key) && !has_regions && Some(region) != ambient_region()).then(|| {
+        format!(
+            "The gate does not use the region of {origin}, as it has an iamready provider of its own. Set `inheritAwsSettings` on that provider to carry the AWS settings over, or give it a `region`."
+        )
+    })
+}
+
+/// For settings of the aws-native provider that the gate would otherwise be expected to follow.
+fn native_settings(call: &ConstructCall, origin: &Origin, used: &Object) -> Option<String> {
+    let plain = |value: &Value| unmark_json(value.clone(), &mut false);
+    let native = bearing(stack_config(call, "aws-native")).into_iter();
+    let missed = native.filter(|(key, value)| plain(value) != plain(Value::field(used, key)));
+    let missed: Vec<_> = missed.map(|(key, _)| format!("aws-native:{key}")).collect();
+    (*origin == Origin::Stack && !missed.is_empty()).then(|| {
+        format!(
+            "The stack's `aws-native:` settings are not carried over to the gate: {}. If they apply to the role, set the same under `iamready:`.",
+            list(missed)
+        )
+    })
+}
+
+/// For a role that was made by another provider than the one whose settings the gate uses.
+async fn other_maker(
+    monitor: &mut Monitor,
+    call: &ConstructCall,
+    origin: &Origin,
+    urn: &str,
+) -> Result<Option<String>, Status> {
+    let is_of_stack = is_default(monitor, call, urn).await?;
+    let maker = if is_of_stack { Origin::Stack } else { Origin::Provider(urn.to_owned()) };
+    Ok((maker != *origin).then(|| {
+        format!(
+            "The role was made with {maker}, but the gate uses the settings of {origin}. It may check another account or region. Give the role and its ReadyRole the same AWS provider, or give the ReadyRole an iamready provider."
+        )
+    }))
 }

@@ -3,12 +3,17 @@
 
 use std::collections::BTreeSet;
 
+use jiff::SignedDuration;
+
 use super::verdict::{Difference, Excerpt, Found, Verdict};
 use crate::policy::Document;
 use crate::readiness::snapshot::Snapshot;
-use crate::readiness::{Evidence, Input, Spec};
+use crate::readiness::{Evidence, Input, Place, Spec};
 
-/// Documents are numbered from 1. `is_bare` says that the role has no policy at all.
+/// A role that is no older is taken to be made by the deploy that runs the gate.
+const NEW_ROLE: SignedDuration = SignedDuration::from_hours(1);
+
+/// `is_bare` says that the role has no policy at all.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Finding {
     Attached(String),
@@ -29,21 +34,23 @@ pub enum Finding {
         is_bare: bool,
     },
     InForce {
-        number: usize,
+        place: Place,
         policy: String,
     },
     Differs {
-        number: usize,
+        place: Place,
         closest: String,
         difference: Difference,
     },
     NothingLikeIt {
-        number: usize,
+        place: Place,
         wanted: Excerpt,
         is_bare: bool,
     },
     /// Only its attachment was named, so what it says is not checked.
     ContentUnnamed(String),
+    /// Policies of the role that nothing names, so they were not waited for.
+    Unnamed(Vec<String>),
     Enough,
     TooFew {
         names: Vec<String>,
@@ -82,14 +89,14 @@ pub fn check(spec: &Spec, snapshot: &Snapshot) -> Vec<Found<Finding>> {
         };
         found.push((Input::InlinePolicyNames, verdict, finding));
     }
-    let documents = spec.policy_documents.iter().zip(1..);
-    found.extend(documents.map(|(wanted, number)| document(spec, snapshot, number, wanted)));
-    // A document that is named by itself has no ARN, so only IAM shows whose it is.
-    let is_named = |arn: &String| {
-        let mut named = snapshot.policies.iter().filter(|policy| policy.name == *arn);
-        named.any(|policy| spec.policy_documents.contains(&policy.document))
+    // A policy that is missing has been reported, and has no document to compare.
+    let exists = |place: &Place| {
+        place.policy().is_none() || inline.iter().chain(attached).any(|name| place.admits(name))
     };
-    let unnamed = spec.policies_without_document.iter().filter(|arn| !is_named(arn));
+    let documents = spec.documents().into_iter().filter(|(place, _)| exists(place));
+    found.extend(documents.map(|(place, wanted)| document(spec, snapshot, place, wanted)));
+    let unnamed = spec.policies_without_document.iter();
+    let unnamed = unnamed.filter(|arn| !has_named_document(spec, snapshot, arn));
     let unnamed = unnamed.cloned().map(Finding::ContentUnnamed);
     found.extend(unnamed.map(|finding| (Input::PolicyArns, Verdict::Unverifiable, finding)));
     if spec.min_policies > 0 {
@@ -102,11 +109,54 @@ pub fn check(spec: &Spec, snapshot: &Snapshot) -> Vec<Found<Finding>> {
     if snapshot.attached.is_none() || snapshot.inline.is_none() {
         found.push((Input::RoleArn, Verdict::Unverifiable, Finding::Unlisted));
     }
+    if found.iter().all(|(_, verdict, _)| !verdict.is_unmet()) {
+        let others = Some(unnamed_policies(spec, snapshot)).filter(|others| !others.is_empty());
+        found.extend(
+            others.map(|it| (Input::Policies, Verdict::Unverifiable, Finding::Unnamed(it))),
+        );
+    }
     found
 }
 
 pub fn warning(spec: &Spec, snapshot: &Snapshot) -> Option<Finding> {
-    (is_bare(snapshot) && !is_witness(spec)).then_some(Finding::NoPolicyAtAll)
+    if is_bare(snapshot) {
+        let is_expected = spec.wiring.expects_none || is_witness(spec);
+        return (!is_expected).then_some(Finding::NoPolicyAtAll);
+    }
+    let is_new = snapshot.created.is_some_and(|at| snapshot.taken.0.duration_since(at) <= NEW_ROLE);
+    let mut forgotten =
+        check(spec, snapshot).into_iter().find_map(|(.., finding)| match finding {
+            Finding::Unnamed(others) => Some(others),
+            _ => None,
+        })?;
+    // A gate that names none makes no claim to name all, and one that counts them has waited.
+    let total = all_policies(snapshot).count();
+    let is_partial = forgotten.len() < total && spec.min_policies < total;
+    forgotten.retain(|policy| !spec.wiring.formerly_named.contains(policy));
+    (is_new && is_partial && !forgotten.is_empty()).then_some(Finding::Unnamed(forgotten))
+}
+
+fn all_policies(snapshot: &Snapshot) -> impl Iterator<Item = &String> {
+    snapshot.inline.iter().chain(&snapshot.attached).flatten()
+}
+
+fn unnamed_policies(spec: &Spec, snapshot: &Snapshot) -> Vec<String> {
+    let is_named = |name: &String| {
+        spec.policy_arns.contains(name)
+            || spec.inline_policy_names.iter().any(|named| named.eq_ignore_ascii_case(name))
+            || has_named_document(spec, snapshot, name)
+    };
+    let noted = all_policies(snapshot).filter(|_| spec.wiring.notes_unnamed);
+    noted.filter(|name| !is_named(name)).cloned().collect()
+}
+
+/// A document that is named by itself has no ARN, so only IAM shows whose it is.
+fn has_named_document(spec: &Spec, snapshot: &Snapshot, name: &str) -> bool {
+    let read = snapshot.policies.iter().find(|policy| policy.name == name);
+    read.is_some_and(|policy| {
+        let mut named = spec.documents().into_iter();
+        named.any(|(place, document)| place.admits(name) && *document == policy.document)
+    })
 }
 
 /// A witness exists only to be assumed, and has no use for a policy. Its gate names its trust
@@ -124,24 +174,26 @@ fn is_bare(snapshot: &Snapshot) -> bool {
         .all(|names| names.as_ref().is_some_and(BTreeSet::is_empty))
 }
 
-fn document(spec: &Spec, snapshot: &Snapshot, number: usize, wanted: &Document) -> Found<Finding> {
-    if let Some(policy) = snapshot.policies.iter().find(|policy| policy.document == *wanted) {
-        let finding = Finding::InForce { number, policy: policy.name.clone() };
+fn document(spec: &Spec, snapshot: &Snapshot, place: Place, wanted: &Document) -> Found<Finding> {
+    let candidates = || snapshot.policies.iter().filter(|policy| place.admits(&policy.name));
+    if let Some(policy) = candidates().find(|policy| policy.document == *wanted) {
+        let finding = Finding::InForce { place, policy: policy.name.clone() };
         return (Input::PolicyDocuments, Verdict::Satisfied, finding);
     }
-    let others =
-        snapshot.policies.iter().filter(|policy| !spec.policy_documents.contains(&policy.document));
+    let others = candidates().filter(|policy| {
+        place.policy().is_some() || !spec.policy_documents.contains(&policy.document)
+    });
     let closest = others.min_by_key(|policy| {
         (wanted.without(&policy.document).count(), policy.document.without(wanted).count())
     });
     let finding = match closest {
         Some(policy) => Finding::Differs {
-            number,
+            place,
             closest: policy.name.clone(),
             difference: Difference::between(wanted, &policy.document),
         },
         None => Finding::NothingLikeIt {
-            number,
+            place,
             wanted: Excerpt::of(wanted.statements()),
             is_bare: is_bare(snapshot),
         },
@@ -204,6 +256,7 @@ mod tests {
         let snapshot = Snapshot { policies: policies.into(), ..role() };
         let found = check(&Spec { policy_documents, ..spec() }, &snapshot);
         assert!(matches!(&found[0].2, Finding::Differs { closest, .. } if closest == "near"));
-        assert_eq!(found[1].2, Finding::InForce { number: 2, policy: "named".to_owned() });
+        let (place, policy) = (Place::Numbered(2), "named".to_owned());
+        assert_eq!(found[1].2, Finding::InForce { place, policy });
     }
 }

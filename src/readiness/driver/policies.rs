@@ -1,11 +1,11 @@
 //! The part of a round that reads the role's policies.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::reads::{Reads, optional};
 use crate::policy::{Document, IamArn};
 use crate::readiness::snapshot::{Policy, Read, Snapshot};
-use crate::readiness::{ErrorKind, FailedCall, PolicyVersion, Spec};
+use crate::readiness::{ErrorKind, FailedCall, Place, PolicyVersion, Spec};
 
 /// The paths under which AWS keeps the managed policies that can be attached.
 const AWS_POLICY_PATHS: [&str; 3] = ["/service-role/", "/", "/job-function/"];
@@ -17,32 +17,38 @@ pub async fn read_documents(
     spec: &Spec,
     snapshot: &mut Snapshot,
 ) -> Result<(), FailedCall> {
-    let mut wanted: BTreeSet<&Document> = spec.policy_documents.iter().collect();
+    let mut wanted = spec.documents();
     let mut complete = snapshot.inline.is_some() && snapshot.attached.is_some();
-    let mut denied = None;
+    let mut denied = Vec::new();
     let names: Vec<_> = snapshot.inline.iter().chain(&snapshot.attached).flatten().collect();
     for name in names {
-        if wanted.is_empty() && snapshot.rulings.is_empty() {
-            return Ok(());
+        if snapshot.rulings.is_empty() && !may_be_in(&wanted, name) {
+            complete = false;
+            continue;
         }
         let text = reads.document(spec.role.name(), name).await;
         match text.map(|text| Document::parse_stored(&text)) {
             Ok(Ok(document)) => {
-                wanted.remove(&document);
+                wanted.retain(|(place, named)| !place.admits(name) || **named != document);
                 snapshot.policies.push(Policy { name: name.clone(), document });
                 continue;
             }
             Ok(Err(_)) => {}
             Err(failed) => match failed.error.kind() {
                 ErrorKind::Missing => {}
-                ErrorKind::Denied => denied = Some(failed),
+                ErrorKind::Denied => denied.push((name, failed)),
                 _ => return Err(failed),
             },
         }
         complete = false;
     }
     snapshot.read_all = complete;
-    denied.filter(|_| !wanted.is_empty()).map_or(Ok(()), Err)
+    let in_the_way = denied.into_iter().rfind(|(name, _)| may_be_in(&wanted, name));
+    in_the_way.map_or(Ok(()), |(_, failed)| Err(failed))
+}
+
+fn may_be_in(wanted: &[(Place, &Document)], policy: &str) -> bool {
+    wanted.iter().any(|(place, _)| place.admits(policy))
 }
 
 /// AWS's own policies do not come late, so one that is not attached may be a mistake.

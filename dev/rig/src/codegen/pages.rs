@@ -41,7 +41,7 @@ pub fn all(moves: &Moves) -> Result<Vec<Generated>> {
         ("terraform_gate", reference::attributes(GATE, Spelling::Terraform)),
         ("terraform_settings", reference::attributes(SETTINGS, Spelling::Terraform)),
         ("pulumi_gate", reference::attributes(GATE, Spelling::Pulumi)),
-        ("pulumi_settings", reference::attributes(SETTINGS, Spelling::Pulumi)),
+        ("pulumi_settings", reference::attributes(iamready::pulumi::SETTINGS, Spelling::Pulumi)),
         ("probes", reference::probes()),
     ];
     let page = |(template, page): &(&str, &str)| {

@@ -1,8 +1,8 @@
 //! The attribute tables as Pulumi's package schema.
 
 use anyhow::{Context, Result};
-use iamready::pulumi::{COMPONENT_TOKEN, RESOURCE_TOKEN, component};
-use iamready::resource::{Attribute, DESCRIPTION, GATE, INPUTS, Kind, SETTINGS, Usage};
+use iamready::pulumi::{COMPONENT_TOKEN, RESOURCE_TOKEN, SETTINGS, component};
+use iamready::resource::{Attribute, DESCRIPTION, GATE, INPUTS, Kind, Usage};
 use iamready::wording::Spelling;
 use serde_json::{Map, Value, json};
 
@@ -19,13 +19,16 @@ const EXAMPLES: [(&str, [(&str, &str); 2]); 2] = [
 
 /// Each choice's type, its word and what that means.
 #[rustfmt::skip]
-const MEANINGS: [(&str, &str, &str); 9] = [
+const MEANINGS: [(&str, &str, &str); 12] = [
     ("Mode", "auto", "Read the role from IAM, and assume it where its trust policy admits the caller."),
     ("Mode", "iam_only", "Only read the role from IAM, and never try to assume it."),
     ("Mode", "sts_only", "Only try to assume the role, and never call IAM."),
     ("ArrivalCheck", "auto", "Ask KMS about a new role, and open without its answer if there is none."),
     ("ArrivalCheck", "required", "Always ask KMS, and fail unless it or STS confirms the role."),
     ("ArrivalCheck", "off", "Never ask KMS."),
+    ("Enforcement", "enforce", "Fail if the role is not ready."),
+    ("Enforcement", "warn", "Wait as usual, and open with a warning if the role is not ready."),
+    ("Enforcement", "off", "Open at once with a warning, and call nothing."),
     ("Evidence", "configured", "IAM showed the role and all that was named, and still did after `settle`."),
     ("Evidence", "assumed", "STS, in each region, repeatedly issued working credentials for this very role."),
     ("Evidence", "exercised", "Also, each entry of `permissions` that has a harmless probe succeeded as the role."),
@@ -53,7 +56,7 @@ pub fn schema() -> Result<String> {
     let contents = json!({
         "config": {"variables": properties(SETTINGS)},
         "provider": {
-            "description": "Its settings have the AWS provider's names, and it inherits none of them. A `ReadyRole` that is given no provider takes them from the AWS provider.",
+            "description": "Its settings have the AWS provider's names, and it inherits none of them. A `ReadyRole` takes them from the AWS provider if it is given no iamready provider, or one with `inheritAwsSettings`.",
             "inputProperties": properties(SETTINGS),
         },
         "resources": {RESOURCE_TOKEN: {
@@ -125,7 +128,7 @@ fn properties<'a>(table: impl IntoIterator<Item = &'a Attribute>) -> Value {
         }
         (Spelling::Pulumi.bare(attribute.name), property)
     };
-    table.into_iter().filter(|attribute| attribute.usage != Usage::Refused).map(property).collect()
+    table.into_iter().filter(|attribute| attribute.is_published()).map(property).collect()
 }
 
 fn type_of(kind: Kind) -> Value {

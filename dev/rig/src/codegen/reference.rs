@@ -26,7 +26,7 @@ fn item(attribute: &Attribute, spelling: Spelling, depth: usize) -> String {
     let fields = attribute
         .fields()
         .iter()
-        .filter(|field| field.usage != Usage::Refused)
+        .filter(|field| field.is_published())
         .map(|field| item(field, spelling, depth + 1));
     format!(
         "{}- `{}` ({}) {}\n{}",

@@ -1,5 +1,7 @@
 //! The rules for plans and state, under every engine.
 
+mod enforcement;
+
 use serde_json::{Value, json};
 
 use crate::stack::{Engine, Program, Stack};
@@ -94,14 +96,18 @@ fn after_a_failed_wait_the_next_run_waits_again(engine: Engine) {
 
     server.world(|world, now| world.create_role(now, "app", &trusting_service("lambda")));
     stack.write(&gate(json!({}))).up();
+    let consumer = stack.consumer_id();
     let failed =
         stack.write(&gate(json!({"timeout": "3s", "inline_policy_names": ["late"]}))).try_up();
+    assert_ne!(failed.code, Some(0));
     assert_says(&failed, "The inline policy `late` does not exist");
-    assert_eq!(
-        [stack.gate("evidence"), stack.gate("inline_policy_names")],
-        [json!("configured"), Value::Null]
-    );
-    stack.assert_plans(&[("gate", "update")]);
+
+    // The edit is undone, so the inputs are those of the last wait that succeeded.
+    stack.write(&gate(json!({}))).assert_plans(&[("gate", "update")]);
+    server.clear_calls();
+    stack.up();
+    assert_ne!(calls(&server, "GetRole"), []);
+    assert_eq!((stack.gate("evidence"), stack.consumer_id()), (json!("configured"), consumer));
 }
 
 fn an_unknown_input_waits_again_and_spares_the_consumer(engine: Engine) {
@@ -146,7 +152,7 @@ fn an_unknown_input_waits_again_and_spares_the_consumer(engine: Engine) {
     let other = gate(json!({"role_arn": "arn:aws:iam::111122223333:role/other"}));
     stack.write(&other).assert_plans(&[
         ("upstream", "delete"),
-        ("gate", change),
+        ("gate", "update"),
         ("consumer", "replace"),
     ]);
 }

@@ -1,5 +1,8 @@
 //! What `role` and `policies` add to a spec and to a plan, and what is refused among them.
 
+mod plans;
+mod waits;
+
 use iamready::readiness::Spec;
 use iamready::resource::{self, Change, Inputs, Object, Provider};
 use iamready::wording::Spelling;
@@ -10,7 +13,10 @@ use crate::support::*;
 
 const OWN: &str = "arn:aws:iam::111122223333:policy/own";
 const AWS: &str = "arn:aws:iam::aws:policy/ReadOnlyAccess";
+const PROFILE: &str = "arn:aws:iam::111122223333:instance-profile/app";
 const ID: &str = "AROA4Y6SRFQMY345C7LTB";
+/// Stands for a value that is not known in a plan.
+const UNKNOWN: &str = "(known after apply)";
 
 fn whole(mut inputs: Value) -> Value {
     let fields = inputs.as_object_mut().unwrap();
@@ -20,15 +26,26 @@ fn whole(mut inputs: Value) -> Value {
 }
 
 fn object(json: Value) -> Object {
-    let resource::Value::Map(values) = json.into() else { panic!("inputs are an object") };
+    let resource::Value::Map(values) = value(json) else { panic!("inputs are an object") };
     values
+}
+
+fn value(json: Value) -> resource::Value {
+    match json {
+        Value::String(text) if text == UNKNOWN => resource::Value::Unknown,
+        Value::Array(items) => resource::Value::List(items.into_iter().map(value).collect()),
+        Value::Object(fields) => {
+            resource::Value::Map(fields.into_iter().map(|(key, it)| (key, value(it))).collect())
+        }
+        scalar => scalar.into(),
+    }
 }
 
 fn preview(prior: Option<Object>, inputs: Object) -> resource::Applied {
     let provider = Provider::new(Spelling::Terraform, |_, _| panic!("a plan reached for AWS"));
     let (prior, inputs) = (prior.map(Inputs::from), inputs.into());
-    let change = Change { prior, inputs, preview: true, limit: None, status: None };
-    let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+    let change = Change { prior, inputs, preview: true, ..Change::default() };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
     runtime.block_on(resource::apply(&provider, change))
 }
 
@@ -61,8 +78,39 @@ fn whole_resources_give_the_spec_that_their_parts_do() {
         "inline_policy_names": ["also", "queue", "listed"],
         "policy_documents": [managed, inline],
     }));
-    let from_parts = Spec { policies_without_document: [].into(), ..from_parts };
+    let from_parts = Spec {
+        policies_without_document: [].into(),
+        wiring: from_resources.wiring.clone(),
+        ..from_parts
+    };
     assert_eq!(format!("{from_resources:?}"), format!("{from_parts:?}"));
+}
+
+#[test]
+fn other_providers_and_our_own_names_give_the_same_spec() {
+    let (trust, document) = (trusting_service("lambda"), allowing("s3:*", "*"));
+    let read = |[id, trusting, name, policy]: [&str; 4]| {
+        let role = json!({"arn": ROLE_ARN, id: ID, trusting: trust});
+        let inline = json!({name: "app", policy: document, "role_name": "app"});
+        format!("{:?}", spec(whole(json!({"role": role, "policies": [inline]}))))
+    };
+    let of_aws = read(["unique_id", "assume_role_policy", "name", "policy"]);
+    assert_eq!(
+        read(["role_id", "assume_role_policy_document", "policy_name", "policy_document"]),
+        of_aws
+    );
+    assert_eq!(read(["role_unique_id", "trust_policy", "name", "policy"]), of_aws);
+}
+
+#[test]
+fn what_a_release_took_and_is_right_is_still_taken() {
+    let managed = json!({"policy_arn": OWN, "policy_document": allowing("s3:*", "*"), "roles": []});
+    let inputs = json!({
+        "role": {"arn": ROLE_ARN, "role_id": "app"},
+        "policies": [null, managed],
+        "permissions": [{"effect": "Allow", "actions": ["s3:GetObject"]}],
+    });
+    assert_eq!(refusals(inputs), "");
 }
 
 #[test]
@@ -77,20 +125,26 @@ fn each_mistake_is_refused_once_with_its_place() {
     let entry = |entry: Value| json!({"policies": [{"policy_arn": AWS}, entry]});
     #[rustfmt::skip]
     let mistakes = [
-        (json!({"role": null}), "`role_arn`: It is required, unless `role` is set."),
+        (json!({"role": null}), "`role`: It is required, unless `role_arn` is set."),
         (json!({"role_arn": "arn:aws:iam::111122223333:role/b"}), "Set only one of it and `role`."),
-        (json!({"role": {"arn": OWN}}), "`role.arn`: `arn:aws:iam::111122223333:policy/own` is not a role ARN"),
+        (json!({"role": {"arn": OWN}}), "`role.arn`: It is not a role ARN, but that of a policy, which goes in `policies`."),
+        (json!({"role": {"arn": PROFILE}}), "an instance profile, which goes in `instance_profile`."),
+        (json!({"role": ROLE_ARN}), "An ARN by itself goes in `role_arn`."),
+        (json!({"role": {"name": "app"}}), "or an object with an `arn`."),
+        (json!({"permissions": [{"effect": "Deny", "actions": ["s3:GetObject"]}]}), "`permissions[0].effect`: It may only be `Allow`."),
         (json!({"role": {"arn": ROLE_ARN, "unique_id": ID}, "role_unique_id": "AROAAAAAAAAAAAAAAAAAA"}), "It differs from `role_unique_id`"),
         (json!({"role": {"arn": ROLE_ARN, "assume_role_policy": trusting_deployer()}, "mode": "sts_only"}), "`role.assume_role_policy` needs IAM"),
         (json!({"policies": [{"name": "a", "policy": allowing("s3:*", "*")}], "mode": "sts_only"}), "`policies` needs IAM"),
         (entry(json!({"id": "1", "name": "a"})), "`policies[1]`: It names no policy."),
-        (entry(json!({"arn": ROLE_ARN})), "`policies[1].arn`: `arn:aws:iam::111122223333:role/app` is not a policy ARN"),
+        (entry(json!({"arn": ROLE_ARN})), "`policies[1].arn`: It is not a policy ARN, but that of a role"),
+        (entry(json!({"arn": PROFILE, "role": "app"})), "which goes in `instance_profile`."),
+        (entry(json!({})), "list `values(…)` of it."),
         (entry(json!({"arn": "arn:aws:s3:::b", "bucket": "b"})), "It belongs to a bucket."),
         (entry(json!({"policy_arn": AWS, "user": "u"})), "It belongs to a user."),
         (entry(json!({"policy_arn": AWS, "role": "b"})), "`policies[1]`: It belongs to the role `b`, and this gate is for `app`."),
         (entry(json!({"policy_arns": [AWS], "role_name": "b"})), "It belongs to the role `b`"),
         (entry(json!({"policy_arn": AWS, "roles": []})), "It does not belong to this gate's role."),
-        (entry(Value::Null), "must not be null"),
+        (json!({"policies": [null, AWS]}), "`policies[1]`: It must be a resource or an object. An ARN goes in `policy_arns`"),
     ];
     for (inputs, complaint) in mistakes {
         let refused = refusals(inputs);
@@ -113,15 +167,7 @@ fn the_arn_stays_known_and_only_a_change_of_meaning_waits() {
     };
     assert_eq!(planned(gate(&document.replace(',', ", "))), (false, vec![]));
     assert_eq!(planned(gate(&allowing("sqs:*", "*"))), (true, vec![]));
-    let mut made_again = gate(&document);
-    let entry = [
-        ("policy".to_owned(), resource::Value::Text(document)),
-        ("id".to_owned(), resource::Value::Unknown),
-    ];
-    made_again.insert(
-        "policies".to_owned(),
-        resource::Value::List(vec![resource::Value::Map(entry.into())]),
-    );
+    let made_again = object(whole(json!({"policies": [{"id": UNKNOWN, "policy": document}]})));
     assert_eq!(planned(made_again), (true, vec!["policies"]));
 }
 
