@@ -3,10 +3,12 @@
 
 Role        name?, assumeRolePolicy, trigger?  ->  arn, uniqueId
 RolePolicy  role, name?, policy
+NativeRolePolicy  roleName, policyName, policyDocument    As aws-native names them.
 RolePolicyAttachment  role, policyArn
 Policy      name, policy, trigger?  ->  arn, policyId
 Bucket      bucket  ->  arn    Calls nothing.
 Service     name, roleArn    An App Runner service, replaced when its role changes.
+TaskDefinition  family, containerDefinitions, executionRoleArn, taskRoleArn  ->  arn
 Value       input, trigger?  ->  output    Calls nothing, like Terraform's `terraform_data`.
 
 Inputs are echoed. What follows the arrow is unknown in the preview of a create or a replace.
@@ -38,10 +40,17 @@ Properties = dict[str, Any]
 INPUTS = {
     "Role": ["name", "assumeRolePolicy", "trigger"],
     "RolePolicy": ["role", "name", "policy"],
+    "NativeRolePolicy": ["roleName", "policyName", "policyDocument"],
     "RolePolicyAttachment": ["role", "policyArn"],
     "Policy": ["name", "policy", "trigger"],
     "Bucket": ["bucket"],
     "Service": ["name", "roleArn", "serviceName", "sourceConfiguration"],
+    "TaskDefinition": [
+        "family",
+        "containerDefinitions",
+        "executionRoleArn",
+        "taskRoleArn",
+    ],
     "Value": ["input", "trigger"],
 }
 OUTPUTS = {
@@ -49,6 +58,7 @@ OUTPUTS = {
     "Policy": ["arn", "policyId"],
     "Bucket": ["arn"],
     "Service": ["arn"],
+    "TaskDefinition": ["arn"],
     "Value": ["output"],
 }
 IDS = {
@@ -62,7 +72,7 @@ SETTING_NAMES = (
     "region profile accessKey secretKey assumeRoles endpoints forbiddenAccountIds"
 )
 SETTINGS: Properties = {}
-UPDATED_IN_PLACE = {"assumeRolePolicy", "policy"}
+UPDATED_IN_PLACE = {"assumeRolePolicy", "policy", "policyDocument"}
 AUTO_NAMED = {"Role", "RolePolicy"}
 SESSION_LOCK = Lock()
 
@@ -87,9 +97,9 @@ def aws(service: str) -> Any:
 
 def put_policy(inputs: Properties) -> None:
     aws("iam").put_role_policy(
-        RoleName=inputs["role"],
-        PolicyName=inputs["name"],
-        PolicyDocument=inputs["policy"],
+        RoleName=inputs.get("role") or inputs["roleName"],
+        PolicyName=inputs.get("name") or inputs["policyName"],
+        PolicyDocument=inputs.get("policy") or inputs["policyDocument"],
     )
 
 
@@ -99,7 +109,7 @@ def create(kind: str, inputs: Properties) -> Properties:
             RoleName=inputs["name"], AssumeRolePolicyDocument=inputs["assumeRolePolicy"]
         )["Role"]
         return {"arn": role["Arn"], "uniqueId": role["RoleId"]}
-    if kind == "RolePolicy":
+    if kind in ("RolePolicy", "NativeRolePolicy"):
         put_policy(inputs)
         return {}
     if kind == "RolePolicyAttachment":
@@ -112,6 +122,11 @@ def create(kind: str, inputs: Properties) -> Properties:
             PolicyName=inputs["name"], PolicyDocument=inputs["policy"]
         )["Policy"]
         return {"arn": policy["Arn"], "policyId": policy["PolicyId"]}
+    if kind == "TaskDefinition":
+        arguments = {name: inputs[name] for name in INPUTS[kind]}
+        arguments["containerDefinitions"] = json.loads(inputs["containerDefinitions"])
+        made = aws("ecs").register_task_definition(**arguments)
+        return {"arn": made["taskDefinition"]["taskDefinitionArn"]}
     if kind == "Bucket":
         return {"arn": f"arn:aws:s3:::{inputs['bucket']}"}
     if kind == "Service":

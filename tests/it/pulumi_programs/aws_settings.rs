@@ -21,7 +21,7 @@ const OTHER_KEY: &str = "AKIAOTHERACCOUNT0000";
 const OTHER_SECRET: &str = "the-other-made-up-secret";
 
 /// A sandbox whose environment has no keys and no region, and whose files have two profiles.
-fn two_accounts(version: PulumiVersion) -> (Server, Pulumi) {
+pub fn two_accounts(version: PulumiVersion) -> (Server, Pulumi) {
     let server = simulator(0);
     server.world(|world, _| {
         world.add_user("other", OTHER_ACCOUNT, OTHER_KEY, OTHER_SECRET, &allowing("*", "*"))
@@ -60,7 +60,7 @@ fn assert_carries_over(server: &Server, pulumi: &Pulumi, run: impl Fn(&Value) ->
     assert_checked(OTHER_ACCOUNT, OTHER_KEY, "ap-south-1");
 }
 
-fn set_config(pulumi: &Pulumi, config: &Value) {
+pub fn set_config(pulumi: &Pulumi, config: &Value) {
     let pair = |(key, value): (&String, &Value)| {
         ["--plaintext".to_owned(), format!("{key}={}", value.as_str().unwrap())]
     };
@@ -129,11 +129,11 @@ fn from_go(version: PulumiVersion) {
     });
 }
 
-fn aws_provider(settings: Value) -> Value {
+pub fn aws_provider(settings: Value) -> Value {
     json!({"type": "pulumi:providers:aws", "properties": settings})
 }
 
-fn lone_gate() -> Value {
+pub fn lone_gate() -> Value {
     json!({"ready": {"type": "iamready:ReadyRole", "properties": {"role": {"arn": ROLE_ARN}}}})
 }
 

@@ -37,6 +37,7 @@ mod protocol;
 mod python;
 mod ready_role;
 mod schema;
+mod scopes;
 mod typescript;
 mod witness;
 

@@ -16,6 +16,9 @@ slowly_under_both_versions!(
     resource_options_reach_the_gate,
     a_role_from_get_works_or_the_error_says_what_to_do,
     a_resource_given_to_a_plain_gate_is_still_its_id,
+    nested_lists_nulls_and_the_names_of_aws_native_are_taken,
+    a_renamed_attachment_is_warned_of_and_detaches_its_policy,
+    a_gate_that_is_not_targeted_or_fails_waits_in_a_later_update,
 );
 
 const POLICY_ARN: &str = "arn:aws:iam::111122223333:policy/read";
@@ -160,7 +163,11 @@ fn what_is_no_policy_of_the_role_is_refused_in_a_preview(version: PulumiVersion)
     let other = json!({"role": "other", "policyArn": POLICY_ARN});
     refused(json!({"role": {"arn": ROLE_ARN}, "policies": [other]}), "to the role `other`");
     refused(json!({"role": "${role}", "roleArn": ROLE_ARN}), "Set only one of");
-    refused(json!({"role": "app"}), "Invalid `role`");
+    refused(json!({"role": "app"}), "An ARN by itself goes in `roleArn`");
+    refused(
+        json!({"role": "${role}", "policies": ["${pull}", POLICY_ARN]}),
+        "Invalid `policies[1]`",
+    );
     assert_eq!(server.connections(), 0);
 }
 
@@ -245,6 +252,66 @@ fn resource_options_reach_the_gate(version: PulumiVersion) {
     assert!(!pulumi.state().unwrap().to_string().contains(r#""evidence":"configured""#));
     program["ready"]["properties"]["triggers"]["run"] = "2".into();
     assert_plans(&pulumi, &program, &[]);
+}
+
+fn nested_lists_nulls_and_the_names_of_aws_native_are_taken(version: PulumiVersion) {
+    let (server, mut program) = (simulator(0), gated("0s"));
+    program["native"] = json!({"type": "standin:NativeRolePolicy", "properties": {
+        "roleName": "${role.name}",
+        "policyName": "queue",
+        "policyDocument": allowing("sqs:*", "*"),
+    }});
+    let inputs = &mut program["ready"]["properties"];
+    inputs["role"] = json!({"arn": "${role.arn}", "roleId": "${role.uniqueId}"});
+    inputs["policies"] = json!([["${attached}", ["${read}"]], null, "${pull}", "${native}"]);
+    let pulumi = stack(version, &server, &program);
+    let shown = succeed(&mut pulumi.command(&["up", "--yes"])).text();
+    assert!(!shown.contains("warning: The "), "{shown}");
+    let verified = pulumi.resource("ready").unwrap()["outputs"]["verified"].to_string();
+    for policy in [POLICY_ARN, "pull", "queue"] {
+        assert!(
+            verified.contains(&format!("The document of `{policy}` is in force")),
+            "{verified}"
+        );
+    }
+    program["native"]["properties"]["policyDocument"] = allowing("sns:*", "*").into();
+    assert_plans(&pulumi, &program, &[("native", "update"), ("ready", "update")]);
+}
+
+fn a_renamed_attachment_is_warned_of_and_detaches_its_policy(version: PulumiVersion) {
+    let (server, program) = (simulator(0), gated("0s"));
+    let pulumi = stack(version, &server, &program);
+    up(&pulumi, &program);
+    let renamed = program.to_string().replace("attached", "renamed");
+    pulumi.write_program(&serde_json::from_str(&renamed).unwrap()).unwrap();
+    let shown = succeed(&mut pulumi.command(&["up", "--yes"]));
+    assert_says(&shown, &format!("This update may leave the role without `{POLICY_ARN}`"));
+    assert_eq!(server.events().last().unwrap().action, "DetachRolePolicy");
+}
+
+fn a_gate_that_is_not_targeted_or_fails_waits_in_a_later_update(version: PulumiVersion) {
+    let (server, mut program) = (simulator(0), gated("0s"));
+    program["ready"]["properties"]["timeout"] = "3s".into();
+    let pulumi = stack(version, &server, &program);
+    succeed(&mut pulumi.command(&["up", "--yes", "--skip-preview", "--parallel", "1"]));
+
+    program["pull"]["properties"]["policy"] = allowing("ecr:Get*", "*").into();
+    pulumi.write_program(&program).unwrap();
+    let target = pulumi.resource("pull").unwrap()["urn"].as_str().unwrap().to_owned();
+    server.clear_calls();
+    succeed(&mut pulumi.command(&["up", "--yes", "--skip-preview", "--target", &target]));
+    assert_eq!((calls(&server, "PutRolePolicy").len(), calls(&server, "GetRole").len()), (1, 0));
+    assert_plans(&pulumi, &program, &[("ready", "update")]);
+
+    // A failed update saves state, and must hold back the consumer all the same.
+    server.world(|world, now| world.delete_inline_policy(now, "app", "pull"));
+    program["service"]["properties"]["name"] = "second".into();
+    pulumi.write_program(&program).unwrap();
+    let failed = pulumi.run(&["up", "--yes", "--skip-preview", "--continue-on-error"]).unwrap();
+    assert_ne!(failed.code, Some(0));
+    assert_says(&failed, "Something has deleted it since");
+    assert_eq!(calls(&server, "CreateService"), []);
+    assert_eq!(pulumi.resource("ready").unwrap()["outputs"]["evidence"], Value::Null);
 }
 
 /// The plugin takes references to resources for the component's sake, and then gets them everywhere.

@@ -54,7 +54,7 @@ fn the_typescript_sources_type_check_against_pulumi_aws_and_pass_biome() {
     let mut sandbox = Sandbox::bare(&simulator(0)).unwrap();
     lay_out(&mut sandbox);
     let checked = succeed(tool(&sandbox, "tsc").args(["--noEmit", "--listFiles"]));
-    for example in ["app-runner", "ecs", "lambda", "probe-trust", "witness"] {
+    for example in ["app-runner", "component", "ecs", "lambda", "probe-trust", "witness"] {
         assert_says(&checked, &format!("examples/pulumi/{example}-ts/index.ts"));
     }
     succeed(
@@ -70,6 +70,32 @@ fn the_app_runner_example_comes_up_on_the_first_try() {
     program.up().ok().unwrap();
     assert_eq!(services_ready(&server), [true]);
     assert_eq!(calls(&server, "AssumeRole"), []);
+}
+
+#[test]
+#[ignore = "slow: runs with --full"]
+fn a_transform_holds_a_components_task_definition_for_its_policies() {
+    let server = simulator(0);
+    server.delay("AttachRolePolicy", seconds(4));
+    let program = Program::example("component-ts", &server);
+    let config = json!({"image": "app:1", "iamready:defaultSettle": "0s"});
+    program.run("preview", &config).ok().unwrap();
+    let shown = program.run("up", &config).ok().unwrap().text();
+    assert!(!shown.contains("warning: The "), "{shown}");
+    let writes: Vec<_> = server.events().into_iter().map(|event| event.action).collect();
+    assert_eq!(writes[2..], ["AttachRolePolicy", "RegisterTaskDefinition"]);
+    assert_eq!(program.run("preview", &config).ok().unwrap().json().unwrap(), json!([]));
+}
+
+#[test]
+#[ignore = "slow: runs with --full"]
+fn under_mocks_no_gate_runs_and_the_mock_gives_its_outputs() {
+    let server = simulator(0);
+    let program = Program::new("tests/it/pulumi_programs/nodejs/mocked.js", &server);
+    let printed = succeed(program.pulumi.sandbox.command("node").arg(&program.file));
+    let arn = "arn:aws:iam::111122223333:role/from-the-gate";
+    let expected = json!({"mocked": ["iamready:index:ReadyRole"], "roleArn": arn});
+    assert_eq!((printed.json().unwrap(), server.connections()), (expected, 0));
 }
 
 #[test]

@@ -1,0 +1,3 @@
+name: component
+description: Gates the roles that a component makes inside itself.
+runtime: nodejs

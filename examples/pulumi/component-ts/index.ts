@@ -1,0 +1,25 @@
+// Gates the roles that a component both makes and uses, such as awsx's `FargateService`.
+import * as iamready from "@pulumi/iamready";
+import * as pulumi from "@pulumi/pulumi";
+import { Task } from "./task";
+
+/** Gives a task definition its roles through gates, which wait for that many policies on each. */
+function gateRoles(policyCounts: Record<string, number>): pulumi.ResourceTransform {
+  return ({ type, name, props, opts }) => {
+    if (type !== "aws:ecs/taskDefinition:TaskDefinition") {
+      return undefined;
+    }
+    const gated = { ...props };
+    for (const [input, minPolicies] of Object.entries(policyCounts)) {
+      const args = { roleArn: props[input], minPolicies };
+      gated[input] = new iamready.ReadyRole(`${name}-${input}`, args).roleArn;
+    }
+    return { props: gated, opts };
+  };
+}
+
+const task = new Task("app", new pulumi.Config().require("image"), {
+  transforms: [gateRoles({ executionRoleArn: 1, taskRoleArn: 0 })],
+});
+
+export const taskDefinitionArn = task.arn;
