@@ -1,5 +1,5 @@
-# A module that makes its own roles and uses them, with a gate on each. The module in `service` has
-# the shape of the service module of terraform-aws-modules/ecs, and the wiring is the same for both.
+# Services from a module that makes its own roles and uses them, with a gate on each role.
+# `gated-service` wraps that module and its gates, so that `for_each` makes no cycle.
 
 terraform {
   required_providers {
@@ -16,35 +16,24 @@ resource "aws_ecs_cluster" "app" {
   name = var.name
 }
 
-module "service" {
-  source      = "./service"
-  name        = var.name
+# It stands for anything slow that a policy refers to, such as a database's secret.
+resource "aws_ssm_parameter" "settings" {
+  name  = "/${var.name}/settings"
+  type  = "String"
+  value = "{}"
+}
+
+module "services" {
+  source   = "./gated-service"
+  for_each = toset(["mail", "reports"])
+
+  name        = "${var.name}-${each.key}"
   cluster_arn = aws_ecs_cluster.app.arn
   image       = var.image
   subnet_ids  = [var.subnet_id]
 
-  tasks_iam_role_statements = [{
+  statements = [{
     actions   = ["ssm:GetParameter"]
-    resources = ["arn:aws:ssm:*:*:parameter/${var.name}/*"]
+    resources = [aws_ssm_parameter.settings.arn]
   }]
-
-  # The value is the first item, so no tag changes. Naming the gates makes the service wait for them.
-  service_tags = [{}, iamready_role_readiness.execution, iamready_role_readiness.task][0]
-}
-
-# The module outputs no attachment, so each gate counts the role's policies.
-resource "iamready_role_readiness" "execution" {
-  role = {
-    arn       = module.service.task_exec_iam_role_arn
-    unique_id = module.service.task_exec_iam_role_unique_id
-  }
-  min_policies = 1
-}
-
-resource "iamready_role_readiness" "task" {
-  role = {
-    arn       = module.service.tasks_iam_role_arn
-    unique_id = module.service.tasks_iam_role_unique_id
-  }
-  min_policies = 1
 }

@@ -107,15 +107,23 @@ impl Example {
     /// Applies, and gives the plan that was shown first, which saves running `plan` as well.
     #[track_caller]
     pub fn apply(&self, arguments: &[&str]) -> Changes {
-        let output = self.try_apply(&[&["-json"], arguments].concat()).ok().unwrap();
-        let lines = output.stdout.lines().filter_map(|line| serde_json::from_str(line).ok());
-        let planned = lines.filter(|line: &Value| line["type"] == "planned_change");
-        let text = |value: &Value| value.as_str().unwrap().to_owned();
-        planned
-            .map(|line| {
-                (text(&line["change"]["resource"]["addr"]), text(&line["change"]["action"]))
-            })
-            .collect()
+        planned(&self.apply_as_json(arguments))
+    }
+
+    /// The same, and asserts that no gate warned, in the plan or after its wait.
+    #[track_caller]
+    pub fn apply_without_warning(&self, arguments: &[&str]) -> Changes {
+        let lines = self.apply_as_json(arguments);
+        let of_gates = lines.iter().filter(|line| {
+            line["diagnostic"]["address"].as_str().is_some_and(|at| at.contains("iamready_"))
+        });
+        assert_eq!(of_gates.cloned().collect::<Value>(), json!([]));
+        planned(&lines)
+    }
+
+    #[track_caller]
+    fn apply_as_json(&self, arguments: &[&str]) -> Vec<Value> {
+        json_lines(&self.try_apply(&[&["-json"], arguments].concat()).ok().unwrap())
     }
 
     #[track_caller]
@@ -145,6 +153,18 @@ impl Example {
         let last = |action| events.iter().rposition(|event| event.action == action).unwrap();
         assert!(last(earlier) < last(later), "{events:#?}");
     }
+}
+
+/// The messages of a command that was given `-json`.
+pub fn json_lines(output: &Output) -> Vec<Value> {
+    output.stdout.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+}
+
+fn planned(lines: &[Value]) -> Changes {
+    let text = |value: &Value| value.as_str().unwrap().to_owned();
+    let changes = lines.iter().filter(|line| line["type"] == "planned_change");
+    let changes = changes.map(|line| &line["change"]);
+    changes.map(|change| (text(&change["resource"]["addr"]), text(&change["action"]))).collect()
 }
 
 pub fn changes(expected: &[(&str, &str)]) -> Changes {

@@ -8,6 +8,7 @@ mod live;
 mod live_samples;
 mod mocked;
 mod module_roles;
+mod policy_loss;
 mod recreated_role;
 mod services;
 mod slow_day;

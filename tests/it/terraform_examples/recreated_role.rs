@@ -23,6 +23,7 @@ fn lost_attachment_is_reported_and_the_retry_waits_again() {
     let failed = example.try_apply(&[REPLACE]);
     assert_fails(&failed, 1, "`AWSAppRunnerServicePolicyForECRAccess` is not attached");
     assert_says(&failed, "created again under its old name loses all its policies");
+    assert_says(&failed, "Something has detached it since, or the role was made again");
 
     assert_retry_waits(&example, &old_id);
 }

@@ -82,6 +82,49 @@ fn private_endpoint_gate_calls_only_sts_and_only_there() {
     assert_eq!(example.server.connections(), 0);
 }
 
+#[test]
+#[ignore = "slow: runs with --full"]
+fn no_example_warns_on_its_first_apply_or_after_an_edit_and_an_added_policy() {
+    const ADDED: &str = r#"
+        resource "aws_iam_role_policy_attachment" "added" {
+          role       = aws_iam_role.ROLE.id
+          policy_arn = "arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess"
+        }"#;
+    let examples = [
+        ("app-runner", "access"),
+        ("ec2", "instance"),
+        ("ecs", "execution"),
+        ("lambda", "function"),
+        ("probe-trust", "access"),
+        ("second-provider", "deploy"),
+        ("witness", "access"),
+    ];
+    for (name, role) in examples {
+        let example = Example::new(name, Terraform, 0);
+        example.skip_settling();
+        // The consumers take most of the time, and draw no warning from a gate.
+        let gates =
+            ["iamready_role_readiness.task", "module.access", "iamready_role_readiness.ROLE"];
+        let targets = gates.map(|gate| format!("-target={}", gate.replace("ROLE", role)));
+        let targets = targets.each_ref().map(String::as_str);
+        example.apply_without_warning(&targets);
+
+        let edited = example
+            .edited(r#"= "sts:AssumeRole""#, r#"= ["sts:AssumeRole", "sts:TagSession"]"#)
+            .replace(":parameter/", ":parameter/edited/")
+            .replace("ecr:DescribeImages", "ecr:ListImages")
+            .replacen(
+                "= [aws_iam_role",
+                "= [aws_iam_role_policy_attachment.added, aws_iam_role",
+                1,
+            );
+        example.write(&(edited + &ADDED.replace("ROLE", role)));
+        let planned = example.apply_without_warning(&targets);
+        let of_gates: Vec<_> = planned.iter().filter(|(at, _)| at.contains("iamready_")).collect();
+        assert!(of_gates.iter().any(|(_, action)| *action == "update"), "{name}: {planned:?}");
+    }
+}
+
 /// The AWS provider retries some refusals by itself, which would hide a gate that opened early.
 #[track_caller]
 fn assert_ready_at_the_first_call(example: &Example, action: &str) {
