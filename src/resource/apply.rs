@@ -8,7 +8,8 @@ use super::enforcement::InForce;
 use super::provider::{Status, seconds};
 use super::secrets::secret_outputs;
 use super::{
-    Enforcement, Inputs, OUTPUTS, Object, Options, Provider, Value, entries, hazards, plan, whole,
+    Enforcement, Inputs, OUTPUTS, Object, Options, Provider, Value, Waited, entries, hazards, plan,
+    whole,
 };
 use crate::readiness::{FailureKind, Input};
 use crate::wording::{Failure, Note};
@@ -61,55 +62,77 @@ pub async fn apply(provider: &Provider, change: Change<'_>) -> Applied {
         failures.extend(provider.validate(&inputs, limit.filter(|_| plan.waits)));
     }
 
-    let (mut outputs, mut warnings, mut waited) = (plan.outputs, Vec::new(), false);
-    if plan.waits && failures.is_empty() {
-        warnings = hazards::warnings(prior.as_ref(), &inputs, spelling);
+    let mut applied = Applied {
+        state: whole::with_arn(inputs.values.clone()).into_iter().chain(plan.outputs).collect(),
+        failures,
+        warnings: Vec::new(),
+        waited: false,
+        replaces: plan.replaces,
+        secret_outputs,
+    };
+    let runs = plan.waits && applied.failures.is_empty();
+    if runs {
+        applied.warnings = hazards::warnings(prior.as_ref(), &inputs, spelling);
     }
-    if plan.waits && failures.is_empty() && !preview {
-        warnings.extend(in_force.warning(spelling));
-        waited = enforcement != Enforcement::Off;
-        if waited {
-            let options = Options { limit, status, ..Options::default() };
-            let wait = provider.wait_after(prior.as_ref(), &inputs, options).await;
-            warnings.extend_from_slice(wait.warnings());
-            match wait.outputs {
-                Ok(found) => outputs = found,
-                Err(found) => failures = found,
-            }
-        } else {
-            outputs.extend(unproven(["Nothing was checked, as enforcement was off."], started));
+    if preview {
+        return applied;
+    }
+    applied.warnings.extend(in_force.warning(spelling).filter(|_| runs));
+    if runs && enforcement == Enforcement::Off {
+        applied
+            .leave_unproven(vec!["Nothing was checked, as enforcement was off.".into()], started);
+    } else if runs {
+        let options = Options { limit, status, ..Options::default() };
+        applied.record(provider.wait_after(prior.as_ref(), &inputs, options).await);
+    }
+    if !applied.failures.is_empty() {
+        applied.fail(prior, enforcement, started);
+    }
+    applied
+}
+
+impl Applied {
+    fn record(&mut self, wait: Waited) {
+        self.waited = true;
+        self.warnings.extend_from_slice(wait.warnings());
+        match wait.outputs {
+            Ok(outputs) => self.state.extend(outputs),
+            Err(failures) => self.failures = failures,
         }
     }
-    if preview || failures.is_empty() {
-        let state = whole::with_arn(inputs.values).into_iter().chain(outputs).collect();
-        return Applied {
-            state,
-            failures,
-            warnings,
-            waited,
-            replaces: plan.replaces,
-            secret_outputs,
+
+    /// Puts the failures on record. Under `warn`, those of a wait then become warnings.
+    fn fail(&mut self, prior: Option<Inputs>, enforcement: Enforcement, started: Instant) {
+        let reason = |failure: &Failure| format!("The gate failed. {}.", failure.summary);
+        let reasons = self.failures.iter().map(reason).collect();
+        let is_about_the_role = |failure: &Failure| {
+            !matches!(failure.kind, FailureKind::Invalid | FailureKind::Interrupted)
         };
+        if enforcement == Enforcement::Warn
+            && self.waited
+            && self.failures.iter().all(is_about_the_role)
+        {
+            let warning = |it: Failure| Note { sentence: it.summary + ".", more: it.detail };
+            self.warnings.extend(self.failures.drain(..).map(warning));
+        } else if let Some(prior) = prior {
+            self.state = prior.values;
+        }
+        self.leave_unproven(reasons, started);
     }
 
-    let reasons = failures.iter().map(|failure| format!("The wait failed. {}.", failure.summary));
-    let unproven = unproven(reasons, started);
-    if waited && enforcement == Enforcement::Warn && failures.iter().all(is_softened_by_warn) {
-        let as_warning =
-            |failure: Failure| Note { sentence: failure.summary + ".", more: failure.detail };
-        warnings.extend(failures.drain(..).map(as_warning));
+    fn leave_unproven(&mut self, reasons: Vec<String>, started: Instant) {
+        let outputs = [
+            ("evidence", Value::Null),
+            ("arrived_in", Value::List(Vec::new())),
+            ("verified", Value::List(Vec::new())),
+            ("unverified", Value::texts(reasons)),
+            ("waited_seconds", seconds(started.elapsed())),
+        ];
+        self.state.extend(outputs.map(|(name, value)| (name.to_owned(), value)));
+        // An ARN that was refused gives no name, and state cannot hold an unknown.
+        let unknown = self.state.values_mut().filter(|value| value.has_unknown());
+        unknown.for_each(|value| *value = Value::Null);
     }
-    let mut state =
-        prior.filter(|_| !failures.is_empty()).map(|prior| prior.values).unwrap_or_else(|| {
-            // An ARN that was refused gives no name, and state cannot hold an unknown.
-            outputs
-                .values_mut()
-                .filter(|output| output.has_unknown())
-                .for_each(|o| *o = Value::Null);
-            whole::with_arn(inputs.values).into_iter().chain(outputs).collect()
-        });
-    state.extend(unproven);
-    Applied { state, failures, warnings, waited, replaces: plan.replaces, secret_outputs }
 }
 
 /// Terraform's planned state also has the outputs, and the ARN that `role` gave.
@@ -120,20 +143,4 @@ fn as_written(mut inputs: Inputs) -> Inputs {
         inputs.values.insert(Input::RoleArn.name().to_owned(), Value::Null);
     }
     inputs
-}
-
-fn is_softened_by_warn(failure: &Failure) -> bool {
-    !matches!(failure.kind, FailureKind::Invalid | FailureKind::Interrupted)
-}
-
-/// The outputs of a gate that proved nothing, but for the role's name.
-fn unproven<T: Into<String>>(reasons: impl IntoIterator<Item = T>, started: Instant) -> Object {
-    let outputs = [
-        ("evidence", Value::Null),
-        ("arrived_in", Value::List(Vec::new())),
-        ("verified", Value::List(Vec::new())),
-        ("unverified", Value::texts(reasons)),
-        ("waited_seconds", seconds(started.elapsed())),
-    ];
-    outputs.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
 }
