@@ -26,6 +26,11 @@ impl Condition {
         operator.strip_suffix("IfExists").unwrap_or(operator)
     }
 
+    /// Whether it tests a multivalued key without `ForAllValues:` or `ForAnyValue:`.
+    pub fn lacks_set_operator(&self) -> bool {
+        self.key.is_multivalued() && !self.operator.contains(':') && self.operator != "Null"
+    }
+
     /// Itself, as a message may show it. The values of `Null` are only `true` and `false`.
     pub fn redacted(&self) -> Self {
         let shown = self.key.shown(&self.values).into_iter().map(str::to_owned).collect();
@@ -58,6 +63,11 @@ impl Condition {
         match (quantifier, given.len()) {
             ("ForAllValues", _) => Truth::all(each),
             ("" | "ForAnyValue", 0) if self.operator.ends_with("IfExists") => Truth::Yes,
+            // AWS was recorded never to match `aws:TagKeys` so. The other sets may be alike.
+            (_, 1..) if self.lacks_set_operator() => match self.key.is("aws:TagKeys") {
+                true => Truth::No,
+                false => Truth::any(each).min(Truth::Maybe),
+            },
             ("ForAnyValue", _) | ("", 1) => Truth::any(each),
             ("", 0) => negated.into(),
             // AWS does not define a plain operator on several values, so they decide only together.

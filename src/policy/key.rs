@@ -8,6 +8,14 @@ use super::REDACTED;
 /// that a misspelt `sts:ExternalId` does not show its value.
 const SECRET_KEYS: [&str; 3] = ["externalid", "referer", "useragent"];
 
+/// Keys that AWS documents as multivalued.
+#[rustfmt::skip]
+const MULTIVALUED_KEYS: [&str; 9] = [
+    "aws:calledvia", "aws:principalorgpaths", "aws:principalservicenameslist",
+    "aws:resourceorgpaths", "aws:sourceorgpaths", "aws:tagkeys", "dynamodb:attributes",
+    "dynamodb:leadingkeys", "sts:transitivetagkeys",
+];
+
 /// It keeps its author's letter case for messages, and like IAM ignores it in comparisons.
 #[derive(Clone, Debug)]
 pub struct Key(String);
@@ -19,6 +27,11 @@ impl Key {
 
     pub fn is(&self, name: &str) -> bool {
         self.0.eq_ignore_ascii_case(name)
+    }
+
+    /// Whether a request gives it as a set, even when that has one value.
+    pub fn is_multivalued(&self) -> bool {
+        MULTIVALUED_KEYS.iter().any(|key| self.is(key))
     }
 
     /// What a message may show of these values of it.

@@ -87,6 +87,30 @@ impl Principal {
         }
     }
 
+    /// Whom an entry of a `Principal` element was meant for, even under the wrong kind. A service
+    /// comes without its region.
+    pub fn meant_by(kind: Kind, entry: &str) -> Option<Self> {
+        // Cognito is an identity provider, under a name that differs in some regions.
+        let is_service = without_domain(entry).is_some() && !entry.starts_with("cognito-identity");
+        match Self::parse(entry) {
+            _ if entry == "*" => None,
+            Some(principal) if kind != Kind::Service => Some(principal),
+            _ if kind == Kind::Service || is_service => {
+                Some(Self::Service(format!("{}.amazonaws.com", service_name(entry))))
+            }
+            _ => None,
+        }
+    }
+
+    /// The kind under which a trust policy must list it.
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Service(_) => Kind::Service,
+            Self::Federated(_) => Kind::Federated,
+            Self::Account(_) | Self::Identity(_) | Self::Session { .. } => Kind::Aws,
+        }
+    }
+
     /// The STS action with which this principal assumes a role.
     pub fn action(&self) -> &'static str {
         match self {
@@ -102,6 +126,11 @@ impl Principal {
             Self::Identity(arn) | Self::Session { role: arn, .. } => Some(&arn.account),
             Self::Service(_) | Self::Federated(_) => None,
         }
+    }
+
+    /// The region that a service's name spells out.
+    pub fn region(&self) -> Option<String> {
+        if let Self::Service(name) = self { split_service(name).1 } else { None }
     }
 
     /// A service as it calls from `region`, unless its name already has one.
@@ -163,6 +192,11 @@ impl Principal {
         by_account.then_some(Cover::Account)
     }
 
+    /// Whether an entry is one of its members or sessions.
+    pub(super) fn has_member(&self, entry: &str) -> bool {
+        Self::parse(entry).is_some_and(|other| self.includes(&other))
+    }
+
     /// Whether `NotPrincipal` spares this principal. AWS may check the account, the role and
     /// the session in turn, so listing only some of them leaves the outcome open.
     pub(super) fn spared_by(&self, covers: &[Cover]) -> Truth {
@@ -177,6 +211,18 @@ impl Principal {
             }
             Self::Identity(_) | Self::Session { .. } => Truth::Maybe,
             _ => Truth::Yes,
+        }
+    }
+}
+
+impl Kind {
+    /// Its key in a `Principal` element.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Aws => "AWS",
+            Self::Service => "Service",
+            Self::Federated => "Federated",
+            Self::CanonicalUser => "CanonicalUser",
         }
     }
 }

@@ -42,8 +42,10 @@ pub struct Snapshot {
     pub profile: Option<InstanceProfile>,
     /// The client ids of each named OpenID Connect provider of the role's account, by its ARN.
     pub providers: BTreeMap<String, Read<BTreeSet<String>>>,
+    /// The same for those that only the trust policy names, as far as they could be read.
+    pub presumed_providers: Incidental<BTreeMap<String, Read<BTreeSet<String>>>>,
     pub caller_context: CallerContext,
-    pub taken: Taken,
+    pub taken: Incidental<Timestamp>,
 }
 
 /// A policy in force.
@@ -77,11 +79,11 @@ pub struct CallerContext {
     pub role_arn: Option<String>,
 }
 
-/// When a round was made. All times compare equal, as time passing is no change to the role.
+/// Something that is no change to the role when it changes, such as the time. All values are equal.
 #[derive(Clone, Copy, Debug, Default, Eq)]
-pub struct Taken(pub Timestamp);
+pub struct Incidental<T>(pub T);
 
-impl PartialEq for Taken {
+impl<T> PartialEq for Incidental<T> {
     fn eq(&self, _: &Self) -> bool {
         true
     }
@@ -96,6 +98,11 @@ impl<T> Read<T> {
 impl Snapshot {
     pub fn account(&self) -> &str {
         Arn::parse(&self.arn).map_or("", |arn| arn.account)
+    }
+
+    /// The client ids of an OpenID Connect provider, if it was looked up.
+    pub fn provider(&self, arn: &str) -> Option<&Read<BTreeSet<String>>> {
+        self.providers.get(arn).or(self.presumed_providers.0.get(arn))
     }
 
     /// Whether the role has a boundary whose document was not seen.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::names::names;
 use super::probe::Probe;
 use super::{Effort, Secret};
-use crate::policy::{Document, IamArn, Principal};
+use crate::policy::{Document, IamArn, ParseError, Principal};
 
 names! {
     /// One of a gate's inputs.
@@ -49,6 +49,8 @@ pub struct Spec {
     pub trust_context: BTreeMap<String, Vec<String>>,
     pub trust_actions: BTreeSet<String>,
     pub trust_policy: Option<Document>,
+    /// The documents of `role` and `policies` that cannot be parsed, by the input they stand for.
+    pub unjudged: Vec<(Input, ParseError)>,
     pub policy_arns: BTreeSet<String>,
     pub inline_policy_names: BTreeSet<String>,
     pub policy_documents: Vec<Document>,
@@ -152,6 +154,7 @@ impl Spec {
             trust_context: BTreeMap::new(),
             trust_actions: BTreeSet::new(),
             trust_policy: None,
+            unjudged: Vec::new(),
             policy_arns: BTreeSet::new(),
             inline_policy_names: BTreeSet::new(),
             policy_documents: Vec::new(),
@@ -212,6 +215,7 @@ impl Spec {
             trust_context,
             trust_actions,
             trust_policy,
+            unjudged,
             policy_arns,
             inline_policy_names,
             policy_documents,
@@ -231,6 +235,7 @@ impl Spec {
             effort: _,
         } = self;
         let needs_iam = |input: &Input| match input {
+            _ if unjudged.iter().any(|(named, _)| named == input) => true,
             Input::TrustedServices => !trusted_services.is_empty(),
             Input::TrustedPrincipals => !trusted_principals.is_empty(),
             Input::TrustContext => !trust_context.is_empty(),

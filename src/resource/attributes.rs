@@ -128,6 +128,7 @@ pub(super) fn read(reader: &Reader<'_>, defaults: Defaults) -> Spec {
         trust_context: parse::trust_context(&field(Input::TrustContext)),
         trust_actions: field(Input::TrustActions).each(parse::trust_action),
         trust_policy: parse::trust_policy(&field(Input::TrustPolicy)),
+        unjudged: Vec::new(),
         policy_arns: field(Input::PolicyArns).each(parse::policy_arn),
         inline_policy_names: field(Input::InlinePolicyNames).each(parse::policy_name),
         policy_documents: field(Input::PolicyDocuments).each(parse::policy_document),

@@ -97,12 +97,14 @@ impl Words {
         }
     }
 
-    /// As a warning, which has no "expected" and "seen".
+    /// As a warning, which is one paragraph.
     pub(super) fn into_note(self) -> Note {
         match self {
             Self::Note(note) => note,
-            Self::Explanation(explanation) => {
-                Note { sentence: explanation.headline + ".", more: explanation.advice }
+            Self::Explanation(Explanation { headline, expected, seen, advice }) => {
+                let seen = seen.replace("\n    ", " ");
+                let more = format!("Expected: {expected}. Last seen: {seen}. {advice}");
+                Note { sentence: headline + ".", more }
             }
         }
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Name, Spelling};
 use crate::policy::{ParseError, REDACTED, list, quote};
-use crate::readiness::checks::{Difference, Excerpt};
+use crate::readiness::checks::{Difference, Excerpt, consumer};
 use crate::readiness::probe::Probe;
 use crate::readiness::{Input, Spec};
 
@@ -59,6 +59,12 @@ impl Voice<'_> {
     ) -> String {
         let mut items = items.into_iter().peekable();
         if self.is_secret(input) && items.peek().is_some() { quote(REDACTED) } else { list(items) }
+    }
+
+    /// Quotes a consumer. One that is presumed is a part of the trust policy, which may be secret.
+    pub(super) fn consumer(self, input: Input, text: &str) -> String {
+        let is_hidden = self.hides_documents() && !consumer::is_any_named(self.spec);
+        self.quote(input, if is_hidden { REDACTED } else { text })
     }
 
     /// An action on a resource, from `permissions`.

@@ -63,13 +63,7 @@ impl Document {
 
     /// Every entry that an Allow statement lists under `Principal`.
     pub fn allowed_principals(&self) -> BTreeSet<&str> {
-        self.statements()
-            .filter(|statement| statement.effect == Effect::Allow)
-            .filter_map(|statement| {
-                statement.principals.as_ref().filter(|element| !element.negated)
-            })
-            .flat_map(|element| element.entries.iter().map(|(_, entry)| entry.as_str()))
-            .collect()
+        self.statements().flat_map(Statement::allowed).map(|(_, entry)| entry).collect()
     }
 }
 
@@ -135,12 +129,16 @@ impl Statement {
         listed.flat_map(|element| element.entries.iter().map(String::as_str))
     }
 
+    /// What it lists under `Principal`, if it is an Allow.
+    pub fn allowed(&self) -> impl Iterator<Item = (Kind, &str)> {
+        let listed =
+            self.principals.iter().filter(|one| !one.negated && self.effect == Effect::Allow);
+        listed.flat_map(|element| &element.entries).map(|(kind, entry)| (*kind, entry.as_str()))
+    }
+
     /// Whether it is an Allow that names `principal`, whatever its actions and conditions.
     pub fn allows_principal(&self, principal: &Principal) -> bool {
-        let named = self.principals.iter().filter(|element| !element.negated);
-        let mut entries = named.flat_map(|element| &element.entries);
-        self.effect == Effect::Allow
-            && entries.any(|(kind, entry)| principal.covered_by(*kind, entry).is_some())
+        self.allowed().any(|(kind, entry)| principal.covered_by(kind, entry).is_some())
     }
 
     pub fn has_principal(&self) -> bool {

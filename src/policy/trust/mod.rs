@@ -78,6 +78,10 @@ fn names(statement: &Statement, principal: &Principal) -> Truth {
         principals.entries.iter().filter_map(|(kind, entry)| principal.covered_by(*kind, entry));
     let covers: Vec<Cover> = covers.collect();
     if principals.negated {
+        // To spare one role of an account leaves it open whether a call from that account is spared.
+        if covers.is_empty() && principals.entries.iter().any(|(_, e)| principal.has_member(e)) {
+            return Truth::Maybe;
+        }
         return principal.spared_by(&covers).negated_if(true);
     }
     // Allowing an account hands the choice to its own policies; denying one denies all in it.

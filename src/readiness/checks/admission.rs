@@ -1,6 +1,6 @@
 //! May the caller assume the role? A denied `AssumeRole` sets off alarms, so none is sent on a No.
 
-use super::consumer::known_of;
+use super::consumer::{self, Unmet, known_of};
 use super::trust::named_in;
 use super::verdict::{Found, Verdict};
 use crate::policy::{Context, Document, IamArn, Principal, Statement, Trust, evaluate_trust};
@@ -27,6 +27,8 @@ pub enum NoTrial {
     NotTrusted,
     MeantForAnother,
     NeedsMfa,
+    /// The trust policy cannot be parsed.
+    Unjudged,
     /// The caller's session has a source identity, and the trust policy lets none be set.
     SourceIdentity,
     /// The caller's session passes tags on, and the trust policy lets none be set.
@@ -40,6 +42,7 @@ pub struct OutOfReach {
     pub why: NoTrial,
     /// Whom the trust policy names, if it can be read.
     pub trusted: Option<Vec<String>>,
+    pub unmet: Unmet,
 }
 
 /// The root user and federated users can assume no role, whatever it trusts.
@@ -60,7 +63,8 @@ pub fn check(
 ) -> Option<Found<OutOfReach>> {
     let Admission::No(why) = admission else { return None };
     let trusted = snapshot.trust.as_ref().ok().map(named_in);
-    let finding = OutOfReach { caller: caller.arn.clone(), why, trusted };
+    let unmet = unmet_by_caller(spec, caller, snapshot);
+    let finding = OutOfReach { caller: caller.arn.clone(), why, trusted, unmet };
     (spec.min_evidence > Evidence::Configured).then_some((
         Input::MinEvidence,
         Verdict::Contradicted,
@@ -80,7 +84,9 @@ pub fn admission(spec: &Spec, caller: &Caller, snapshot: &Snapshot) -> Admission
         true => Admission::No(NoTrial::MeantForAnother),
         false => Admission::Presumed,
     };
-    let Ok(policy) = &snapshot.trust else { return undecided };
+    let Ok(policy) = &snapshot.trust else {
+        return if is_asked_for { Admission::Presumed } else { Admission::No(NoTrial::Unjudged) };
+    };
     let context = request(spec, caller, &principal, &snapshot.caller_context);
     let ask = |action, context: &Context| evaluate_trust(policy, &principal, action, context);
     let passes_on = match snapshot.caller_context.source_identity {
@@ -109,8 +115,20 @@ pub fn admission(spec: &Spec, caller: &Caller, snapshot: &Snapshot) -> Admission
     }
 }
 
+/// The conditions that keep the caller out, if they do so under every path that its role may have.
+pub fn unmet_by_caller(spec: &Spec, caller: &Caller, snapshot: &Snapshot) -> Unmet {
+    let (Some(principal), Ok(policy)) = (as_principal(caller), &snapshot.trust) else {
+        return Unmet::new();
+    };
+    let context = request(spec, caller, &principal, &snapshot.caller_context).at(snapshot.taken.0);
+    let (likely, action) = (likely_requests(policy, &principal, context), principal.action());
+    let refuses = |context| evaluate_trust(policy, &principal, action, context).is_refusal();
+    let pathless = likely.last().filter(|_| likely.iter().all(refuses));
+    pathless.map_or(Unmet::new(), |context| consumer::unmet(policy, &principal, action, context))
+}
+
 /// The request with each ARN that a session's role may well have, when IAM did not show its path:
-/// with no path, and with each path that the policy's conditions spell out.
+/// with each path that the policy's conditions spell out, and last with no path.
 fn likely_requests(policy: &Document, caller: &Principal, context: Context) -> Vec<Context> {
     let (Principal::Session { role, .. }, false) = (caller, context.knows(PRINCIPAL_ARN)) else {
         return vec![context];

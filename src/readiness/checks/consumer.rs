@@ -1,9 +1,13 @@
-//! What a named consumer's request to assume the role carries, and which actions it needs.
+//! Who the role's consumers are, what their requests to assume it carry, and what else they need.
 
-use crate::policy::{Context, Document, Principal, Statement, service_name};
+use std::collections::BTreeSet;
+
+use crate::policy::{Condition, Context, Document, Principal, Statement, service_name};
 use crate::readiness::{Caller, Spec};
 
 const EXTERNAL_ID: &str = "sts:ExternalId";
+/// More than a trust policy of IAM's largest size is likely to name.
+const MAX_PRESUMED: usize = 100;
 
 /// Services that need further actions in the trust policy.
 const EXTRA_ACTIONS: [(&str, &[&str]); 2] = [
@@ -11,11 +15,52 @@ const EXTRA_ACTIONS: [(&str, &[&str]); 2] = [
     ("rolesanywhere", &["sts:TagSession", "sts:SetSourceIdentity"]),
 ];
 
+/// The conditions that keep a request out, each with the values that the request has for its key.
+pub type Unmet = Vec<(Condition, Vec<String>)>;
+
+pub fn is_any_named(spec: &Spec) -> bool {
+    !spec.trusted_services.is_empty() || !spec.trusted_principals.is_empty()
+}
+
+/// The consumers that the user named, or else those that are presumed from the trust policy.
+pub fn all(spec: &Spec, policy: Option<&Document>) -> Vec<Principal> {
+    match policy {
+        Some(policy) if !is_any_named(spec) => presumed(policy),
+        _ => [&spec.trusted_services[..], &spec.trusted_principals].concat(),
+    }
+}
+
+fn presumed(policy: &Document) -> Vec<Principal> {
+    let meant = |(kind, entry)| Principal::meant_by(kind, entry);
+    let mut listed: Vec<Principal> = Vec::new();
+    for principal in policy.statements().flat_map(Statement::allowed).filter_map(meant) {
+        if listed.len() < MAX_PRESUMED && !listed.contains(&principal) {
+            listed.push(principal);
+        }
+    }
+    // An account may be listed only to give one of its roles a further action, such as tagging.
+    let is_for_a_member =
+        |whole: &Principal| listed.iter().any(|other| other != whole && whole.includes(other));
+    listed.iter().filter(|principal| !is_for_a_member(principal)).cloned().collect()
+}
+
+/// A service that the role must also trust for this one to use it.
+pub fn companion(principal: &Principal) -> Option<Principal> {
+    Principal::service("lambda").filter(|_| is_service(principal, "edgelambda"))
+}
+
+/// Whether the service is known to refuse a role that trusts only its name without a region.
+pub fn needs_its_region(principal: &Principal) -> bool {
+    is_service(principal, "dms")
+}
+
+fn is_service(principal: &Principal, service: &str) -> bool {
+    matches!(principal, Principal::Service(name) if service_name(name) == service)
+}
+
 /// The actions that it needs beside the one that assumes the role.
 pub fn extra_actions<'a>(spec: &'a Spec, principal: &Principal) -> Vec<&'a str> {
-    let own = EXTRA_ACTIONS.iter().filter(|(service, _)| {
-        matches!(principal, Principal::Service(name) if service_name(name) == *service)
-    });
+    let own = EXTRA_ACTIONS.iter().filter(|(service, _)| is_service(principal, service));
     let mut actions: Vec<&str> = own.flat_map(|(_, actions)| *actions).copied().collect();
     for action in &spec.trust_actions {
         if !actions.iter().any(|known| known.eq_ignore_ascii_case(action)) {
@@ -38,11 +83,12 @@ pub fn request(spec: &Spec, principal: &Principal, external_id: Option<&str>) ->
 }
 
 /// The gate's `external_id`, if it is meant for `principal`. It is not when a trial needs one, or
-/// when the policy asks that very id of the caller or of another named principal instead.
+/// when the policy asks that very id of the caller or of another consumer instead.
 pub fn external_id<'a>(
     spec: &'a Spec,
     policy: &Document,
     principal: &Principal,
+    consumers: &[Principal],
     caller: &Caller,
     is_tried: bool,
 ) -> Option<&'a str> {
@@ -59,11 +105,19 @@ pub fn external_id<'a>(
         asking(who).iter().any(|statement| statement.unmet_conditions(&context).next().is_none())
     };
     let caller = Principal::parse(&caller.arn);
-    let is_anothers =
-        !is_asked_of(principal) && spec.trusted_principals.iter().chain(&caller).any(is_asked_of);
+    let is_anothers = !is_asked_of(principal) && consumers.iter().chain(&caller).any(is_asked_of);
     let is_the_trials = is_tried && caller.is_some_and(|caller| !asking(&caller).is_empty());
     let is_free = !is_the_trials && !is_anothers;
-    (is_free && principal.account().is_some()).then_some(id)
+    // An identity provider's users have no way to send one.
+    (is_free && !matches!(principal, Principal::Federated(_))).then_some(id)
+}
+
+/// The failed conditions of the statements that would otherwise allow `who` the action.
+pub fn unmet(policy: &Document, who: &Principal, action: &str, context: &Context) -> Unmet {
+    let naming = policy.statements().filter(|s| s.allows_principal(who) && s.covers_action(action));
+    let unmet: BTreeSet<_> = naming.flat_map(|s| s.unmet_conditions(context)).collect();
+    let given = |test: &Condition| context.values(test.key.as_ref()).unwrap_or_default().to_vec();
+    unmet.into_iter().map(|condition| (condition.clone(), given(condition))).collect()
 }
 
 /// The condition keys that follow from who the principal is.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use crate::policy::{Document, IamArn};
-use crate::readiness::snapshot::{CallerContext, Snapshot, Taken};
+use crate::readiness::snapshot::{CallerContext, Incidental, Snapshot};
 use crate::readiness::{Caller, Spec, Target};
 
 pub const ROLE_ARN: &str = "arn:aws:iam::111122223333:role/app";
@@ -49,7 +49,8 @@ pub fn role_trusting(principal: Value) -> Snapshot {
             region: "eu-west-1".to_owned(),
             ..CallerContext::default()
         },
-        taken: Taken::default(),
+        taken: Incidental::default(),
+        presumed_providers: Incidental::default(),
     }
 }
 

@@ -2,7 +2,8 @@
 
 use super::verdict::{Found, Verdict};
 use super::{
-    Admission, admission, permissions, policies, profile, providers, role, suspicions, trust,
+    Admission, admission, consumer, permissions, policies, profile, providers, role, suspicions,
+    trust, unjudged,
 };
 use crate::readiness::snapshot::Snapshot;
 use crate::readiness::{Caller, Input, Spec};
@@ -30,6 +31,7 @@ pub enum Finding {
     Trust(trust::Finding),
     Provider(providers::Finding),
     Suspicion(suspicions::Finding),
+    Unjudged(unjudged::Finding),
     OutOfReach(admission::OutOfReach),
     Policies(policies::Finding),
     Permission(permissions::Finding),
@@ -45,18 +47,29 @@ pub fn judge(spec: &Spec, caller: &Caller, snapshot: Option<&Snapshot>) -> Judge
     };
     let admission = admission::admission(spec, caller, snapshot);
     judgement.admission = Some(admission);
+    let consumers = consumer::all(spec, snapshot.trust.as_ref().ok());
+    judgement.add(unjudged::check(spec), Finding::Unjudged);
+    judgement.warnings.extend(unjudged::warnings(spec, snapshot).map(Finding::Unjudged));
     judgement.stage(
         |j| j.add(trust::check_document(spec, snapshot), Finding::Trust),
         |j| {
             let is_tried = !matches!(admission, Admission::No(_));
-            j.add(trust::check_principals(spec, snapshot, caller, is_tried), Finding::Trust);
-            j.add(providers::check(spec, snapshot), Finding::Provider);
+            let start = j.checks.len();
+            j.add(
+                trust::check_consumers(spec, snapshot, &consumers, caller, is_tried),
+                Finding::Trust,
+            );
+            j.add(providers::check(spec, snapshot, &consumers), Finding::Provider);
+            if !consumer::is_any_named(spec) {
+                j.soften(start);
+            }
+            j.add(trust::unused(spec), Finding::Trust);
             j.add(admission::check(spec, caller, snapshot, admission), Finding::OutOfReach);
         },
     );
-    judgement
-        .warnings
-        .extend(suspicions::warnings(spec, snapshot).into_iter().map(Finding::Suspicion));
+    judgement.warnings.extend(
+        suspicions::warnings(spec, snapshot, &consumers).into_iter().map(Finding::Suspicion),
+    );
     judgement.warnings.extend(policies::warning(spec, snapshot).map(Finding::Policies));
     judgement.stage(
         |j| j.add(policies::check(spec, snapshot), Finding::Policies),
@@ -87,6 +100,12 @@ impl Judgement {
     fn add<F>(&mut self, found: impl IntoIterator<Item = Found<F>>, wrap: fn(F) -> Finding) {
         let check = |(input, verdict, finding)| Check { input, verdict, finding: wrap(finding) };
         self.checks.extend(found.into_iter().map(check));
+    }
+
+    /// Takes back the checks from `start` on, which nobody asked for, and warns of those that fail.
+    fn soften(&mut self, start: usize) {
+        let failed = self.checks.drain(start..).filter(|check| check.verdict.is_unmet());
+        self.warnings.extend(failed.map(|check| check.finding));
     }
 
     /// While a named policy has yet to come, what follows from the old one contradicts nothing.

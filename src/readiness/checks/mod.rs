@@ -2,7 +2,7 @@
 //! `wording::checks` turns into sentences.
 
 pub mod admission;
-mod consumer;
+pub mod consumer;
 #[cfg(test)]
 mod fixture;
 mod judgement;
@@ -13,6 +13,7 @@ pub mod providers;
 pub mod role;
 pub mod suspicions;
 pub mod trust;
+pub mod unjudged;
 mod verdict;
 
 pub use admission::{Admission, NoTrial, can_never_assume};

@@ -6,7 +6,9 @@
 use std::collections::BTreeSet;
 
 use super::verdict::{Excerpt, Found, Verdict};
-use crate::policy::{Access, Applies, Effect, Key, Request, Statement, evaluate_access};
+use crate::policy::{
+    Access, Applies, Arn, Document, Effect, Key, Request, Statement, evaluate_access,
+};
 use crate::readiness::snapshot::{Read, Snapshot};
 use crate::readiness::{Decision, Evidence, Input, Ruling, Spec};
 
@@ -41,6 +43,11 @@ pub enum State {
     },
     BoundaryMissing(String),
     WrongTypeOfResource,
+    /// The simulator denies the action on such a resource whatever the policies say, and they do
+    /// not rule it out.
+    NotSimulated {
+        is_granted_on_any: bool,
+    },
     /// The documents grant it. The simulator is behind them, or the resource is of the wrong type.
     GrantNotSeen,
     /// `known` has the keys whose values rule those statements out.
@@ -61,12 +68,19 @@ pub enum Doubt {
     Keys(BTreeSet<Key>),
     /// A document could not be read. It may test these keys or, if there are none, any.
     Unreadable { is_boundary: bool, keys: BTreeSet<Key> },
+    /// These multivalued keys are tested without a set operator, where the simulator is no guide.
+    NoSetOperator(BTreeSet<Key>),
 }
 
 impl Finding {
     /// Whether the gate opens in the face of the simulator's denial.
     pub fn is_warned_of(&self) -> bool {
-        matches!(self.state, State::DeniedInDoubt(_) | State::DeniedByOrganization)
+        matches!(
+            self.state,
+            State::DeniedInDoubt(_)
+                | State::DeniedByOrganization
+                | State::NotSimulated { is_granted_on_any: true }
+        )
     }
 }
 
@@ -77,6 +91,7 @@ impl State {
             Self::AllowedInDoubt(_)
             | Self::DeniedInDoubt(_)
             | Self::DeniedByOrganization
+            | Self::NotSimulated { .. }
             | Self::NoProbe => Verdict::Unverifiable,
             Self::Denied { .. }
             | Self::DeniedIn { .. }
@@ -113,6 +128,19 @@ pub fn check(spec: &Spec, snapshot: &Snapshot) -> Vec<Found<Finding>> {
     found
 }
 
+/// Users report that the simulator denies these even under an Allow of `*` on `*`, although real
+/// requests succeed.
+fn is_never_simulated(request: &Request<'_>) -> bool {
+    let Some(Arn { service, resource, .. }) = Arn::parse(request.resource) else { return false };
+    let action = request.action.to_ascii_lowercase();
+    match action.split_once(':').filter(|(prefix, _)| *prefix == service) {
+        Some(("logs", _)) => resource.contains(":log-stream:"),
+        Some(("cloudformation", _)) => resource.starts_with("changeSet/"),
+        Some(("sns", name)) => name == "getsubscriptionattributes",
+        _ => false,
+    }
+}
+
 struct Pair<'a> {
     spec: &'a Spec,
     snapshot: &'a Snapshot,
@@ -123,6 +151,9 @@ struct Pair<'a> {
 
 impl Pair<'_> {
     fn judge(&self) -> State {
+        if let Some(state) = self.without_the_simulator() {
+            return state;
+        }
         if self.ruling.decision != Decision::Allowed {
             return self
                 .firm_denial()
@@ -135,6 +166,50 @@ impl Pair<'_> {
         keys.or_else(failed).map_or(State::Allowed, State::AllowedInDoubt)
     }
 
+    /// Where the simulator is known to differ from real requests, only the documents count.
+    fn without_the_simulator(&self) -> Option<State> {
+        let Self { snapshot, ruling, access, request, .. } = self;
+        let sets = self.sets_without_operator();
+        let otherwise = match ruling.decision {
+            _ if ruling.denied_by_organization => return None,
+            Decision::ImplicitDeny if is_never_simulated(request) => self.not_simulated(),
+            _ if sets.is_empty() => return None,
+            Decision::Allowed => State::AllowedInDoubt(Doubt::NoSetOperator(sets)),
+            _ => State::DeniedInDoubt(Doubt::NoSetOperator(sets)),
+        };
+        Some(match access {
+            Access { denied: Applies::Yes(statement), .. } => self.denied_by(statement),
+            _ if snapshot.boundary_document == Some(Read::Missing) => return None,
+            Access { permitted: Some(Applies::No), .. } => self.outside_boundary(None),
+            Access { granted: Applies::No, .. } if snapshot.read_all => self.not_granted(),
+            _ => otherwise,
+        })
+    }
+
+    /// The request's multivalued keys that a statement about it tests as if they had one value.
+    fn sets_without_operator(&self) -> BTreeSet<Key> {
+        let Request { action, resource, context } = self.request;
+        let boundary = self.snapshot.boundary_document.iter().filter_map(Read::seen);
+        let statements = self.statements().chain(boundary.flat_map(Document::statements));
+        statements
+            .filter(|s| s.covers_action(action) && s.may_cover_resource(resource, context))
+            .flat_map(Statement::conditions)
+            .filter(|test| test.lacks_set_operator() && context.knows(test.key.as_ref()))
+            .map(|test| test.key.clone())
+            .collect()
+    }
+
+    fn not_simulated(&self) -> State {
+        State::NotSimulated { is_granted_on_any: self.is_granted_on_any() }
+    }
+
+    /// Whether the documents grant the action on `*` as well as on the resource.
+    fn is_granted_on_any(&self) -> bool {
+        let policies = self.snapshot.policies.iter().map(|policy| &policy.document);
+        let on_any = evaluate_access(policies, None, Request { resource: "*", ..self.request });
+        matches!((&self.access.granted, on_any.granted), (Applies::Yes(_), Applies::Yes(_)))
+    }
+
     /// A reason for the denial that no value of the unknown keys could change.
     fn firm_denial(&self) -> Option<State> {
         let Self { snapshot, ruling, access, .. } = self;
@@ -143,7 +218,7 @@ impl Pair<'_> {
         }
         // IAM leaves a resource of the wrong type out of the action's own decision, at times.
         if ruling.overall == Decision::Allowed {
-            return Some(State::WrongTypeOfResource);
+            return Some(self.wrong_type());
         }
         if snapshot.boundary_document == Some(Read::Missing) {
             return snapshot.boundary.clone().map(State::BoundaryMissing);
@@ -196,10 +271,15 @@ impl Pair<'_> {
         }
         let is_seen = self.snapshot.allowed_on_any.contains(self.request.action);
         match self.access.granted {
-            Applies::Yes(_) if is_seen => State::WrongTypeOfResource,
+            Applies::Yes(_) if is_seen => self.wrong_type(),
             Applies::Yes(_) => State::GrantNotSeen,
             _ => self.not_granted(),
         }
+    }
+
+    /// A role that has the action on `*` is right, whichever resources the action takes.
+    fn wrong_type(&self) -> State {
+        if self.is_granted_on_any() { self.not_simulated() } else { State::WrongTypeOfResource }
     }
 
     fn is_explicit(&self) -> bool {
@@ -293,7 +373,7 @@ mod tests {
         let unheard = json!({"StringResembles": {"aws:PrincipalAccount": "1"}});
         let open = json!({"StringEquals": {"aws:SourceVpc": "vpc-1"}});
         #[rustfmt::skip]
-        let cases: [(&Value, _, _, _, _); 7] = [
+        let cases: [(&Value, _, _, _, _); 8] = [
             (&unheard,   "*",               Allowed,      Allowed,      Verdict::Satisfied),
             (&unheard,   "*",               ImplicitDeny, ImplicitDeny, Verdict::Pending),
             (&json!({}), "*",               ImplicitDeny, ImplicitDeny, Verdict::Pending),
@@ -301,6 +381,7 @@ mod tests {
             (&open,      "*",               ExplicitDeny, ExplicitDeny, Verdict::Contradicted),
             (&open,      "arn:aws:s3:::a",  ImplicitDeny, ImplicitDeny, Verdict::Unverifiable),
             (&open,      "arn:aws:s3:::a",  ImplicitDeny, Allowed,      Verdict::Contradicted),
+            (&json!({}), "arn:aws:s3:::a",  ImplicitDeny, Allowed,      Verdict::Unverifiable),
         ];
         for (condition, resource, decision, overall, expected) in cases {
             let (action, resources) = ("s3:ListBucket".to_owned(), vec![resource.to_owned()]);

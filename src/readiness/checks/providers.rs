@@ -1,4 +1,4 @@
-//! Does each named OpenID Connect provider exist, and take tokens for the audience in question?
+//! Does each OpenID Connect provider among the consumers exist, and take the audience in question?
 
 use std::collections::BTreeSet;
 
@@ -27,10 +27,10 @@ pub enum State {
     },
 }
 
-pub fn check(spec: &Spec, snapshot: &Snapshot) -> Vec<Found<Finding>> {
+pub fn check(spec: &Spec, snapshot: &Snapshot, consumers: &[Principal]) -> Vec<Found<Finding>> {
     let check = |principal: &Principal| {
         let arn = principal.to_string();
-        let (verdict, state) = match snapshot.providers.get(&arn)? {
+        let (verdict, state) = match snapshot.provider(&arn)? {
             Read::Missing => (Verdict::Pending, State::Missing),
             Read::Unreadable => (Verdict::Unverifiable, State::Unreadable),
             Read::Seen(ids) => {
@@ -44,7 +44,7 @@ pub fn check(spec: &Spec, snapshot: &Snapshot) -> Vec<Found<Finding>> {
         };
         Some((Input::TrustedPrincipals, verdict, Finding { arn, state }))
     };
-    spec.trusted_principals.iter().filter_map(check).collect()
+    consumers.iter().filter_map(check).collect()
 }
 
 /// The requests that the provider's tokens can make, when `context` does not give their audience.
@@ -54,7 +54,7 @@ pub(super) fn by_audience(
     principal: &Principal,
     context: &Context,
 ) -> Vec<Context> {
-    let ids = snapshot.providers.get(&principal.to_string()).and_then(Read::seen);
+    let ids = snapshot.provider(&principal.to_string()).and_then(Read::seen);
     let key = principal.claim_key("aud").filter(|key| !context.knows(key));
     let Some((ids, key)) = ids.zip(key) else { return Vec::new() };
     ids.iter().map(|id| context.clone().with(&key, [id])).collect()

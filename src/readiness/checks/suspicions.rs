@@ -2,7 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use crate::policy::{Condition, Context, Document, Effect, Statement};
+use super::consumer;
+use crate::policy::{
+    Condition, Context, Document, Effect, Kind, Principal, Statement, is_unique_id, meant_service,
+    service_name,
+};
 use crate::readiness::Spec;
 use crate::readiness::snapshot::Snapshot;
 
@@ -14,9 +18,13 @@ pub enum Finding {
     LiteralWildcard(Condition),
     /// A service is admitted only on behalf of these accounts, and the role's is not among them.
     OtherSourceAccount { demanded: BTreeSet<String>, own: String },
+    /// The id that IAM shows in place of a trusted role or user that was deleted.
+    DeletedPrincipal(String),
+    /// A consumer that the policy trusts, and that is a near miss of a real service.
+    MisspeltService { trusted: String, meant: String },
 }
 
-pub fn warnings(spec: &Spec, snapshot: &Snapshot) -> BTreeSet<Finding> {
+pub fn warnings(spec: &Spec, snapshot: &Snapshot, consumers: &[Principal]) -> BTreeSet<Finding> {
     let statements = || snapshot.trust.iter().flat_map(Document::statements);
     let wildcards = statements().flat_map(Statement::conditions).filter(|condition| {
         let is_exact =
@@ -35,5 +43,23 @@ pub fn warnings(spec: &Spec, snapshot: &Snapshot) -> BTreeSet<Finding> {
             demanded: condition.values.clone(),
             own: snapshot.account().to_owned(),
         });
-    wildcards.cloned().map(Finding::LiteralWildcard).chain(accounts).collect()
+    let entries = statements().flat_map(Statement::allowed);
+    let entries = entries.filter_map(|(kind, entry)| of_entry(spec, consumers, kind, entry));
+    wildcards.cloned().map(Finding::LiteralWildcard).chain(accounts).chain(entries).collect()
+}
+
+/// An entry that admits nobody. Where consumers are named, only their own entries matter.
+fn of_entry(spec: &Spec, consumers: &[Principal], kind: Kind, entry: &str) -> Option<Finding> {
+    let is_consumer = |one: &Principal| service_name(&one.to_string()) == service_name(entry);
+    let is_id = ["AROA", "AIDA"].iter().any(|prefix| is_unique_id(entry, prefix));
+    match kind {
+        Kind::Aws if is_id && !consumer::is_any_named(spec) => {
+            Some(Finding::DeletedPrincipal(entry.to_owned()))
+        }
+        Kind::Service if consumers.iter().any(is_consumer) => Some(Finding::MisspeltService {
+            trusted: entry.to_owned(),
+            meant: meant_service(entry)?,
+        }),
+        _ => None,
+    }
 }

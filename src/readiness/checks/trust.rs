@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use super::consumer::{self, Unmet};
+use super::providers;
 use super::verdict::{Difference, Excerpt, Found, Verdict};
-use super::{consumer, providers};
 use crate::policy::{
-    Condition, Context, Document, Key, ParseError, Principal, Trust, evaluate_trust, is_unique_id,
-    service_name,
+    Context, Document, Key, Kind, ParseError, Principal, Statement, Trust, evaluate_trust, is_near,
+    is_unique_id, service_name,
 };
 use crate::readiness::snapshot::Snapshot;
 use crate::readiness::{Caller, Input, Spec};
@@ -23,7 +24,7 @@ pub enum Finding {
     NoProvider(Vec<String>),
 }
 
-/// What the trust policy makes of a named principal.
+/// What the trust policy makes of a consumer.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Standing {
     Admitted,
@@ -32,16 +33,23 @@ pub enum Standing {
     DependsOn(BTreeSet<Key>),
     /// A service that is admitted by its name in these of the gate's regions, and not in the rest.
     OnlyIn(Vec<String>),
-    Unreadable(ParseError),
+    /// The consumer's name has a region, and the policy admits that service only without one.
+    RegionNotSpelled {
+        is_needed: bool,
+    },
+    /// The trust policy cannot be parsed.
+    Unjudged,
     Denied {
         action: String,
         by: Excerpt,
     },
     LacksExtraActions(Vec<String>),
+    /// It is admitted, and this service, which it needs, is not.
+    LacksCompanion(Principal),
     /// Statements name it for `action`, under conditions that these values of its request fail.
     FailsConditions {
         action: String,
-        unmet: Vec<(Condition, Vec<String>)>,
+        unmet: Unmet,
     },
     /// A service that is trusted only by its name in other regions than `regions`.
     InOtherRegion {
@@ -50,6 +58,8 @@ pub enum Standing {
     },
     /// These statements name it, with another action.
     NamedInVain(Excerpt),
+    /// It is listed under this kind of principal, which is not its own.
+    Misplaced(Kind),
     NotNamed {
         trusted: Vec<String>,
         hint: Option<Hint>,
@@ -77,7 +87,11 @@ impl Standing {
     fn verdict(&self) -> Verdict {
         match self {
             Self::Admitted => Verdict::Satisfied,
-            Self::LeftToItsAccount | Self::DependsOn(_) | Self::OnlyIn(_) => Verdict::Unverifiable,
+            Self::LeftToItsAccount
+            | Self::DependsOn(_)
+            | Self::OnlyIn(_)
+            | Self::RegionNotSpelled { is_needed: false }
+            | Self::Unjudged => Verdict::Unverifiable,
             _ => Verdict::Contradicted,
         }
     }
@@ -87,35 +101,35 @@ impl Standing {
     }
 }
 
-pub fn check_principals(
+pub fn check_consumers(
     spec: &Spec,
     snapshot: &Snapshot,
+    consumers: &[Principal],
     caller: &Caller,
     is_tried: bool,
 ) -> Vec<Found<Finding>> {
-    let services = spec.trusted_services.iter().map(|service| (Input::TrustedServices, service));
-    let others = spec.trusted_principals.iter().map(|other| (Input::TrustedPrincipals, other));
-    let check = |(input, principal): (Input, &Principal)| {
-        let standing = match &snapshot.trust {
-            Ok(policy) => {
-                let external_id = consumer::external_id(spec, policy, principal, caller, is_tried);
-                let context = consumer::request(spec, principal, external_id);
-                let judge = Judge { spec, snapshot, policy };
-                match principal {
-                    Principal::Service(_) => judge.service(principal, &context),
-                    _ => judge.other(principal, &context),
-                }
+    let check = |principal: &Principal| {
+        let is_service = principal.kind() == Kind::Service;
+        let standing = snapshot.trust.as_ref().map_or(Standing::Unjudged, |policy| {
+            let id = consumer::external_id(spec, policy, principal, consumers, caller, is_tried);
+            let context = consumer::request(spec, principal, id);
+            let judge = Judge { spec, snapshot, policy };
+            if is_service {
+                judge.service(principal, &context)
+            } else {
+                judge.other(principal, &context)
             }
-            Err(parse_error) => Standing::Unreadable(parse_error.clone()),
-        };
+        });
+        let input = if is_service { Input::TrustedServices } else { Input::TrustedPrincipals };
         (input, standing.verdict(), Finding::About(principal.clone(), standing))
     };
-    services.chain(others).map(check).chain(unused(spec)).collect()
+    consumers.iter().map(check).collect()
 }
 
-fn unused(spec: &Spec) -> Vec<Found<Finding>> {
+/// What was said of the consumers, and verifies nothing.
+pub fn unused(spec: &Spec) -> Vec<Found<Finding>> {
     let unverifiable = |input, finding| (input, Verdict::Unverifiable, finding);
-    if spec.trusted_services.is_empty() && spec.trusted_principals.is_empty() {
+    if !consumer::is_any_named(spec) {
         let inputs = [
             (Input::TrustContext, spec.trust_context.is_empty()),
             (Input::TrustActions, spec.trust_actions.is_empty()),
@@ -137,8 +151,35 @@ struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    /// A policy may name a service with a region, and then admits it from that region alone.
     fn service(&self, service: &Principal, context: &Context) -> Standing {
+        let is_refused =
+            |other: &Principal| self.standing(other, &consumer::known_of(other)).is_refusal();
+        match (self.by_region(service, context), consumer::companion(service)) {
+            (standing, _) if standing.is_refusal() => standing,
+            (_, Some(companion)) if is_refused(&companion) => Standing::LacksCompanion(companion),
+            _ if service.region().is_some() && !self.spells_out(service, context) => {
+                Standing::RegionNotSpelled { is_needed: consumer::needs_its_region(service) }
+            }
+            (standing, _) => standing,
+        }
+    }
+
+    /// Whether a statement that may admit the service names it with its region, or names everyone.
+    fn spells_out(&self, service: &Principal, context: &Context) -> bool {
+        let may_admit = |statement: &&Statement| {
+            statement.covers_action(service.action())
+                && statement.unmet_conditions(context).next().is_none()
+        };
+        let spelling = |one: &Principal| (service_name(&one.to_string()), one.region());
+        let mut entries = self.policy.statements().filter(may_admit).flat_map(Statement::allowed);
+        entries.any(|(kind, entry)| match kind {
+            Kind::Service => spelling(&Principal::Service(entry.to_owned())) == spelling(service),
+            _ => entry == "*",
+        })
+    }
+
+    /// A policy may name a service with a region, and then admits it from that region alone.
+    fn by_region(&self, service: &Principal, context: &Context) -> Standing {
         let caller = &self.snapshot.caller_context;
         let mut regions: Vec<String> = self.spec.regions.iter().cloned().collect();
         if regions.is_empty() && !caller.region_is_fallback {
@@ -186,7 +227,7 @@ impl Judge<'_> {
                         by: Excerpt::of([statement]),
                     };
                 }
-                Trust::NoAllow => match self.unmet(principal, action, context) {
+                Trust::NoAllow => match consumer::unmet(self.policy, principal, action, context) {
                     unmet if !unmet.is_empty() => {
                         return Standing::FailsConditions { action: action.to_owned(), unmet };
                     }
@@ -203,27 +244,18 @@ impl Judge<'_> {
             () => Standing::Admitted,
         }
     }
-
-    /// The failed conditions of the statements that would allow it, each with the request's values.
-    fn unmet(
-        &self,
-        who: &Principal,
-        action: &str,
-        context: &Context,
-    ) -> Vec<(Condition, Vec<String>)> {
-        let statements = self.policy.statements();
-        let naming = statements.filter(|s| s.allows_principal(who) && s.covers_action(action));
-        let unmet: BTreeSet<_> = naming.flat_map(|s| s.unmet_conditions(context)).collect();
-        let given =
-            |test: &Condition| context.values(test.key.as_ref()).unwrap_or_default().to_vec();
-        unmet.into_iter().map(|condition| (condition.clone(), given(condition))).collect()
-    }
 }
 
 fn untrusted(policy: &Document, principal: &Principal) -> Standing {
     let naming = Excerpt::of(policy.statements().filter(|s| s.allows_principal(principal)));
     if naming.count > 0 {
         return Standing::NamedInVain(naming);
+    }
+    let is_misplaced = |(kind, entry): &(Kind, &str)| {
+        *kind != principal.kind() && service_name(entry) == service_name(&principal.to_string())
+    };
+    if let Some((kind, _)) = policy.statements().flat_map(Statement::allowed).find(is_misplaced) {
+        return Standing::Misplaced(kind);
     }
     let id_prefix = match principal {
         Principal::Identity(arn) if arn.kind == "user" => Some("AIDA"),
@@ -240,42 +272,4 @@ fn untrusted(policy: &Document, principal: &Principal) -> Standing {
 
 pub(super) fn named_in(policy: &Document) -> Vec<String> {
     policy.allowed_principals().into_iter().map(str::to_owned).collect()
-}
-
-/// A slip of the keyboard, another path, or another part of the same service.
-fn is_near(entry: &str, wanted: &str, is_service: bool) -> bool {
-    // The distance takes memory for the product of the lengths.
-    if entry.len().max(wanted.len()) > 300 {
-        return false;
-    }
-    if !is_service {
-        let last = |text: &str| text.rsplit_once('/').map(|(_, name)| name.to_ascii_lowercase());
-        return last(entry).is_some() && last(entry) == last(wanted)
-            || strsim::damerau_levenshtein(entry, wanted) <= 2;
-    }
-    let (entry, wanted) = (service_name(entry), service_name(wanted));
-    let share_a_word =
-        entry.split(['.', '-']).any(|word| wanted.split(['.', '-']).any(|other| other == word));
-    share_a_word || strsim::damerau_levenshtein(&entry, &wanted) <= 1 + wanted.len() / 8
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_near_miss_is_a_slip_another_path_or_another_part_of_the_service() {
-        #[rustfmt::skip]
-        let cases = [
-            ("ecs.amazonaws.com",                        "ecs-tasks.amazonaws.com",           true,  true),
-            ("lamdba.amazonaws.com",                     "lambda.amazonaws.com",              true,  true),
-            ("ec2.amazonaws.com",                        "lambda.amazonaws.com",              true,  false),
-            ("arn:aws:iam::111122223333:role/team/CI",   "arn:aws:iam::111122223333:role/ci", false, true),
-            ("111122223334",                             "111122223333",                      false, true),
-            ("444455556666",                             "111122223333",                      false, false),
-        ];
-        for (entry, wanted, is_service, expected) in cases {
-            assert_eq!(is_near(entry, wanted, is_service), expected, "{entry} for {wanted}");
-        }
-    }
 }

@@ -7,7 +7,7 @@ use futures_util::future::join;
 use super::reads::{Reads, optional};
 use super::{policies, simulation};
 use crate::policy::{Arn, Document, Principal, Statement};
-use crate::readiness::snapshot::{CallerContext, GET_ROLE, Read, Snapshot, Taken};
+use crate::readiness::snapshot::{CallerContext, GET_ROLE, Incidental, Read, Snapshot};
 use crate::readiness::{ErrorKind, FailedCall, Mode, Spec};
 
 /// `None` when IAM has no such role.
@@ -77,6 +77,7 @@ impl Reader<'_> {
             tested_keys: None,
             profile: None,
             providers: BTreeMap::new(),
+            presumed_providers: Incidental::default(),
             caller_context: CallerContext {
                 region: config.region.clone(),
                 region_is_fallback: config.region_is_fallback,
@@ -84,7 +85,7 @@ impl Reader<'_> {
                 has_transitive_tags: config.has_transitive_tags,
                 role_arn: None,
             },
-            taken: Taken(cloud.now()),
+            taken: Incidental(cloud.now()),
         })
     }
 

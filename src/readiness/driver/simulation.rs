@@ -6,7 +6,7 @@ use futures_util::future::try_join_all;
 
 use super::reads::Reads;
 use crate::policy::{Applies, Context, Key, Request, evaluate_access};
-use crate::readiness::snapshot::Snapshot;
+use crate::readiness::snapshot::{Read, Snapshot};
 use crate::readiness::{CallError, Decision, FailedCall, Ruling, Simulation, Spec};
 
 const SIMULATE: &str = "iam:SimulatePrincipalPolicy";
@@ -60,14 +60,20 @@ pub async fn allowed_on_any(
 ) -> Result<BTreeSet<String>, FailedCall> {
     let mut in_doubt = BTreeMap::new();
     for ((permission, resource), ruling) in spec.pairs().zip(&snapshot.rulings) {
-        if resource == "*" || ruling.overall != Decision::ImplicitDeny || ruling.outside_boundary {
+        if resource == "*" || ruling.overall != Decision::ImplicitDeny {
             continue;
         }
         let (action, context) = (&*permission.action, snapshot.context_of(spec, permission));
         let documents = snapshot.policies.iter().map(|policy| &policy.document);
+        let boundary = snapshot.boundary_document.as_ref().and_then(Read::seen);
         let access =
-            evaluate_access(documents, None, Request { action, resource, context: &context });
-        if ruling.decision == Decision::ImplicitDeny && matches!(access.granted, Applies::Yes(_)) {
+            evaluate_access(documents, boundary, Request { action, resource, context: &context });
+        let is_inside =
+            !ruling.outside_boundary || matches!(access.permitted, Some(Applies::Yes(_)));
+        if ruling.decision == Decision::ImplicitDeny
+            && is_inside
+            && matches!(access.granted, Applies::Yes(_))
+        {
             in_doubt.insert(action, context);
         }
     }

@@ -1,15 +1,16 @@
 //! Words why the role is not assumed.
 
+use super::conditions::mismatch;
 use super::trust::trusted_list;
 use crate::policy::quote;
 use crate::readiness::checks::admission::OutOfReach;
+use crate::readiness::checks::consumer::Unmet;
 use crate::readiness::{Input, NoTrial};
 use crate::wording::{Explanation, Voice, Words};
 
-pub fn words(voice: Voice<'_>, OutOfReach { caller, why, trusted }: &OutOfReach) -> Words {
+pub fn words(voice: Voice<'_>, OutOfReach { caller, why, trusted, unmet }: &OutOfReach) -> Words {
     let trusted = trusted.as_ref().and_then(|trusted| trusted_list(voice, trusted));
-    let [min_evidence, external_id, session_name] =
-        [Input::MinEvidence, Input::ExternalId, Input::SessionName].map(|input| voice.name(input));
+    let min_evidence = voice.name(Input::MinEvidence);
     Words::Explanation(Explanation {
         headline: format!("The evidence `{}` is out of reach", voice.spec.min_evidence.name()),
         expected: format!("a trust policy that lets {} assume the role", quote(caller)),
@@ -20,10 +21,29 @@ pub fn words(voice: Voice<'_>, OutOfReach { caller, why, trusted }: &OutOfReach)
             NoTrial::SourceIdentity => format!(
                 "A source identity stays with every role that a session assumes. Add `sts:SetSourceIdentity` to the statement that admits the caller, or lower {min_evidence} to `configured`."
             ),
-            _ => format!(
-                "Trust the caller, check {external_id} and {session_name} against the policy's conditions, or lower {min_evidence} to `configured`."
-            ),
+            _ => condition_advice(voice, unmet).unwrap_or_else(|| {
+                format!("Trust the caller, or lower {min_evidence} to `configured`.")
+            }),
         },
+    })
+}
+
+/// Shows the conditions that keep the caller out beside what the caller has, if there are any.
+pub fn condition_advice(voice: Voice<'_>, unmet: &Unmet) -> Option<String> {
+    let (request, demands) = mismatch(voice, Input::SessionName, unmet);
+    let inputs =
+        [("sts:ExternalId", Input::ExternalId), ("sts:RoleSessionName", Input::SessionName)];
+    let tested = inputs.iter().filter(|(key, _)| unmet.iter().any(|(test, _)| test.key.is(key)));
+    let tested: Vec<String> = tested.map(|(_, input)| voice.name(*input)).collect();
+    let mend = match tested.is_empty() {
+        true => "Run as a caller that passes".to_owned(),
+        false => format!("Correct {}", tested.join(" and ")),
+    };
+    (!unmet.is_empty()).then(|| {
+        format!(
+            "The trust policy demands {demands}, and the caller's request has {request}. {mend}, change the condition, or lower {} to `configured`.",
+            voice.name(Input::MinEvidence)
+        )
     })
 }
 
@@ -39,6 +59,7 @@ pub fn reason(why: NoTrial) -> &'static str {
         NoTrial::TransitiveTags => {
             "the caller has transitive tags, and the trust policy does not allow it `sts:TagSession`"
         }
+        NoTrial::Unjudged => "the trust policy could not be judged",
         NoTrial::NotTrusted => "the trust policy does not admit the caller",
         NoTrial::MeantForAnother => {
             "the role is meant for another consumer and may not admit the caller"

@@ -9,6 +9,7 @@ mod providers;
 mod role;
 mod suspicions;
 mod trust;
+mod unjudged;
 
 use super::{Line, Voice, Words};
 use crate::readiness::Check;
@@ -24,6 +25,7 @@ pub fn words(voice: Voice<'_>, finding: &Finding) -> Words {
         Finding::Trust(finding) => trust::words(voice, finding),
         Finding::Provider(finding) => providers::words(voice, finding),
         Finding::Suspicion(finding) => suspicions::words(voice, finding),
+        Finding::Unjudged(finding) => unjudged::words(voice, finding),
         Finding::OutOfReach(finding) => admission::words(voice, finding),
         Finding::Policies(finding) => policies::words(voice, finding),
         Finding::Permission(finding) => permissions::words(voice, finding),

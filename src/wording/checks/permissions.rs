@@ -1,8 +1,8 @@
 //! Words whether the role's policies allow an action on a resource.
 
-use super::conditions::{given, keys};
+use super::conditions::{SET_ADVICE, given, keys, set_advice};
 use super::policies::policy;
-use crate::policy::{list, quote};
+use crate::policy::{Statement, list, quote};
 use crate::readiness::Input;
 use crate::readiness::checks::permissions::{Doubt, Finding, State};
 use crate::wording::{Explanation, Note, Voice, Words};
@@ -40,6 +40,13 @@ pub fn words(voice: Voice<'_>, Finding { action, resource, state }: &Finding) ->
         State::DeniedByOrganization => Words::Note(Note {
             sentence: format!("IAM's policy simulator says that a service control policy of your organisation denies {pair}."),
             more: "It can be wrong about those, and does not say which policy or why. If real calls are denied too, ask whoever manages the organisation.".to_owned(),
+        }),
+        State::NotSimulated { is_granted_on_any: false } => {
+            format!("{pair} was not verified: IAM's policy simulator denies that action on such a resource, whatever the policies say.").into()
+        }
+        State::NotSimulated { is_granted_on_any: true } => Words::Note(Note {
+            sentence: format!("IAM's policy simulator denies {pair}, although the role's policies grant that action on `*`."),
+            more: format!("Either the action takes no such resource, or the simulator cannot judge it. To have it verified, give the action an entry of {permissions} with no resource."),
         }),
         State::NoProbe => format!("{pair} has no safe probe, so only IAM's policy simulator was asked.").into(),
         State::Denied { policy: name, by, is_named } => explanation(
@@ -83,7 +90,7 @@ pub fn words(voice: Voice<'_>, Finding { action, resource, state }: &Finding) ->
             explanation(
                 "is granted under other conditions",
                 format!("statements that grant it, under conditions that are not met:{}{known}", voice.statements(granting)),
-                format!("Correct the condition, or give the right value in {context}."),
+                format!("Correct the condition, or give the right value in {context}.{}", set_advice(voice, granting.first.iter().flat_map(Statement::conditions))),
             )
         }
         State::GrantedOn(resources) => {
@@ -121,6 +128,10 @@ fn doubt_words(voice: Voice<'_>, doubt: &Doubt, context: &str) -> (String, Strin
         Doubt::Keys(open) => (
             format!("a real request's answer depends on {}", keys(voice, open)),
             format!("To have it decided, give the request's values in {context}."),
+        ),
+        Doubt::NoSetOperator(sets) => (
+            format!("a policy tests {} as if it had one value", keys(voice, sets)),
+            SET_ADVICE.to_owned(),
         ),
         Doubt::Unreadable { is_boundary, keys: open } => {
             let (failed, reads) = match is_boundary {

@@ -1,4 +1,4 @@
-//! Words what IAM shows of a named OpenID Connect provider.
+//! Words what IAM shows of an OpenID Connect provider.
 
 use crate::readiness::Input;
 use crate::readiness::checks::providers::{Finding, State};
@@ -6,7 +6,7 @@ use crate::wording::{Explanation, Voice, Words};
 
 pub fn words(voice: Voice<'_>, Finding { arn, state }: &Finding) -> Words {
     let host = arn.split_once('/').unwrap_or_default().1;
-    let [host, arn] = [host, arn].map(|text| voice.quote(Input::TrustedPrincipals, text));
+    let [host, arn] = [host, arn].map(|text| voice.consumer(Input::TrustedPrincipals, text));
     match state {
         State::Exists => format!("The identity provider {host} exists.").into(),
         State::Unreadable => format!(

@@ -16,6 +16,14 @@ pub fn words(voice: Voice<'_>, finding: &Finding) -> Words {
                 if condition.test().contains("Not") { "StringNotLike" } else { "StringLike" }
             ),
         },
+        Finding::DeletedPrincipal(id) => Note {
+            sentence: format!("The trust policy names a deleted principal, {}.", voice.consumer(Input::TrustedPrincipals, id)),
+            more: "IAM shows such a bare id once the role or user behind it is deleted, and a new one with the same name is not trusted. Write the trust policy again with its ARN, or remove it.".to_owned(),
+        },
+        Finding::MisspeltService { trusted, meant } => Note {
+            sentence: format!("The trust policy names {}, which looks like a misspelt service.", voice.consumer(Input::TrustedServices, trusted)),
+            more: format!("It does not admit {}. If that service is meant, correct the name.", voice.consumer(Input::TrustedServices, meant)),
+        },
         Finding::OtherSourceAccount { demanded, own } => Note {
             sentence: "The trust policy admits a service only on behalf of another account."
                 .to_owned(),

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::conditions::{demand, given, keys};
-use crate::policy::{Condition, Key, Principal, list, quote};
+use super::conditions::{keys, mismatch, set_advice};
+use crate::policy::{Key, Principal, list, quote, service_name};
 use crate::readiness::Input;
+use crate::readiness::checks::consumer::{self, Unmet};
 use crate::readiness::checks::trust::{Finding, Hint, Standing};
 use crate::wording::{Explanation, Note, Voice, Words};
 
@@ -16,7 +17,7 @@ pub fn words(voice: Voice<'_>, finding: &Finding) -> Words {
                 [*input, Input::TrustedServices, Input::TrustedPrincipals]
                     .map(|input| voice.name(input));
             return format!(
-                "{input} was not used, as neither {services} nor {principals} names a consumer."
+                "{input} was not used to verify anything, as neither {services} nor {principals} names a consumer."
             )
             .into();
         }
@@ -48,7 +49,7 @@ pub fn words(voice: Voice<'_>, finding: &Finding) -> Words {
 fn about(voice: Voice<'_>, principal: &Principal, standing: &Standing) -> Words {
     let is_service = matches!(principal, Principal::Service(_));
     let input = if is_service { Input::TrustedServices } else { Input::TrustedPrincipals };
-    let who = voice.quote(input, &principal.to_string());
+    let who = voice.consumer(input, &principal.to_string());
     let allows = |action: &str| format!("a trust policy that allows {who} {}", quote(action));
     let untrusted = |seen| Explanation {
         headline: format!("The role does not trust {who}"),
@@ -74,37 +75,44 @@ fn about(voice: Voice<'_>, principal: &Principal, standing: &Standing) -> Words 
             voice.name(Input::Regions)
         )
         .into(),
+        Standing::RegionNotSpelled { is_needed: false } => Words::Note(Note {
+            sentence: format!("The trust policy does not name {who}, only that service without a region."),
+            more: format!("Most services take either name. If this one needs its region, add {who} to the trust policy, and otherwise leave the region out of {}.", voice.name(input)),
+        }),
+        Standing::RegionNotSpelled { is_needed: true } => Words::Explanation(Explanation {
+            advice: format!("Where this service asks for its regional name, the name without a region does not stand in for it. Add {who} to the trust policy."),
+            ..untrusted("it trusts that service only by its name without a region".to_owned())
+        }),
         Standing::InOtherRegion { regions, trusted } => {
+            let name = service_name(&principal.to_string());
+            let mend = match consumer::needs_its_region(principal) {
+                true => format!("Add {} to the trust policy.", voice.consumer(input, &format!("{name}.REGION.amazonaws.com"))),
+                false => "Name the service in the trust policy without a region.".to_owned(),
+            };
             let regions = voice.list(Input::Regions, regions);
             Words::Explanation(Explanation {
                 headline: format!("The role trusts {who} only in another region"),
                 expected: format!("{} from {regions}", allows(principal.action())),
                 seen: format!("it trusts {}", trusted_list(voice, trusted).as_deref().unwrap_or("the service elsewhere")),
                 advice: format!(
-                    "Name the service in the trust policy without a region. If the consumer does run in the policy's region, set {} to it, or give the policy's spelling in {}.",
+                    "{mend} If the consumer does run in the policy's region, set {} to it, or give the policy's spelling in {}.",
                     voice.name(Input::Regions),
                     voice.name(input)
                 ),
             })
         }
         Standing::FailsConditions { action, unmet } => {
-            let (request, demands, advice) = mismatch(voice, unmet);
+            let (request, demands) = mismatch(voice, Input::TrustContext, unmet);
             Words::Explanation(Explanation {
                 headline: format!("A condition of the trust policy keeps {who} out"),
                 expected: format!("{} for a request with {request}", allows(action)),
                 seen: format!("it demands {demands}"),
-                advice,
+                advice: condition_advice(voice, unmet),
             })
         }
-        Standing::Unreadable(parse_error) => Words::Explanation(Explanation {
-            headline: "The trust policy cannot be read".to_owned(),
-            expected: format!("a trust policy that admits {who}"),
-            seen: voice.parse_error(parse_error).to_string(),
-            advice: format!(
-                "If IAM accepts this policy, report it as a fault in iamready, and leave out {} until then.",
-                voice.name(input)
-            ),
-        }),
+        Standing::Unjudged => {
+            format!("Whether the trust policy admits {who} could not be judged, as the policy cannot be parsed.").into()
+        }
         Standing::Denied { action, by } => Words::Explanation(Explanation {
             headline: format!("The trust policy denies {who}"),
             expected: allows(action),
@@ -120,10 +128,27 @@ fn about(voice: Voice<'_>, principal: &Principal, standing: &Standing) -> Words 
                 advice: format!("Add {actions} to the `Action` of the statement that names {who}."),
             })
         }
+        Standing::LacksCompanion(companion) => {
+            let companion = voice.consumer(input, &companion.to_string());
+            Words::Explanation(Explanation {
+                headline: format!("{who} also needs the role to trust {companion}"),
+                expected: format!("a trust policy that admits both {who} and {companion}"),
+                seen: format!("it admits {who} and not {companion}"),
+                advice: format!("Add {companion} to the `Service` of the statement that names {who}."),
+            })
+        }
         Standing::NamedInVain(naming) => Words::Explanation(untrusted(format!(
             "statements that name it, but with another action:{}",
             voice.statements(naming)
         ))),
+        Standing::Misplaced(kind) => {
+            let (wrong, right) = (kind.name(), principal.kind().name());
+            Words::Explanation(Explanation {
+                headline: format!("The trust policy lists {who} under `{wrong}`, and it belongs under `{right}`"),
+                advice: format!("Move it to `{right}`, in a statement that allows `{}`.", principal.action()),
+                ..untrusted(format!("an entry under `{wrong}`, which does not admit it"))
+            })
+        }
         Standing::NotNamed { trusted, hint } => {
             let shown = trusted_list(voice, trusted);
             let mut explanation = untrusted(format!("it trusts {}", shown.as_deref().unwrap_or("others")));
@@ -159,31 +184,22 @@ fn how_to_decide(voice: Voice<'_>, open: &BTreeSet<Key>) -> String {
     advice
 }
 
-/// What the request has, what the policy demands, and what to do.
-fn mismatch(voice: Voice<'_>, unmet: &[(Condition, Vec<String>)]) -> (String, String, String) {
-    let joined = |mut texts: Vec<String>| {
-        texts.sort();
-        texts.dedup();
-        texts.truncate(10);
-        texts.join("; ")
-    };
-    let request =
-        unmet.iter().map(|(test, values)| given(voice, Input::TrustContext, &test.key, values));
-    let demands = unmet.iter().map(|(test, _)| demand(voice, Input::TrustContext, test));
+fn condition_advice(voice: Voice<'_>, unmet: &Unmet) -> String {
     let is_given =
         voice.spec.trust_context.keys().any(|key| key.eq_ignore_ascii_case("sts:ExternalId"));
-    let advice = if !is_given && unmet.iter().any(|(test, _)| test.key.is("sts:ExternalId")) {
+    if !is_given && unmet.iter().any(|(test, _)| test.key.is("sts:ExternalId")) {
         format!(
             "The trust policy's external id is not the one in {}; neither is shown. Write the trust policy again with the current id, or correct the gate's.",
             voice.name(Input::ExternalId)
         )
     } else {
-        format!(
-            "Correct the condition, or what {} says of the request.",
-            voice.name(Input::TrustContext)
-        )
-    };
-    (joined(request.collect()), joined(demands.collect()), advice)
+        let or_context = match voice.spec.trust_context.is_empty() {
+            true => String::new(),
+            false => format!(", or what {} says of the request", voice.name(Input::TrustContext)),
+        };
+        let sets = set_advice(voice, unmet.iter().map(|(test, _)| test));
+        format!("Correct the condition{or_context}.{sets}")
+    }
 }
 
 /// Whom a trust policy names, unless that could give a secret away.

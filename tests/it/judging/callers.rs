@@ -95,6 +95,13 @@ fn a_guess_at_the_callers_path_never_puts_the_evidence_out_of_reach() {
 }
 
 #[test]
+fn a_caller_who_misses_the_pattern_is_shown_beside_it() {
+    let scene = |caller| from_role(trusted_by(json!([under(SSO)])), caller, true, None);
+    opens_quietly(scene(SSO_ROLE), json!({"min_evidence": "assumed"}));
+    fails(scene("/pipelines/ci"), json!({"min_evidence": "assumed"}), Contradicted);
+}
+
+#[test]
 fn a_role_for_a_vendor_and_itself_is_not_tried() {
     let scene = |reads_itself| {
         let itself = for_the_account(json!({"ArnEquals": {"aws:PrincipalArn": ROLE_ARN}}));

@@ -4,12 +4,13 @@ mod callers;
 mod describing;
 mod least_policy;
 mod permissions;
+mod presumed;
 mod soundness;
 mod trust;
 
 use std::time::Duration;
 
-use iamready::readiness::{FailureKind, show_duration};
+use iamready::readiness::{Effort, FailureKind, Spec, show_duration};
 use iamready::wording::Report;
 use iamready_sim::ACCOUNT;
 use rig::seeded::Scene;
@@ -92,4 +93,18 @@ fn without(mut scene: Scene, actions: &[&str]) -> Scene {
     scene.key = "AKIALIMITED";
     scene.world.add_user("limited", ACCOUNT, scene.key, "made-up", &own);
     scene
+}
+
+/// The gate must open with no warning.
+#[track_caller]
+fn opens_quietly(scene: Scene, inputs: Value) -> Report {
+    let report = opens(scene, inputs).0;
+    assert_eq!(report.warnings, []);
+    report
+}
+
+/// The spec of `iamready check`.
+fn look(mut inputs: Value) -> Spec {
+    inputs["settle"] = "0s".into();
+    Spec { effort: Effort::LOOK, ..spec(inputs) }
 }

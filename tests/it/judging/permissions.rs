@@ -160,9 +160,51 @@ fn missing_keys_in_another_order_are_no_change() {
 }
 
 #[test]
-fn an_action_on_a_resource_that_it_does_not_take_fails_soon() {
-    assert_verified(&opens(with(allow("*")), asking("sqs:ListQueues", "*")).0, "sqs:ListQueues");
-    fails(with(allow("*")), asking("sqs:ListQueues", QUEUE), Contradicted);
+fn an_action_that_is_granted_on_any_resource_opens_with_a_warning_on_one_that_it_does_not_take() {
+    let report = opens_quietly(with(allow("*")), asking("sqs:ListQueues", "*"));
+    assert_verified(&report, "sqs:ListQueues");
+    let mut bounded = with(allow("*"));
+    let boundary = bounded.world.put_managed_policy(ZERO, "limit", &allowing("sqs:*", "*"));
+    bounded.world.set_boundary(ZERO, "app", Some(&boundary));
+    assert_eq!(opens(bounded, asking("sqs:ListQueues", QUEUE)).0.warnings.len(), 1);
+    opens_saying(with(allow("*")), asking("sqs:ListQueues", QUEUE));
+}
+
+#[test]
+fn what_the_simulator_always_denies_is_judged_by_the_documents() {
+    for (action, resource) in [
+        ("logs:PutLogEvents", "arn:aws:logs:eu-west-1:111122223333:log-group:app:log-stream:web"),
+        (
+            "cloudformation:ExecuteChangeSet",
+            "arn:aws:cloudformation:eu-west-1:111122223333:changeSet/a/1",
+        ),
+        ("sns:GetSubscriptionAttributes", "arn:aws:sns:eu-west-1:111122223333:news:1"),
+    ] {
+        let on =
+            |effect, resource| json!({"Effect": effect, "Action": action, "Resource": resource});
+        let inputs = || asking(action, resource);
+        let report = opens_quietly(with(on("Allow", resource)), inputs());
+        assert!(report.unverified().any(|text| text.contains(resource)), "{report:#?}");
+        opens_quietly(without(with(on("Allow", resource)), &["iam:GetRolePolicy"]), inputs());
+        assert_eq!(opens(with(allow("*")), inputs()).0.warnings.len(), 1);
+        for (statements, kind) in [
+            (on("Allow", QUEUE), TimedOut),
+            (json!([allow("*"), on("Deny", resource)]), Contradicted),
+        ] {
+            assert_eq!(with(statements).wait(&spec(inputs()), 1).0.result.unwrap_err().kind, kind);
+        }
+    }
+}
+
+#[test]
+fn a_plain_operator_on_tag_keys_neither_grants_nor_denies() {
+    let testing = |operator: &str| json!({operator: {"aws:TagKeys": "team"}});
+    let inputs = || json!({"permissions": [{"actions": ["sqs:TagQueue"], "context": {"aws:TagKeys": ["team"]}}]});
+    let right = with(when("Allow", "sqs:*", testing("ForAnyValue:StringEquals")));
+    assert_verified(&opens_quietly(right, inputs()), "sqs:TagQueue");
+    let denying = with(json!([allow("*"), when("Deny", "sqs:*", testing("StringEquals"))]));
+    assert!(opens(denying, inputs()).0.warnings[0].more.contains("ForAnyValue:"));
+    fails(with(when("Allow", "sqs:*", testing("StringEquals"))), inputs(), TimedOut);
 }
 
 #[test]

@@ -1,10 +1,11 @@
 //! Over generated policies and contexts: a permission that is verified is allowed under every value
-//! of the unknown keys, and one that fails is denied under every value. The simulator's evaluator,
-//! which shares no code with the gate, is the judge.
+//! of the unknown keys, and one that fails is denied under every value. A trust policy draws no
+//! warning if it admits all whom it lists. The simulator's evaluator, which shares no code with the
+//! gate, is the judge.
 
 use fastrand::Rng;
 use iamready::readiness::{Effort, Input, Verdict};
-use iamready_sim::{ACCESS_KEY, Decision};
+use iamready_sim::{ACCESS_KEY, AssumeRequest, DEPLOYER_ARN, Decision};
 use rig::seeded::for_seeds;
 
 use super::*;
@@ -143,4 +144,84 @@ fn what_is_verified_is_always_allowed_and_what_fails_is_always_denied() {
     // A gate that doubted everything would be sound too.
     assert!(counts.iter().all(|count| *count > runs.len() / 20), "{counts:?}");
     assert!(real * 2 > counts[3], "{real} of {}", counts[3]);
+}
+
+const SERVICES: [&str; 4] = [
+    "ecs-tasks.amazonaws.com",
+    "glue.amazonaws.com",
+    "states.eu-west-1.amazonaws.com",
+    "events.us-east-1.amazonaws.com",
+];
+
+/// A trust policy, and the entries of its Allow statements.
+fn trust_policy(rng: &mut Rng) -> (String, Vec<&'static str>) {
+    let (mut listed, count) = (Vec::new(), rng.usize(1..4));
+    let statement = |index| {
+        let effect = if index == 0 { "Allow" } else { pick(rng, &["Allow", "Allow", "Deny"]) };
+        let (kind, entry) = match rng.u8(..10) {
+            0 => ("Federated", pick(rng, &SERVICES)),
+            1..4 => ("AWS", pick(rng, &[ACCOUNT, DEPLOYER_ARN])),
+            _ => ("Service", pick(rng, &SERVICES)),
+        };
+        let is_negated = effect == "Deny" && rng.u8(..4) == 0;
+        let actions =
+            ["sts:AssumeRole", "sts:AssumeRole", "sts:*", "sts:Assume*", "sts:TagSession"];
+        let mut statement = json!({
+            "Effect": effect,
+            if is_negated { "NotPrincipal" } else { "Principal" }: {kind: entry},
+            pick(rng, &["Action", "Action", "Action", "Action", "NotAction"]): pick(rng, &actions),
+            "Condition": {},
+        });
+        if rng.bool() {
+            let (operator, key, value) = match rng.u8(..4) {
+                0 => ("Bool", "aws:PrincipalIsAWSService", pick(rng, &["true", "false"])),
+                1 => ("StringEquals", "aws:SourceAccount", ACCOUNT),
+                _ => condition(rng),
+            };
+            // A `*` under these is rightly warned of, whoever is admitted.
+            if !(operator.contains("Equals") && value.contains('*')) {
+                statement["Condition"][operator][key] = value.into();
+            }
+        }
+        listed.extend((effect == "Allow").then_some(entry));
+        statement
+    };
+    let statements: Vec<Value> = (0..count).map(statement).collect();
+    (policy(statements.into()), listed)
+}
+
+/// Whether the simulator admits every consumer that the policy lists, and whether the gate warned.
+fn run_presumed(seed: u64) -> (bool, bool) {
+    let (trust, listed) = trust_policy(&mut Rng::with_seed(seed));
+    let mut scene = scene(0, &trust);
+    scene.world.put_inline_policy(ZERO, "app", "own", &allowing("sqs:*", "*"));
+    let (report, mut scene) = scene.wait(&look(json!({"mode": "iam_only"})), seed);
+    assert!(report.result.is_ok(), "seed {seed}: {trust}");
+
+    let host = scene.world.pick_host(rig::engine::REGION);
+    let (role_arn, session_name) = (ROLE_ARN.to_owned(), "run".to_owned());
+    let request = AssumeRequest { role_arn, session_name, ..AssumeRequest::default() };
+    // A service calls from the gate's region, and the deployer stands for its account.
+    let admits_all = listed.iter().all(|entry| match entry.replace("us-east-1", "eu-west-1") {
+        name if name.ends_with(".com") => {
+            scene.world.service_can_assume(ZERO, host, &name, ROLE_ARN)
+        }
+        _ => scene.world.assume_role(ZERO, host, ACCESS_KEY, &request).is_ok(),
+    });
+    assert!(
+        !admits_all || report.warnings.is_empty(),
+        "seed {seed}: {trust}\n{:#?}",
+        report.warnings
+    );
+    (admits_all, !report.warnings.is_empty())
+}
+
+#[test]
+fn a_trust_policy_that_admits_all_whom_it_lists_draws_no_warning() {
+    let runs = for_seeds(0..SEEDS, run_presumed);
+    let count = |wanted| runs.iter().filter(|run| **run == wanted).count();
+    let [right, warned, missed] = [(true, false), (false, true), (false, false)].map(count);
+    println!("{right} admit all; of the others {warned} draw a warning and {missed} none");
+    // A gate that never warned would be sound too.
+    assert!(right > runs.len() / 10 && warned > missed, "{right} {warned} {missed}");
 }

@@ -169,6 +169,60 @@ fn a_service_trusted_in_another_region_is_contradicted() {
 }
 
 #[test]
+fn a_region_that_the_policy_does_not_spell_is_never_verified() {
+    let naming = |name: &str| json!({"trusted_services": [format!("{name}.eu-west-1")]});
+    for name in ["dms", "states"] {
+        let report = opens_quietly(service(&format!("{name}.eu-west-1"), json!({})), naming(name));
+        assert_verified(&report, "The trust policy admits");
+    }
+    let report = opens_quietly(service("states", json!({})), naming("states"));
+    assert!(report.unverified().any(|text| text.contains("only that service without a region")));
+    assert!(report.verified().all(|text| !text.contains("admits")));
+    fails(service("dms", json!({})), naming("dms"), Contradicted);
+}
+
+#[test]
+fn a_services_other_external_id_is_contradicted() {
+    let scene = || service("firehose", json!({"StringEquals": {"sts:ExternalId": "password"}}));
+    let giving = |id| json!({"trusted_services": ["firehose"], "external_id": id});
+    assert_verified(
+        &opens_quietly(scene(), giving("password")),
+        "admits `firehose.amazonaws.com`.",
+    );
+    opens_quietly(scene(), json!({}));
+    assert_eq!(opens(scene(), json!({"external_id": "another"})).0.warnings.len(), 1);
+    fails(scene(), giving("another"), Contradicted);
+}
+
+#[test]
+fn a_service_under_federated_is_told_where_it_belongs() {
+    let scene = trusted_by(json!([{"Principal": {"Federated": "ec2.amazonaws.com"}}]));
+    fails(scene, json!({"trusted_services": ["ec2"]}), Contradicted);
+}
+
+#[test]
+fn a_plain_operator_never_admits_by_tag_keys_and_leaves_other_sets_in_doubt() {
+    let testing = |operator: &str, key: &str| service("ec2", json!({operator: {key: "team"}}));
+    let giving = |key: &str| json!({"trusted_services": ["ec2"], "trust_context": {key: ["team"]}});
+    let (tags, other) = ("aws:TagKeys", "sts:TransitiveTagKeys");
+    let report = opens_quietly(testing("ForAnyValue:StringEquals", tags), giving(tags));
+    assert_verified(&report, "admits `ec2.amazonaws.com`.");
+    let report = opens_quietly(testing("StringEquals", other), giving(other));
+    assert!(report.unverified().any(|text| text.contains(other)), "{report:#?}");
+    fails(testing("StringEquals", tags), giving(tags), Contradicted);
+}
+
+#[test]
+fn a_trust_policy_that_cannot_be_parsed_fails_nothing_and_is_not_tried() {
+    let scene =
+        || trusted_by(json!([{"Principal": {"Service": "ec2.amazonaws.com"}, "Note": "web"}]));
+    assert_eq!(opens(scene(), json!({})).1.count(&["AssumeRole"]), 0);
+    opens_saying(scene(), json!({"trusted_services": ["ec2"]}));
+    let for_the_caller = trusted_by(json!([{"Principal": {"AWS": ACCOUNT}, "Note": "web"}]));
+    opens(for_the_caller, json!({"min_evidence": "assumed"}));
+}
+
+#[test]
 fn roles_anywhere_needs_two_more_actions() {
     let inputs = json!({"trusted_services": ["rolesanywhere"]});
     let actions = ["sts:AssumeRole", "sts:TagSession", "sts:SetSourceIdentity"];

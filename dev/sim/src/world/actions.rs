@@ -23,7 +23,20 @@ const APART: [&str; 4] = [
     "sts:AssumeRole",
 ];
 
+/// Users report that the simulator denies these actions on these resources, under any policy.
+const NEVER_ALLOWED: [(&str, &str); 3] = [
+    ("logs:*", "arn:*:logs:*:log-stream:*"),
+    ("cloudformation:*", "arn:*:cloudformation:*:changeSet/*"),
+    ("sns:GetSubscriptionAttributes", "arn:*"),
+];
+
 pub(super) fn takes(action: &str, resource: &str) -> bool {
+    let is_listed = |(actions, resources): &(&str, &str)| {
+        fits(actions, action, true) && fits(resources, resource, false)
+    };
+    if NEVER_ALLOWED.iter().any(is_listed) {
+        return false;
+    }
     let row = RESOURCE_TYPES.iter().find(|(actions, _)| fits(actions, action, true));
     resource == "*" || row.is_none_or(|(_, resources)| fits(resources, resource, false))
 }

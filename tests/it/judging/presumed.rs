@@ -1,0 +1,100 @@
+//! Where no consumer is named, each one in the trust policy is judged, and a failure is a warning.
+
+use iamready::readiness::FailureKind::Contradicted;
+use iamready::readiness::Input;
+
+use super::*;
+
+const WEB: &str = "sts:AssumeRoleWithWebIdentity";
+const CI: &str = "arn:aws:iam::111122223333:role/ci";
+const SAML: &str = "arn:aws:iam::111122223333:saml-provider/corp";
+
+fn allow(kind: &str, names: &[&str], actions: &[&str]) -> Value {
+    json!({"Principal": {kind: names}, "Action": actions})
+}
+
+/// A statement for these services, with `sts:AssumeRole` and these further actions.
+fn services(names: &[&str], more: &[&str]) -> Value {
+    let names: Vec<String> = names.iter().map(|name| format!("{name}.amazonaws.com")).collect();
+    json!({"Principal": {"Service": names}, "Action": ([&["sts:AssumeRole"], more].concat())})
+}
+
+/// Each wrong statement, the right one beside it, and the consumer that fails when it is named.
+fn cases() -> Vec<(Value, Value, Option<&'static str>)> {
+    let (tag, source) = ("sts:TagSession", "sts:SetSourceIdentity");
+    let aws = |name| allow("AWS", &[name], &["sts:AssumeRole"]);
+    let federated = |name, action| allow("Federated", &[name], &[action]);
+    #[rustfmt::skip]
+    let cases = vec![
+        (services(&["states.us-east-1"], &[]),  services(&["states.us-east-1", "states.eu-west-1"], &[]), Some("states")),
+        (services(&["dms.us-east-1"], &[]),     services(&["dms.us-east-1", "dms"], &[]),                 Some("dms")),
+        (services(&["pods.eks"], &[]),          services(&["pods.eks"], &[tag]),                          Some("pods.eks")),
+        (services(&["rolesanywhere"], &[tag]),  services(&["rolesanywhere"], &[tag, source]),             Some("rolesanywhere")),
+        (services(&["edgelambda"], &[]),        services(&["edgelambda", "lambda"], &[]),                 Some("edgelambda")),
+        (federated(SAML, WEB),                  federated(SAML, "sts:AssumeRoleWithSAML"),                Some(SAML)),
+        (federated("accounts.google.com", "sts:AssumeRole"), federated("accounts.google.com", WEB),       Some("accounts.google.com")),
+        (allow("AWS", &[CI], &[WEB]),           aws(CI),                                                  Some(CI)),
+        (allow("Service", &["ec2.amazonaws.com"], &[WEB]), services(&["ec2"], &[]),                       Some("ec2")),
+        (federated("ec2.amazonaws.com", "sts:AssumeRole"), federated("cognito-identity-us-gov.amazonaws.com", WEB), Some("ec2")),
+        (aws("AROADELETEDROLE000001"),          aws(CI),                                                  Some(CI)),
+        (aws("AIDADELETEDUSER000001"),          aws("arn:aws:iam::111122223333:user/ann"),                None),
+        (services(&["ecs-task"], &[]),          services(&["ecs-tasks", "ecs", "ops.apigateway"], &[]),   Some("ecs-tasks")),
+    ];
+    cases
+}
+
+fn naming(consumer: &str) -> Value {
+    let is_service = !consumer.contains(':') && !consumer.ends_with(".com");
+    json!({if is_service { "trusted_services" } else { "trusted_principals" }: [consumer]})
+}
+
+#[test]
+fn what_would_fail_a_named_consumer_is_a_warning_and_costs_no_time() {
+    let mut warnings = Vec::new();
+    for (wrong, right, consumer) in cases() {
+        let as_wrong = || trusted_by(json!([wrong]));
+        let (warned, _) = opens(as_wrong(), json!({}));
+        let quiet = opens_quietly(trusted_by(json!([right])), json!({}));
+        assert_eq!((warned.warnings.len(), warned.waited), (1, quiet.waited), "{wrong}");
+        assert_eq!(warned.verified().count(), quiet.verified().count());
+        assert_eq!(as_wrong().wait(&look(json!({})), 1).0.warnings, warned.warnings);
+        if let Some(consumer) = consumer {
+            let (report, _) = as_wrong().wait(&spec(naming(consumer)), 1);
+            assert_eq!(report.result.unwrap_err().kind, Contradicted, "{wrong}");
+        }
+        warnings.push(warned.warnings[0].to_string());
+    }
+    snapshot(&warnings.join("\n\n"));
+}
+
+#[test]
+fn only_the_named_consumers_are_judged_once_one_is_named() {
+    for (wrong, ..) in cases() {
+        opens_quietly(trusted_by(json!([wrong, services(&["glue"], &[])])), naming("glue"));
+    }
+    let (report, _) = opens(trusted_by(json!([services(&["ecs-task"], &[])])), naming("ecs-task"));
+    assert!(report.warnings[0].more.contains("`ecs-tasks.amazonaws.com`"));
+}
+
+#[test]
+fn an_account_that_is_listed_for_the_sake_of_one_role_draws_no_warning() {
+    let tagging = allow("AWS", &[ACCOUNT], &["sts:TagSession"]);
+    opens_quietly(
+        trusted_by(json!([allow("AWS", &[CI], &["sts:AssumeRole"]), tagging])),
+        json!({}),
+    );
+    let all_but = json!({"Effect": "Deny", "NotPrincipal": {"AWS": CI}});
+    opens_quietly(trusted_by(json!([{"Principal": {"AWS": ACCOUNT}}, all_but])), json!({}));
+}
+
+#[test]
+fn a_secret_trust_policy_keeps_its_consumers_out_of_the_warnings() {
+    for (wrong, ..) in cases() {
+        let mut scene = trusted_by(json!([wrong]));
+        scene.audience.secrets.insert(Input::TrustPolicy);
+        let warning = opens(scene, json!({})).0.warnings[0].to_string();
+        for content in [".com", "arn:", "DELETED"] {
+            assert!(!warning.contains(content), "{warning}");
+        }
+    }
+}
