@@ -16,6 +16,8 @@ pub struct Effort {
     pub(super) retries: Retries,
     /// When the gate goes on without an IAM that it does not need, by the error.
     pub(super) fallback: Fallback,
+    /// How long errors may hold the gate for an advisory check, once KMS has shown that it is there.
+    pub(super) advisory: Duration,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,6 +74,7 @@ impl Effort {
             bad_key: limit(18, 1),
             never_reached: limit(18, 1),
         },
+        advisory: Duration::from_secs(20),
     };
 
     /// Looks once and reports, as `iamready check` does.
@@ -92,5 +95,6 @@ impl Effort {
             bad_key: limit(0, 3),
             never_reached: limit(10, 3),
         },
+        advisory: Duration::from_secs(5),
     };
 }

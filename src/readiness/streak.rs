@@ -87,6 +87,10 @@ impl Question {
         }
     }
 
+    pub fn is_arrival(&self) -> bool {
+        matches!(self, Self::Arrival)
+    }
+
     pub fn probes(&self) -> &[Probe] {
         match self {
             Self::Trial(probes) => probes,

@@ -5,7 +5,7 @@ use super::error::{EMULATOR, no_usable_answer};
 use super::{Explanation, Line, Note, Voice, Words};
 use crate::readiness::probe::LIST_RETIRABLE_GRANTS;
 use crate::readiness::{
-    Admission, CallError, Duty, Ending, ErrorKind, Evidence, Input, KMS_SILENCE, NoKms, Question,
+    Admission, CallError, Duty, Ending, ErrorKind, Evidence, Input, KMS_SILENCE, NoKms,
     RepeatedError, StreakState, StreakStatus, Verdict,
 };
 
@@ -127,22 +127,43 @@ pub fn caveats(voice: Voice<'_>, ending: &Ending) -> Vec<Line> {
     caveats.map(|(input, text)| Line::new(input, Verdict::Unverifiable, text)).collect()
 }
 
-/// For a gate that opened although KMS still refuses the role.
-pub fn warning(voice: Voice<'_>, ending: &Ending) -> Option<Note> {
-    let refusing = lookups(ending).filter(|streak| streak.is_refused);
-    let regions: Vec<&str> = refusing.map(|streak| &*streak.region).collect();
-    (ending.result.is_ok() && !regions.is_empty()).then(|| Note {
-        sentence: format!(
+/// For a gate that opened although KMS still refuses the role, or although a check that could have
+/// worked did not. A KMS that is closed to the caller is only listed as unverified.
+pub fn warnings(voice: Voice<'_>, ending: &Ending) -> Vec<Note> {
+    let could_have_worked = |streak: &&StreakStatus| match &streak.state {
+        StreakState::Failed(last) => streak.has_answered && last.error.is_transient(),
+        state => streak.has_answered && !matches!(state, StreakState::Confirmed),
+    };
+    let (refusing, others): (Vec<_>, Vec<_>) =
+        lookups(ending).filter(|_| ending.result.is_ok()).partition(|streak| streak.is_refused);
+    let regions = |streaks: &[&StreakStatus]| {
+        voice.list(Input::Regions, streaks.iter().map(|streak| &*streak.region))
+    };
+    let unheard: Vec<_> = others.into_iter().filter(could_have_worked).collect();
+    let refused = refusing.first().map(|_| {
+        format!(
             "The role has not reached KMS in {}, so its consumer may not have it yet either.",
-            voice.list(Input::Regions, regions)
-        ),
-        more: format!(
-            "To fail in this case, set {} to `required`. {LIMITS}",
-            voice.name(Input::ArrivalCheck)
-        ),
-    })
+            regions(&refusing)
+        )
+    });
+    let unheard = unheard.first().and_then(|first| explanation(voice, first)).map(|why| {
+        let (regions, seen) = (regions(&unheard), why.seen.trim_end_matches('.'));
+        format!(
+            "The gate opened although KMS in {regions} had not confirmed the role. {}: {seen}.",
+            why.headline
+        )
+    });
+    let more = format!(
+        "To fail in this case, set {} to `required`. {LIMITS}",
+        voice.name(Input::ArrivalCheck)
+    );
+    refused
+        .into_iter()
+        .chain(unheard)
+        .map(|sentence| Note { sentence, more: more.clone() })
+        .collect()
 }
 
 fn lookups(ending: &Ending) -> impl Iterator<Item = &StreakStatus> {
-    ending.streaks.iter().filter(|streak| matches!(streak.question, Question::Arrival))
+    ending.streaks.iter().filter(|streak| streak.question.is_arrival())
 }

@@ -51,7 +51,7 @@ fn warnings(voice: Voice<'_>, ending: &Ending) -> Vec<Note> {
             more: format!("Set {} to `sts_only` if that is expected.", voice.name(Input::Mode)),
         });
     }
-    warnings.extend(arrival::warning(voice, ending));
+    warnings.extend(arrival::warnings(voice, ending));
     warnings
 }
 

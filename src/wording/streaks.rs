@@ -6,9 +6,7 @@ use super::arrival;
 use super::error::no_usable_answer;
 use super::{Explanation, Line, Voice};
 use crate::readiness::probe::{Probe, Reply};
-use crate::readiness::{
-    Admission, Ending, Input, Question, Refusal, StreakState, StreakStatus, Verdict,
-};
+use crate::readiness::{Admission, Ending, Input, Refusal, StreakState, StreakStatus, Verdict};
 
 /// The streaks that a failure describes, the worst first. One that was merely cut short by another's
 /// error is left out.
@@ -62,7 +60,7 @@ fn times(voice: Voice<'_>, streak: &StreakStatus) -> String {
 
 /// `None` for a trial that is confirmed.
 fn other_than_proof(voice: Voice<'_>, ending: &Ending, streak: &StreakStatus) -> Option<Line> {
-    if matches!(streak.question, Question::Arrival) {
+    if streak.question.is_arrival() {
         return Some(arrival::check(voice, streak, &times(voice, streak)));
     }
     let region = voice.quote(Input::Regions, &streak.region);

@@ -9,18 +9,22 @@ use super::calls::Calls;
 use super::client::Kms;
 use crate::readiness::attempt::{Attempt, Control, Outcome, Subject};
 use crate::readiness::probe::{LIST_RETIRABLE_GRANTS, Lookup};
-use crate::readiness::{CallError, ErrorKind, FailedCall, FailedControl, Refusal, Spec};
+use crate::readiness::{
+    ArrivalCheck, CallError, ErrorKind, FailedCall, FailedControl, Refusal, Spec,
+};
 
 /// A call with no answer by then may be lost or only slow, so a second one runs beside it.
 const HEDGE_AFTER: Duration = Duration::from_secs(2);
-/// A refusal of the caller may be lag. Gates that ask again share one call in this time.
+/// A denial or a refusal of the caller may be lag. Gates that ask again share one call in this time.
 const ASK_AGAIN_AFTER: Duration = Duration::from_secs(2);
 
 pub async fn look_up(attempt: &Attempt, calls: &Calls<'_>, spec: &Spec) -> Outcome {
     let Subject { caller, role_arn, .. } = &attempt.subject;
     let (kms, region) = (calls.client.kms(&attempt.region), &*attempt.region);
+    let is_required = spec.arrival_check == ArrivalCheck::Required;
+    let denial_lasts = if is_required { ASK_AGAIN_AFTER } else { Duration::MAX };
     let ask = async |principal: String| {
-        let once = || ask_once(calls, &kms, region, &principal, Duration::MAX);
+        let once = || ask_once(calls, &kms, region, &principal, denial_lasts);
         tokio::select! {
             biased;
             result = once() => result,

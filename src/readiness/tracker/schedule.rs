@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::streak::{BURST_GAP, Schedule, Streak};
+use crate::readiness::Spec;
 use crate::readiness::quota::Quota;
-use crate::readiness::{Question, Spec};
 
 /// A streak begins this long before `settle` ends, or earlier if its pauses or its probes take longer.
 const LEAD: Duration = Duration::from_secs(3);
@@ -29,7 +29,7 @@ pub fn late(spec: &Spec, shown: Duration, streaks: &[Streak], call_time: Duratio
     let calls: u32 = streaks.iter().map(|streak| streak.calls_per_attempt() * streak.needed).sum();
     let pauses = spec.settle.mul_f64(BURST_GAP) * STEPS;
     let probing = probing(streaks);
-    let asks_kms = streaks.iter().any(|streak| matches!(streak.question, Question::Arrival));
+    let asks_kms = streaks.iter().any(|streak| streak.question.is_arrival());
     let quota = if asks_kms { Quota::ARRIVAL } else { Quota::STS };
     let length = pauses + attempt * STEPS + quota.time_for(calls + quota.burst) + probing;
     let settled = shown + spec.settle;

@@ -26,6 +26,8 @@ const HOLD: Duration = Duration::from_secs(5);
 /// KMS's hosts are not the consumer's, so after its refusal the gate holds for at least this
 /// share of the lag seen.
 const KMS_HOLD: f64 = 0.25;
+/// A lookup is cheap, and is retried this soon so that many tries fit into an advisory check's time.
+const MAX_KMS_BACKOFF: Duration = Duration::from_secs(1);
 /// The most that a KMS which never answers adds to a wait, when the check is advisory.
 pub const KMS_SILENCE: Duration = Duration::from_secs(5);
 
@@ -142,17 +144,21 @@ impl Streak {
     /// When it stops holding the gate shut, if nothing more is observed.
     pub fn releases_at(&self, spec: &Spec) -> Option<Duration> {
         let held = self.hold.map_or(Duration::ZERO, Hold::until);
-        match self.duty {
-            Duty::Required => self.is_confirmed().then_some(held),
-            Duty::Advisory => Some(self.is_awaited_until().max(held).min(spec.timeout)),
-        }
+        let done = match self.duty {
+            Duty::Required => self.is_confirmed().then_some(Duration::ZERO)?,
+            Duty::Advisory => self.is_awaited_until(spec),
+        };
+        // A trial's hold is part of settling. KMS's is a margin, which `timeout` may cut short.
+        let latest = if self.question.is_arrival() { spec.timeout } else { Duration::MAX };
+        Some(done.max(held).min(latest))
     }
 
-    /// How long the gate waits for an advisory streak.
-    fn is_awaited_until(&self) -> Duration {
+    /// How long an advisory streak holds the gate. It goes on asking while anything else does.
+    fn is_awaited_until(&self, spec: &Spec) -> Duration {
         let is_transient = self.retry.error.as_ref().is_none_or(|last| last.error.is_transient());
         match self.unanswered_since {
             _ if !self.is_running() || !is_transient => Duration::ZERO,
+            Some(since) if self.retry.has_answered => since + spec.effort.advisory,
             Some(since) => since + KMS_SILENCE,
             None => Duration::MAX,
         }
@@ -218,7 +224,8 @@ impl Streak {
         self.unsent = 0;
         self.refusal = Some(refusal.clone());
         if !spec.effort.asks_again {
-            return self.stop(StreakState::Refused(refusal));
+            self.stopped.get_or_insert(StreakState::Refused(refusal));
+            return;
         }
         let mut length = spec.settle.min(HOLD);
         if matches!(refusal, Refusal::NotArrived) {
@@ -242,13 +249,19 @@ impl Streak {
     ) {
         self.in_flight -= 1;
         self.unsent = 0;
-        let since = *self.unanswered_since.get_or_insert(now);
+        self.unanswered_since.get_or_insert(now);
         let repeated = self.retry.fail(now, failed, rng);
-        let is_silent = self.duty == Duty::Advisory && now >= since + KMS_SILENCE;
-        let is_final = repeated.error.kind() == ErrorKind::Denied
-            || is_silent && repeated.error.is_transient();
-        if is_final || self.retry.is_exhausted(now, spec) {
-            self.stop(StreakState::Failed(repeated));
+        if self.question.is_arrival() {
+            self.retry.next = self.retry.next.min(now + jittered(MAX_KMS_BACKOFF, rng));
+        }
+        let is_over = match self.duty {
+            Duty::Advisory if repeated.error.is_transient() => false,
+            // A caller that may go without the permission draws a single denial.
+            Duty::Advisory if repeated.error.kind() == ErrorKind::Denied => true,
+            _ => self.retry.is_exhausted(now, spec),
+        };
+        if is_over {
+            self.stopped.get_or_insert(StreakState::Failed(repeated));
         }
     }
 
@@ -286,11 +299,6 @@ impl Streak {
     fn next_control(&self) -> Option<Control> {
         let next = self.controls.first().copied();
         next.filter(|control| *control != Control::EmptySession || self.successes > 0)
-    }
-
-    fn stop(&mut self, state: StreakState) {
-        self.stopped.get_or_insert(state);
-        self.hold = None;
     }
 
     fn answer(&mut self) {

@@ -7,7 +7,7 @@ use rig::engine::REGION;
 use rig::seeded::{CONTROL, LOOKUP, Mishap, Scene, Seen, gate, trust};
 use serde_json::{Value, json};
 
-use super::{ZERO, assert_ends, failing, refused, starts, unreachable, wait};
+use super::{ZERO, assert_ends, failing, refused, starts, unreachable, wait, warns};
 use crate::support::*;
 
 const OPEN: Result<Evidence, FailureKind> = Ok(Evidence::Configured);
@@ -133,7 +133,9 @@ fn nothing_but_a_wrong_role_fails_a_gate_that_only_kms_holds() {
     ];
     for mishap in faults {
         let scene = failing(service_only(600), "GetRole", 20..999, mishap);
-        assert_ends(&wait(scene, inputs()).0, OPEN, 60.0..60.01);
+        let (report, _) = wait(scene, inputs());
+        assert_ends(&report, OPEN, 60.0..60.01);
+        assert!(warns(&report, "IAM was last read"), "{report:#?}");
     }
     let mut edited = service_only(600);
     edited.world.put_inline_policy(seconds(30), "app", "late", &allowing("s3:*", "*"));
@@ -144,14 +146,10 @@ fn nothing_but_a_wrong_role_fails_a_gate_that_only_kms_holds() {
 }
 
 #[test]
-fn a_short_outage_of_kms_is_outlasted() {
-    let throttled = || refused(400, "ThrottlingException");
-    let (report, _) = wait(failing(service_only(0), LOOKUP, 0..15, throttled), json!({}));
-    assert_eq!(report.arrived_in, [REGION]);
-    let (report, _) = wait(failing(service_only(0), LOOKUP, 0..60, throttled), json!({}));
-    assert_ends(&report, OPEN, 17.0..17.5);
-    let (report, _) = wait(failing(service_only(0), LOOKUP, 0..60, throttled), required(json!({})));
-    assert_ends(&report, OPEN, 60.0..75.0);
+fn a_kms_that_stays_busy_is_given_twenty_seconds_unless_it_is_required() {
+    let busy = || failing(service_only(0), LOOKUP, 0..60, || refused(400, "ThrottlingException"));
+    assert_ends(&wait(busy(), json!({})).0, OPEN, 32.0..32.5);
+    assert_ends(&wait(busy(), required(json!({}))).0, OPEN, 60.0..75.0);
 }
 
 #[test]
@@ -187,7 +185,7 @@ fn a_trial_takes_the_place_of_kms_and_iam_only_asks_kms_only_if_told_to() {
 }
 
 #[test]
-fn gates_share_a_rate_well_under_the_quota_which_drops_when_kms_throttles() {
+fn gates_share_a_rate_under_the_quota_which_drops_when_kms_throttles() {
     for (quota, most_throttled) in [(100.0, 0), (10.0, 120)] {
         let mut world = World::new(1, Lag::None);
         world.set_kms_rate(quota);
@@ -195,7 +193,7 @@ fn gates_share_a_rate_well_under_the_quota_which_drops_when_kms_throttles() {
         let (reports, scene) = Scene::new(world).wait_all(&specs, 1);
         assert!(reports.iter().all(|report| report.arrived_in == [REGION]), "at {quota}");
         let starts = starts(&scene, LOOKUP);
-        assert!(starts.windows(51).all(|window| window[50] - window[0] >= 1.0));
+        assert!(starts.windows(81).all(|window| window[80] - window[0] >= 1.0));
         let throttled =
             scene.calls.iter().filter(|call| matches!(call.ended, Some((_, Seen::Error))));
         assert!(throttled.clone().count() <= most_throttled, "{}", throttled.count());

@@ -9,6 +9,7 @@ mod kms_faults;
 mod lossy;
 mod opening;
 mod pacing;
+mod recency;
 mod seeded;
 
 use std::time::Duration;
@@ -34,6 +35,10 @@ fn assert_ends(
 ) {
     assert_eq!(report.result.clone().map_err(|failure| failure.kind), expected, "{report:#?}");
     assert!(between.contains(&report.waited.as_secs_f64()), "it ended after {:?}", report.waited);
+}
+
+fn warns(report: &Report, text: &str) -> bool {
+    report.warnings.iter().any(|warning| warning.sentence.contains(text))
 }
 
 fn refused(status: u16, code: &str) -> Mishap {

@@ -48,6 +48,11 @@ impl Row {
         self.runs.iter().map(of).sum::<f64>() / self.runs.len() as f64
     }
 
+    /// How many runs ended before the last host had everything.
+    pub fn early(&self) -> usize {
+        self.runs.iter().filter(|run| run.failed > 0.0).count()
+    }
+
     pub fn failed_percent(&self) -> f64 {
         100.0 * self.mean(|run| run.failed)
     }

@@ -15,7 +15,11 @@ pub fn judge(story: &Story, region: &str) -> Result<(), String> {
     let is_denied = |call: &&Call| matches!(&call.ended, Some((_, Seen::Refused(code))) if code == "AccessDenied");
     let was_asked = calls(CONTROL).next().is_some();
     require(spec.arrival_check != ArrivalCheck::Off || !was_asked, "it asked KMS though off")?;
-    require(calls(CONTROL).filter(is_denied).count() <= 1, "it repeated a denied control")?;
+    require(
+        spec.arrival_check == ArrivalCheck::Required
+            || calls(CONTROL).filter(is_denied).count() <= 1,
+        "it repeated a denied control",
+    )?;
     if let Some(first) = calls(LOOKUP).next() {
         let answers = calls(CONTROL).filter_map(|call| call.ended.as_ref());
         let answers = answers.filter(|(ended, seen)| *ended <= first.began && *seen != Seen::Error);

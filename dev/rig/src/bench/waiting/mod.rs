@@ -1,5 +1,7 @@
 //! The gate beside every other way of waiting, on the same seeds of the lag model.
 
+pub mod crowds;
+
 use std::time::Duration;
 
 use anyhow::Result;
@@ -9,14 +11,15 @@ use iamready_sim::{Lag, World};
 
 use super::runs::{ACTION, Row, Sample, Way, world};
 use super::{chart, quantile, rivals};
-use crate::seeded::{LOOKUP, Scene, gate, trust};
+use crate::faults::mishaps::{TRANSIENT, fault};
+use crate::seeded::{CONTROL, LOOKUP, Mishaps, Scene, gate, grant, trust};
 use xtask::workspace::{root, write};
 
 pub const SEEDS: u64 = 20_000;
 const FIRST_TUNING_SEED: u64 = 1_000_000;
 
 #[rustfmt::skip]
-const GATES: [Way; 11] = [
+const GATES: [Way; 14] = [
     ("gate: assumable, `settle = 0`",                 |seed| assumable(seed, false)),
     ("gate: `exercised`, `settle = 0`",               exercised),
     ("gate: assumable with a policy, defaults",       |seed| with_policy(seed, Hosts::Plain)),
@@ -25,9 +28,12 @@ const GATES: [Way; 11] = [
     ("gate: service-only with a policy, defaults",    |seed| service_only(seed, Hosts::Plain)),
     ("the same, with hosts that remember",            |seed| service_only(seed, Hosts::Remember)),
     ("the same, KMS with a lag of its own",           |seed| service_only(seed, Hosts::KmsApart)),
+    ("the same, half of KMS's calls throttled",       |seed| with_kms_fault(seed, KmsFault::HalfThrottled)),
+    ("the same, KMS out for 8 s within `settle`",     |seed| with_kms_fault(seed, KmsFault::Outage)),
     ("the same, `arrival_check = \"off\"`",           |seed| without_kms(seed, None)),
     ("off, and a witness with the same lag",          |seed| without_kms(seed, Some(false))),
     ("off, and a witness with its own lag",           |seed| without_kms(seed, Some(true))),
+    ("gate: service-only, policy written later",      policy_written_later),
 ];
 
 /// The lag model, or one of its variations.
@@ -40,21 +46,29 @@ pub enum Hosts {
     KmsApart,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub enum KmsFault {
+    HalfThrottled,
+    /// Every call fails in one way, for 8 s of the default `settle`.
+    Outage,
+}
+
 pub fn run(seeds: u64, tune: bool) -> Result<()> {
     let first = if tune { FIRST_TUNING_SEED } else { 0 };
     println!("Simulated: seeds {first} to {}.\n", first + seeds.max(1) - 1);
     println!(
-        "| Way | Failed | Mean wait | Late, median | Late, p95 | AssumeRole | KMS | Refused | None refused | As the role | IAM calls | Timed out |"
+        "| Way | Failed | Early | Mean wait | Late, median | Late, p95 | AssumeRole | KMS | Refused | None refused | As the role | IAM calls | Timed out |"
     );
-    println!("|---|---|---|---|---|---|---|---|---|---|---|---|");
+    println!("|---|---|---|---|---|---|---|---|---|---|---|---|---|");
     let mut rows = Vec::new();
     for way in rivals::WAYS.iter().chain(&GATES) {
         let row = Row::measure(way, first..first + seeds.max(1));
         let late = |share| quantile(row.runs.iter().map(|run| run.late), share);
         println!(
-            "| {} | {:.3}% | {:.1} s | {:.2} s | {:.2} s | {:.1} | {:.1} | {:.1} | {:.1}% | {:.1} | {:.1} | {} |",
+            "| {} | {:.3}% | {} | {:.1} s | {:.2} s | {:.2} s | {:.1} | {:.1} | {:.1} | {:.1}% | {:.1} | {:.1} | {} |",
             row.name,
             row.failed_percent(),
+            row.early(),
             row.mean(|run| run.waited),
             late(0.5),
             late(0.95),
@@ -68,6 +82,7 @@ pub fn run(seeds: u64, tune: bool) -> Result<()> {
         );
         rows.push(row);
     }
+    crowds::print();
     if tune || seeds != SEEDS {
         return Ok(());
     }
@@ -88,7 +103,7 @@ pub fn assumable(seed: u64, recreated: bool) -> Sample {
         world.delete_role(Duration::ZERO, "app");
         spec.role_unique_id = Some(world.create_role(Duration::ZERO, "app", &trust(true)).id);
     }
-    open(world, &[Spec { settle: Duration::ZERO, ..spec }], seed)
+    open(Scene::new(world), &[Spec { settle: Duration::ZERO, ..spec }], seed)
 }
 
 pub fn exercised(seed: u64) -> Sample {
@@ -99,7 +114,7 @@ pub fn exercised(seed: u64) -> Sample {
         context: Default::default(),
     }];
     open(
-        world,
+        Scene::new(world),
         &[Spec { settle: Duration::ZERO, min_evidence: Evidence::Exercised, permissions, ..spec }],
         seed,
     )
@@ -107,17 +122,46 @@ pub fn exercised(seed: u64) -> Sample {
 
 pub fn with_policy(seed: u64, hosts: Hosts) -> Sample {
     let (world, spec) = world(seed, true, true);
-    open(varied(world, hosts), &[spec], seed)
+    open(Scene::new(varied(world, hosts)), &[spec], seed)
 }
 
 pub fn bare_service_only(seed: u64) -> Sample {
     let (world, spec) = world(seed, false, false);
-    open(world, &[Spec { settle: Duration::ZERO, ..for_ecs(spec) }], seed)
+    open(Scene::new(world), &[Spec { settle: Duration::ZERO, ..for_ecs(spec) }], seed)
 }
 
 pub fn service_only(seed: u64, hosts: Hosts) -> Sample {
     let (world, spec) = world(seed, false, true);
-    open(varied(world, hosts), &[for_ecs(spec)], seed)
+    open(Scene::new(varied(world, hosts)), &[for_ecs(spec)], seed)
+}
+
+pub fn with_kms_fault(seed: u64, kind: KmsFault) -> Sample {
+    let (world, spec) = world(seed, false, true);
+    open(Scene { mishap: kind.mishaps(seed), ..Scene::new(world) }, &[for_ecs(spec)], seed)
+}
+
+impl KmsFault {
+    pub fn mishaps(self, seed: u64) -> Mishaps {
+        let mut rng = fastrand::Rng::with_seed(!seed);
+        let (from, kind) = (Duration::from_millis(rng.u64(..=7000)), rng.u8(TRANSIENT));
+        let outage = from..from + Duration::from_secs(8);
+        Box::new(move |action, now| match self {
+            _ if ![CONTROL, LOOKUP].contains(&action) => None,
+            Self::HalfThrottled => rng.bool().then(|| fault(0)),
+            Self::Outage => outage.contains(&now).then(|| fault(kind)),
+        })
+    }
+}
+
+/// The role has reached every host, so KMS has nothing to tell. An edit of a policy is the same.
+fn policy_written_later(seed: u64) -> Sample {
+    let (mut world, mut spec) = (World::new(seed, Lag::None), for_ecs(gate("app")));
+    world.create_role(Duration::ZERO, "app", &trust(false));
+    world.backdate_role(Duration::ZERO, "app", Duration::from_secs(60));
+    world.set_lag(Lag::Model);
+    world.put_inline_policy(Duration::ZERO, "app", "app", &grant(ACTION));
+    spec.inline_policy_names.insert("app".to_owned());
+    open(Scene::new(world), &[spec], seed)
 }
 
 fn for_ecs(spec: Spec) -> Spec {
@@ -149,12 +193,12 @@ fn without_kms(seed: u64, witness: Option<bool>) -> Sample {
             ..gate("witness")
         });
     }
-    open(world, &specs, seed)
+    open(Scene::new(world), &specs, seed)
 }
 
 /// The consumer starts once every gate is open. A gate that times out counts as wholly failed.
-fn open(world: World, specs: &[Spec], seed: u64) -> Sample {
-    let (reports, mut scene) = Scene::new(world).wait_all(specs, seed);
+fn open(scene: Scene, specs: &[Spec], seed: u64) -> Sample {
+    let (reports, mut scene) = scene.wait_all(specs, seed);
     let opened = Sample::opened(
         &mut scene.world,
         reports.iter().map(|report| report.waited).max().unwrap_or_default(),
