@@ -31,6 +31,8 @@ pub struct Ending {
     pub issued_id: Option<String>,
     /// Each service that was asked, with its URL.
     pub endpoints: BTreeSet<(&'static str, String)>,
+    /// The age of the last round, if it was not recent.
+    pub stale_round: Option<Duration>,
     pub waited: Duration,
 }
 

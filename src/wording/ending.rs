@@ -51,6 +51,12 @@ fn warnings(voice: Voice<'_>, ending: &Ending) -> Vec<Note> {
             more: format!("Set {} to `sts_only` if that is expected.", voice.name(Input::Mode)),
         });
     }
+    if let Some(age) = ending.stale_round.filter(|_| ending.result.is_ok()) {
+        warnings.push(Note {
+            sentence: format!("IAM was last read {} before the gate opened.", show_duration(age)),
+            more: "The role had settled, and only the arrival check held the gate. IAM then gave no answer in time, so a later change to the role would have been missed.".to_owned(),
+        });
+    }
     warnings.extend(arrival::warnings(voice, ending));
     warnings
 }

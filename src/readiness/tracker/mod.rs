@@ -116,7 +116,7 @@ impl<'a> Tracker<'a> {
         }
         let result = match self.failure.take() {
             Some(failure) => Err(failure),
-            None if self.opens_at().is_some_and(|at| at <= now) => Ok(self.evidence()),
+            None if self.opens(now) => Ok(self.evidence()),
             None if now >= self.spec.timeout || self.is_stuck() => Err(self.why_not_open(now)),
             None => return self.next(now),
         };
@@ -125,7 +125,7 @@ impl<'a> Tracker<'a> {
 
     fn next(&mut self, now: Duration) -> Step {
         let lookup = self.lookup.due().filter(|_| self.phase == Phase::Identifying);
-        let round = self.rounds.due().filter(|_| self.wants_rounds());
+        let round = self.round_due(now);
         let schedule = self.schedule();
         let attempt = self.live().and_then(|live| live.due(schedule));
         if lookup.is_some_and(|at| at <= now) {
@@ -143,8 +143,9 @@ impl<'a> Tracker<'a> {
             let (ticket, attempt) = live.start(now, streak, schedule, subject);
             return Step::Start(Task::Attempt(ticket, attempt));
         }
-        let attempt = attempt.map(|(at, _)| at);
-        let times = [lookup, round, attempt, self.opens_at(), self.rounds.gives_up_at()];
+        let (attempt, opens_at) =
+            (attempt.map(|(at, _)| at), self.opens_at().filter(|at| *at > now));
+        let times = [lookup, round, attempt, opens_at, self.rounds.gives_up_at()];
         Step::Sleep(times.into_iter().flatten().fold(self.spec.timeout, Duration::min))
     }
 
@@ -233,11 +234,16 @@ impl<'a> Tracker<'a> {
         }
     }
 
-    /// A gate that only queues for KMS leaves IAM's rate to the gates that still need it. Once KMS
-    /// has refused the role, though, the role may be gone.
-    fn wants_rounds(&self) -> bool {
-        let is_queueing = self.is_held_by_advice() && self.hold().is_none();
-        self.phase != Phase::Identifying && !is_queueing
+    /// A settled gate that only queues for KMS leaves IAM's rate to others until it is about to open.
+    /// Once KMS has refused the role, though, the role may be gone.
+    fn round_due(&self, now: Duration) -> Option<Duration> {
+        let Phase::Settled(service) = self.phase else {
+            return self.rounds.due().filter(|_| self.phase != Phase::Identifying);
+        };
+        let is_queueing = service == Some(Service::Kms) && self.hold().is_none();
+        let opens_at = self.opens_at().unwrap_or(Duration::MAX).min(self.spec.timeout).max(now);
+        let routine = self.rounds.due().filter(|_| !is_queueing);
+        routine.into_iter().chain(self.rounds.due_to_open_at(opens_at)).min()
     }
 
     fn is_unmet(&self) -> bool {
@@ -286,7 +292,15 @@ impl<'a> Tracker<'a> {
         }
     }
 
-    /// When the gate opens, if nothing more is observed.
+    /// An advisory streak must not fail a gate, so it opens at `timeout` even if IAM has stopped
+    /// answering meanwhile. The ending then says so.
+    fn opens(&self, now: Duration) -> bool {
+        let is_excused = now >= self.spec.timeout && self.is_held_by_advice();
+        self.opens_at().is_some_and(|at| at <= now)
+            && (self.rounds.staleness(now).is_none() || is_excused)
+    }
+
+    /// When the streaks let the gate open, if nothing more is observed.
     fn opens_at(&self) -> Option<Duration> {
         let mut releases = self.streaks().iter().map(|streak| streak.releases_at(self.spec));
         let last = releases.try_fold(Duration::ZERO, |last, at| Some(last.max(at?)));

@@ -1,5 +1,6 @@
 //! Follows what IAM shows from round to round, and whether the gate goes on without it.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use super::retry::{Retry, jittered};
@@ -23,6 +24,11 @@ const MAX_GAP: Duration = Duration::from_secs(5);
 /// Between rounds that only look for changes, and between tries of an IAM that was given up.
 const SPARSE_GAP: Duration = Duration::from_secs(10);
 
+/// A gate opens only on a round that ended this recently. If it would have none, one is begun
+/// `CLOSING_LEAD` ahead.
+const RECENT: Duration = Duration::from_secs(10);
+const CLOSING_LEAD: Duration = Duration::from_secs(8);
+
 pub struct Rounds {
     pub retry: Retry,
     standing: Standing,
@@ -41,8 +47,8 @@ struct Seen {
     judgement: Judgement,
     /// When the first round that showed this ended.
     since: Duration,
-    /// When the latest round that showed this began.
-    confirmed: Duration,
+    /// When the latest round that showed this began and ended.
+    latest: Range<Duration>,
 }
 
 impl Rounds {
@@ -71,6 +77,18 @@ impl Rounds {
         self.retry.due().filter(|_| self.is_asked())
     }
 
+    /// When a round must begin for the gate to open at `time`, if the last one will not do.
+    pub fn due_to_open_at(&self, time: Duration) -> Option<Duration> {
+        let backoff = self.retry.due().filter(|_| self.staleness(time).is_some())?;
+        let earliest = if self.retry.error.is_some() { backoff } else { Duration::ZERO };
+        Some(earliest.max(time.saturating_sub(CLOSING_LEAD)))
+    }
+
+    /// The age of the last round at `time`, if that is too old to open on.
+    pub fn staleness(&self, time: Duration) -> Option<Duration> {
+        Some(time.saturating_sub(self.seen.as_ref()?.latest.end)).filter(|age| *age > RECENT)
+    }
+
     /// Takes in a round, and says whether it differs from the one before.
     pub fn read(
         &mut self,
@@ -86,12 +104,12 @@ impl Rounds {
         let same = self.seen.take().filter(|seen| seen.snapshot == snapshot);
         let has_changed = same.is_none();
         let seen = self.seen.insert(match same {
-            Some(seen) => Seen { confirmed: began, ..seen },
+            Some(seen) => Seen { latest: began..now, ..seen },
             None => Seen {
                 judgement: judge(spec, caller, snapshot.as_ref()),
                 snapshot,
                 since: now,
-                confirmed: began,
+                latest: began..now,
             },
         });
         // Where rounds queue behind other gates, they are spaced so as not to lengthen the queue.
@@ -212,6 +230,6 @@ pub fn needs_iam(spec: &Spec) -> bool {
 
 impl Seen {
     fn has_stood(&self, wait: Duration) -> bool {
-        wait.is_zero() || self.confirmed >= self.since + wait
+        wait.is_zero() || self.latest.start >= self.since + wait
     }
 }

@@ -17,7 +17,7 @@ impl Tracker<'_> {
     pub fn activity(&self, now: Duration) -> Activity<'_> {
         let running = self.streaks().iter().filter(|streak| streak.is_running());
         let of_streaks = running.filter_map(|streak| streak.retry.lasting());
-        if let Some(repeated) = self.lasting_error().into_iter().chain(of_streaks).next() {
+        if let Some(repeated) = self.lasting_error(now).into_iter().chain(of_streaks).next() {
             return Activity::Retrying(repeated);
         }
         let unmet = self.rounds.judgement().and_then(Judgement::first_unmet);
@@ -50,11 +50,11 @@ impl Tracker<'_> {
             if is_unanswered { NotReady::StreakUnanswered } else { NotReady::Unmet }
         } else if let Some(queued) = self.long_queue(now) {
             NotReady::Queued(queued)
-        } else if let Some(repeated) = self.lasting_error().filter(is_to_blame) {
+        } else if let Some(repeated) = self.lasting_error(now).filter(is_to_blame) {
             NotReady::NoUsableAnswer(repeated.clone())
         } else if self.required_streaks().any(has_failed) {
             NotReady::StreakUnanswered
-        } else if let Some((service, region)) = self.silent_service() {
+        } else if let Some((service, region)) = self.silent_service(now) {
             NotReady::Silence { service, url: (self.endpoint)(service, region) }
         } else if self.phase == Phase::Reading || self.required_streaks().any(is_short) {
             NotReady::Unmet
@@ -82,19 +82,24 @@ impl Tracker<'_> {
             streaks: started.map(Streak::status).collect(),
             issued_id: self.trials.issued_id().map(str::to_owned),
             endpoints: self.endpoints(),
+            stale_round: self.rounds.staleness(now),
             waited: now,
         }
     }
 
     /// The errors that are holding the gate up, other than those that a streak has been told of.
-    fn lasting_error(&self) -> Option<&RepeatedError> {
+    fn lasting_error(&self, now: Duration) -> Option<&RepeatedError> {
         if self.phase == Phase::Identifying {
             return self.lookup.error.as_ref();
         }
-        let awaits_iam = !self.phase.can_open();
+        let awaits_iam = self.awaits_iam(now);
         let awaits_streak = self.required_streaks().any(Streak::is_running);
         let mut errors = self.call_status.retrying.iter().chain(self.rounds.retry.lasting());
         errors.find(|repeated| if repeated.is_of_iam() { awaits_iam } else { awaits_streak })
+    }
+
+    fn awaits_iam(&self, now: Duration) -> bool {
+        !self.phase.can_open() || self.rounds.staleness(now).is_some()
     }
 
     /// The provider's own queue, if it took a third of the wait and nothing is known to be missing.
@@ -105,11 +110,14 @@ impl Tracker<'_> {
         longest.copied().filter(|queued| !is_missing && queued.time * 3 > now)
     }
 
-    /// A service that the gate needs and that has not answered at all, with its region.
-    fn silent_service(&self) -> Option<(&'static str, &str)> {
+    /// A service that the gate needs and that has not answered, with its region.
+    fn silent_service(&self, now: Duration) -> Option<(&'static str, &str)> {
         let is_mute = |streak: &&Streak| streak.has_started() && !streak.retry.has_answered;
         match self.phase {
             Phase::Identifying => Some(("sts", &self.config.region)),
+            Phase::Settled(_) if self.opens_at().is_some_and(|at| at <= now) => {
+                Some(("iam", &self.config.region))
+            }
             Phase::Reading if self.rounds.judgement().is_none() => {
                 Some(("iam", &self.config.region))
             }
