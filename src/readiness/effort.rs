@@ -17,7 +17,7 @@ pub struct Effort {
     /// When the gate goes on without an IAM that it does not need, by the error.
     pub(super) fallback: Fallback,
     /// How long errors may hold the gate for an advisory check, once KMS has shown that it is there.
-    pub(super) advisory: Duration,
+    pub(super) advisory: Limit,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,7 +74,7 @@ impl Effort {
             bad_key: limit(18, 1),
             never_reached: limit(18, 1),
         },
-        advisory: Duration::from_secs(20),
+        advisory: limit(20, 3),
     };
 
     /// Looks once and reports, as `iamready check` does.
@@ -95,6 +95,6 @@ impl Effort {
             bad_key: limit(0, 3),
             never_reached: limit(10, 3),
         },
-        advisory: Duration::from_secs(5),
+        advisory: limit(5, 1),
     };
 }

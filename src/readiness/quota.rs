@@ -15,8 +15,9 @@ impl Quota {
     pub const IAM: Self = Self { rate: 16.0, burst: 4 };
     /// STS is reported to allow 600 per region.
     pub const STS: Self = Self { rate: 200.0, burst: 20 };
-    /// For the arrival check. KMS allows 100, and the account may have other uses for them.
-    pub const ARRIVAL: Self = Self { rate: 40.0, burst: 8 };
+    /// For the arrival check. KMS allows 100. This confirms gates as fast as IAM's rate settles them;
+    /// at less they would queue until each needed another round.
+    pub const ARRIVAL: Self = Self { rate: 70.0, burst: 8 };
 
     /// For the probes of one service in one region. Production draws on the same quota, so each is
     /// at most half of the lowest default quota among the calls that are probed.

@@ -9,15 +9,13 @@ use tokio::time::{Instant, sleep};
 
 use super::Client;
 use super::cache::Cache;
+use super::rank::Rank;
 use super::rate_limiter::RateLimiter;
 use crate::readiness::probe::{Answer, Request};
 use crate::readiness::{
-    CallError, CallStatus, Caller, FailedCall, Network, Queued, RepeatedError, Session,
+    CallError, CallStatus, Caller, FailedCall, Network, Queued, RepeatedError, Session, Spec,
 };
 
-/// The gate that has made the fewest calls goes first, counted in shares of this many, and among
-/// equals the oldest.
-const SHARE: u32 = 16;
 /// A call is made at most this often, and no more once it has timed out that often.
 const TRIES: u32 = 7;
 const TIMEOUTS: u32 = 3;
@@ -25,7 +23,7 @@ const FIRST_BACKOFF: Duration = Duration::from_millis(125);
 
 pub struct Calls<'a> {
     pub client: &'a Client,
-    seniority: u64,
+    pub rank: Rank,
     started: Instant,
     state: Mutex<State>,
 }
@@ -41,7 +39,6 @@ struct State {
 
 #[derive(Default)]
 struct Queue {
-    made: u32,
     /// How many calls are waiting, and since when some call has been.
     waiting: Option<(u32, Instant)>,
     waited: Duration,
@@ -51,8 +48,8 @@ struct Queue {
 struct OnDrop<F: FnMut()>(F);
 
 impl<'a> Calls<'a> {
-    pub fn new(client: &'a Client, started: Instant) -> Self {
-        Self { client, seniority: client.join(), started, state: Mutex::default() }
+    pub fn new(client: &'a Client, spec: &Spec, started: Instant) -> Self {
+        Self { client, rank: Rank::new(client.join(), spec), started, state: Mutex::default() }
     }
 
     pub async fn send<T>(
@@ -145,9 +142,9 @@ impl<'a> Calls<'a> {
     }
 
     async fn turn(&self, limiter: &RateLimiter) {
-        let shares = self.lock().queues.entry(limiter.service).or_default().enter();
+        self.lock().queues.entry(limiter.service).or_default().enter();
         let _waiting = OnDrop(|| self.lock().queues.entry(limiter.service).or_default().leave());
-        limiter.turn((shares, self.seniority)).await;
+        limiter.turn(self.rank.in_queue_for(limiter.service)).await;
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
@@ -165,10 +162,8 @@ async fn recorded<T>(
 }
 
 impl Queue {
-    fn enter(&mut self) -> u32 {
+    fn enter(&mut self) {
         self.waiting.get_or_insert((0, Instant::now())).0 += 1;
-        self.made += 1;
-        (self.made - 1) / SHARE
     }
 
     fn leave(&mut self) {

@@ -6,6 +6,7 @@ mod calls;
 mod client;
 mod lookup;
 mod policies;
+mod rank;
 mod rate_limiter;
 mod reads;
 mod round;
@@ -40,7 +41,7 @@ pub async fn wait(
     let endpoint = |service: &str, region: &str| client.cloud.endpoint(service, region);
     let mut tracker =
         Tracker::new(spec, client.cloud.config(), &endpoint, client.cloud.now(), seed);
-    let calls = Calls::new(client, started);
+    let calls = Calls::new(client, spec, started);
     let mut in_flight = FuturesUnordered::new();
     let mut withdrawal = CancellationToken::new();
     loop {
@@ -74,6 +75,7 @@ async fn run(
     match task {
         Task::Identify => Observation::Caller(calls.caller().await),
         Task::Round { is_unmet } => {
+            calls.rank.unmet_rounds.note(is_unmet);
             let observation = read(&Reads::new(calls, is_unmet), spec).await;
             calls.set_reading(false);
             observation.unwrap_or_else(Observation::RoundFailed)
@@ -84,6 +86,7 @@ async fn run(
                 () = withdrawal.cancelled() => Outcome::Withdrawn,
                 outcome = make(&attempt, calls, spec) => outcome,
             };
+            calls.rank.refusals.note(matches!(outcome, Outcome::Refused(_)));
             Observation::Attempt(ticket, outcome)
         }
     }

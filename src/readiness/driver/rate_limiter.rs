@@ -17,9 +17,6 @@ pub struct RateLimiter {
     state: Mutex<State>,
 }
 
-/// The lowest goes first, and equals go in the order in which they came.
-pub type Rank = (u32, u64);
-
 struct State {
     /// Calls a second.
     rate: f64,
@@ -27,14 +24,14 @@ struct State {
     /// When the next call is due, were there no bursts.
     due: Instant,
     /// By rank and serial number. Only the first watches the clock; the rest wait to be woken.
-    queue: BTreeMap<(Rank, u64), Arc<Notify>>,
+    queue: BTreeMap<(u64, u64), Arc<Notify>>,
     serial: u64,
 }
 
 /// A place in the queue, which is given up when it is dropped.
 struct Place<'a> {
     limiter: &'a RateLimiter,
-    key: (Rank, u64),
+    key: (u64, u64),
 }
 
 impl RateLimiter {
@@ -47,7 +44,8 @@ impl RateLimiter {
         }
     }
 
-    pub async fn turn(&self, rank: Rank) {
+    /// The lowest rank goes first, and equals go in the order in which they came.
+    pub async fn turn(&self, rank: u64) {
         let wake = Arc::new(Notify::new());
         let place = {
             let mut state = self.lock();

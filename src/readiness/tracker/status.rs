@@ -12,6 +12,7 @@ use crate::readiness::{
 
 /// Errors younger than this are not blamed for what IAM last showed to be missing.
 const BRIEF_ERRORS: Duration = Duration::from_secs(20);
+const BRIEF_QUEUE: Duration = Duration::from_secs(1);
 
 impl Tracker<'_> {
     pub fn activity(&self, now: Duration) -> Activity<'_> {
@@ -102,12 +103,17 @@ impl Tracker<'_> {
         !self.phase.can_open() || self.rounds.staleness(now).is_some()
     }
 
-    /// The provider's own queue, if it took a third of the wait and nothing is known to be missing.
+    /// If the provider's own queues took a third of the wait and nothing is known to be missing: the
+    /// one that the gate is stuck in, or else the one that it waited in longest.
     fn long_queue(&self, now: Duration) -> Option<Queued> {
         let is_refused = |streak: &Streak| matches!(streak.status().state, StreakState::Refused(_));
         let is_missing = self.is_unmet() || self.required_streaks().any(is_refused);
-        let longest = self.call_status.queued.iter().max_by_key(|queued| queued.time);
-        longest.copied().filter(|queued| !is_missing && queued.time * 3 > now)
+        let queues = self.call_status.queued.iter().filter(|queued| queued.time >= BRIEF_QUEUE);
+        let in_all: Duration = queues.clone().map(|queued| queued.time).sum();
+        let awaits_streak = self.phase.can_open() && self.streaks().iter().any(Streak::is_running);
+        let is_stuck_in = |queued: &Queued| (queued.service != "iam") == awaits_streak;
+        let worst = queues.copied().max_by_key(|queued| (is_stuck_in(queued), queued.time));
+        worst.filter(|_| !is_missing && in_all * 3 > now)
     }
 
     /// A service that the gate needs and that has not answered, with its region.

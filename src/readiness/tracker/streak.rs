@@ -3,13 +3,15 @@
 //! Attempts go singly while they are refused, and in bursts once they succeed. The figures
 //! are tuned with `cargo xtask bench --tune`.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::retry::{Retry, jittered};
 use crate::readiness::attempt::Control;
+use crate::readiness::effort::Limit;
 use crate::readiness::{
-    Duty, ErrorKind, FailedCall, Question, Refusal, Spec, StreakState, StreakStatus,
+    Duty, ErrorKind, FailedCall, Question, Refusal, RepeatedError, Spec, StreakState, StreakStatus,
 };
 
 /// A burst is twice the successes so far, up to this: few are wasted while hosts still disagree.
@@ -54,8 +56,8 @@ pub struct Streak {
     unsent: u32,
     /// Where the lag seen is counted from. It is set by the first attempt.
     lag_from: Option<Duration>,
-    /// Since when its calls have brought no answer: the first attempt's start, or a later error.
-    unanswered_since: Option<Duration>,
+    /// From the first error since an answer, or else the first attempt's start, to the latest error.
+    unanswered: Option<Range<Duration>>,
 }
 
 /// When a streak's attempts may be made.
@@ -107,7 +109,7 @@ impl Streak {
             in_flight: 0,
             unsent: 0,
             lag_from: None,
-            unanswered_since: None,
+            unanswered: None,
         }
     }
 
@@ -155,12 +157,18 @@ impl Streak {
 
     /// How long an advisory streak holds the gate. It goes on asking while anything else does.
     fn is_awaited_until(&self, spec: &Spec) -> Duration {
-        let is_transient = self.retry.error.as_ref().is_none_or(|last| last.error.is_transient());
-        match self.unanswered_since {
-            _ if !self.is_running() || !is_transient => Duration::ZERO,
-            Some(since) if self.retry.has_answered => since + spec.effort.advisory,
-            Some(since) => since + KMS_SILENCE,
-            None => Duration::MAX,
+        let Range { start, end } = self.unanswered.clone().unwrap_or_default();
+        let Limit { time, tries } = spec.effort.advisory;
+        // Only errors that go on count, as the gate may be waiting for its turn between them.
+        let is_over = |last: &RepeatedError| {
+            !last.error.is_transient() || end >= start + time && last.tries >= tries
+        };
+        match () {
+            () if !self.is_running() || self.retry.error.as_ref().is_some_and(is_over) => {
+                Duration::ZERO
+            }
+            () if self.has_started() && !self.retry.has_answered => start + KMS_SILENCE,
+            () => Duration::MAX,
         }
     }
 
@@ -181,7 +189,7 @@ impl Streak {
     pub fn start(&mut self, now: Duration, schedule: Schedule) -> Option<Control> {
         if !self.has_started() {
             self.lag_from = schedule.lag_from.or(Some(now));
-            self.unanswered_since = Some(now);
+            self.unanswered = Some(now..now);
         }
         self.retry.start(now);
         let control = self.next_control();
@@ -249,7 +257,7 @@ impl Streak {
     ) {
         self.in_flight -= 1;
         self.unsent = 0;
-        self.unanswered_since.get_or_insert(now);
+        self.unanswered.get_or_insert(now..now).end = now;
         let repeated = self.retry.fail(now, failed, rng);
         if self.question.is_arrival() {
             self.retry.next = self.retry.next.min(now + jittered(MAX_KMS_BACKOFF, rng));
@@ -303,7 +311,7 @@ impl Streak {
 
     fn answer(&mut self) {
         self.in_flight -= 1;
-        self.unanswered_since = None;
+        self.unanswered = None;
         self.retry.answer();
     }
 

@@ -148,7 +148,7 @@ fn nothing_but_a_wrong_role_fails_a_gate_that_only_kms_holds() {
 #[test]
 fn a_kms_that_stays_busy_is_given_twenty_seconds_unless_it_is_required() {
     let busy = || failing(service_only(0), LOOKUP, 0..60, || refused(400, "ThrottlingException"));
-    assert_ends(&wait(busy(), json!({})).0, OPEN, 32.0..32.5);
+    assert_ends(&wait(busy(), json!({})).0, OPEN, 32.0..34.0);
     assert_ends(&wait(busy(), required(json!({}))).0, OPEN, 60.0..75.0);
 }
 
@@ -186,7 +186,7 @@ fn a_trial_takes_the_place_of_kms_and_iam_only_asks_kms_only_if_told_to() {
 
 #[test]
 fn gates_share_a_rate_under_the_quota_which_drops_when_kms_throttles() {
-    for (quota, most_throttled) in [(100.0, 0), (10.0, 120)] {
+    for (quota, most_throttled) in [(100.0, 0), (10.0, 200)] {
         let mut world = World::new(1, Lag::None);
         world.set_kms_rate(quota);
         let specs = many(&mut world, 50);

@@ -1,18 +1,12 @@
 //! Many gates share one provider's rate.
 
-use iamready::readiness::{FailureKind, Spec};
-use iamready_sim::{Lag, World};
+use iamready::readiness::{ArrivalCheck, Evidence, FailureKind, Spec};
+use rig::bench::waiting::crowds::{self, add_gate, confirmed};
 use rig::seeded::Scene;
 use serde_json::{Value, json};
 
-use super::{ZERO, gaps, starts, wait};
+use super::{ZERO, assert_ends, gaps, starts, wait, warns};
 use crate::support::*;
-
-fn throttling() -> Scene {
-    let mut world = World::new(1, Lag::None);
-    world.set_iam_rate(Some(20.0));
-    Scene::new(world)
-}
 
 fn gate(scene: &mut Scene, name: &str, mut inputs: Value) -> Spec {
     inputs["role_arn"] =
@@ -27,25 +21,24 @@ fn actions(count: usize) -> Value {
 }
 
 #[test]
-fn wrong_and_costly_gates_do_not_starve_a_right_one() {
-    let time_beside = |wrong: usize| {
-        let mut scene = throttling();
+fn wrong_gates_do_not_starve_a_right_one_whatever_each_costs() {
+    // The actions of each wrong gate and of the right one, and the seconds that the right one may take.
+    for (of_wrong, of_right, most) in [(90, 12, 20.0), (12, 12, 38.0), (1, 12, 29.0), (12, 1, 20.0)]
+    {
+        let mut scene = crowds::scene();
         let mut specs: Vec<Spec> =
-            (0..wrong).map(|n| gate(&mut scene, &format!("wrong{n}"), actions(90))).collect();
-        specs.push(gate(&mut scene, "right", actions(12)));
+            (0..20).map(|n| gate(&mut scene, &format!("wrong{n}"), actions(of_wrong))).collect();
+        specs.push(gate(&mut scene, "right", actions(of_right)));
         scene.world.put_inline_policy(ZERO, "right", "app", &allowing("s3:*", "*"));
         let report = scene.wait_all(&specs, 1).0.pop().unwrap();
-        assert!(report.result.is_ok(), "{report:#?}");
-        report.waited
-    };
-    let (alone, beside) = (time_beside(0), time_beside(20));
-    println!("alone {alone:?}, beside twenty {beside:?}");
-    assert!(beside < alone * 3, "alone {alone:?}, beside twenty {beside:?}");
+        println!("{of_right} beside twenty of {of_wrong}: {:?}", report.waited);
+        assert_ends(&report, Ok(Evidence::Configured), 15.0..most);
+    }
 }
 
 #[test]
 fn gates_that_name_the_same_documents_read_each_version_once() {
-    let mut scene = throttling();
+    let mut scene = crowds::scene();
     let documents: Vec<String> =
         (0..10).map(|n| allowing("s3:GetObject", &format!("arn:aws:s3:::b{n}/*"))).collect();
     let put = |(n, document): (usize, &String)| {
@@ -79,22 +72,59 @@ fn a_policy_made_anew_under_its_old_arn_is_read_again() {
 }
 
 #[test]
-fn of_a_thousand_gates_most_open_and_the_rest_name_the_queue() {
-    let mut scene = throttling();
-    let specs: Vec<Spec> =
-        (0..1000).map(|n| gate(&mut scene, &format!("app{n}"), json!({}))).collect();
-    let (reports, _) = scene.wait_all(&specs, 1);
-    let failures: Vec<_> =
-        reports.iter().filter_map(|report| report.result.as_ref().err()).collect();
-    // Two rounds of three calls each, at 16 a second, leave room for 800.
-    assert!((200..260).contains(&failures.len()), "{} failed", failures.len());
-    for failure in failures {
-        assert_eq!(failure.kind, FailureKind::TimedOut);
-        assert!(
-            failure.summary.contains("own queue for IAM")
-                && failure.detail.contains("Raise `timeout`"),
-            "{failure}"
-        );
+fn of_more_gates_than_fit_most_that_fit_are_confirmed_and_the_rest_name_the_queue() {
+    for (gates, documents) in crowds::CROWDS {
+        let reports = crowds::wait(gates, documents);
+        let (confirmed, fit) = (confirmed(&reports), crowds::fit(documents));
+        assert!(confirmed * 100 >= fit * 85, "{confirmed} of {fit}, with {documents} documents");
+        for failure in reports.into_iter().filter_map(|report| report.result.err()) {
+            assert_eq!(failure.kind, FailureKind::TimedOut);
+            assert!(
+                failure.summary.contains("own queue for IAM")
+                    && failure.detail.contains("Raise `timeout`"),
+                "{failure}"
+            );
+        }
+    }
+}
+
+#[test]
+fn gates_that_fit_are_all_confirmed() {
+    assert_eq!(confirmed(&crowds::wait(400, 0)), 400);
+}
+
+#[test]
+fn a_costly_gate_that_began_first_is_not_starved_by_later_ones() {
+    for (of_first, of_later, comes_at) in [(10, 0, 0), (10, 4, 0), (40, 4, 0), (10, 4, 3)] {
+        let mut scene = crowds::scene();
+        let mut specs = vec![add_gate(&mut scene, "first", of_first)];
+        scene.world.put_inline_policy(seconds(comes_at), "first", "z", &allowing("s3:*", "*"));
+        specs[0].inline_policy_names.insert("z".to_owned());
+        specs.extend((0..900).map(|n| add_gate(&mut scene, &format!("app{n}"), of_later)));
+        let first = scene.wait_all(&specs, 1).0.remove(0);
+        assert_ends(&first, Ok(Evidence::Configured), 15.0..150.0);
+    }
+}
+
+#[test]
+fn gates_that_kms_cannot_serve_in_time_warn_or_name_its_queue() {
+    for arrival_check in [ArrivalCheck::Auto, ArrivalCheck::Required] {
+        let mut scene = crowds::scene();
+        scene.world.set_kms_rate(20.0);
+        let add = |n| Spec { arrival_check, ..add_gate(&mut scene, &format!("app{n}"), 0) };
+        let specs: Vec<Spec> = (0..400).map(add).collect();
+        let (reports, _) = scene.wait_all(&specs, 1);
+        // KMS allows 20 calls a second, and a gate needs 24.
+        assert!((170..=250).contains(&confirmed(&reports)), "{}", confirmed(&reports));
+        for report in reports.iter().filter(|report| report.arrived_in.is_empty()) {
+            match (&report.result, arrival_check) {
+                (Ok(_), ArrivalCheck::Auto) => assert!(warns(report, "KMS"), "{report:#?}"),
+                (Err(failure), ArrivalCheck::Required) => {
+                    assert!(failure.summary.contains("own queue for KMS"), "{failure}");
+                }
+                _ => panic!("{report:#?}"),
+            }
+        }
     }
 }
 
@@ -108,7 +138,7 @@ fn a_costly_gate_that_is_not_met_leaves_most_of_the_rate_to_others() {
 
 #[test]
 fn probes_keep_below_their_services_quota() {
-    let mut scene = throttling();
+    let mut scene = crowds::scene();
     let mut specs = Vec::new();
     for name in (0..10).map(|n| format!("app{n}")) {
         let role = scene.world.create_role(ZERO, &name, &trusting_deployer());

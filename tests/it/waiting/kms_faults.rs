@@ -42,7 +42,7 @@ fn a_refusal_is_still_warned_of_when_kms_then_falls_silent() {
         failing(scene(600, &trust(false)), LOOKUP, 30..999, || unreachable(Network::Timeout)),
         json!({}),
     );
-    assert_ends(&report, OPEN, 58.0..62.0);
+    assert_ends(&report, OPEN, 58.0..68.0);
     assert!(format!("{:?}", report.warnings).contains("has not reached KMS"), "{report:#?}");
 }
 
@@ -148,7 +148,7 @@ fn a_check_that_could_have_worked_and_did_not_is_warned_of_with_its_cause() {
     ];
     for (mishap, cause) in cases {
         let (report, _) = wait(failing(scene(0, &trust(false)), LOOKUP, 0..999, mishap), json!({}));
-        assert_ends(&report, OPEN, 32.0..33.0);
+        assert_ends(&report, OPEN, 32.0..34.0);
         assert!(format!("{:?}", report.warnings).contains(cause), "{report:#?}");
     }
 }

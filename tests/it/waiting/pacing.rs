@@ -112,15 +112,20 @@ fn attempts_start_again_when_the_role_admits_the_caller_again() {
 }
 
 #[test]
-fn the_gap_between_rounds_grows_with_the_time_spent() {
-    let (_, absent) = wait(Scene::new(World::new(1, Lag::None)), json!({"timeout": "25s"}));
-    let starts = starts(&absent, "GetRole");
-    let shares = starts.windows(2).filter(|pair| pair[0] > 5.0).map(|pair| pair[1] / pair[0] - 1.0);
-    let shares: Vec<f64> = shares.collect();
-    assert!(
-        shares.len() > 5 && shares.iter().all(|share| (0.16..0.26).contains(share)),
-        "{shares:?}"
-    );
+fn a_role_that_comes_late_is_seen_soon_and_at_little_cost() {
+    for comes_at in [3, 10, 30, 120] {
+        let mut world = World::new(1, Lag::None);
+        world.create_role(seconds(comes_at), "app", &trusting_service("lambda"));
+        let (report, scene) =
+            wait(Scene::new(world), json!({"settle": "0s", "arrival_check": "off"}));
+        let comes_at = comes_at as f64;
+        assert_ends(
+            &report,
+            Ok(Evidence::Configured),
+            comes_at..comes_at + (comes_at / 2.0).min(7.0),
+        );
+        assert!(scene.count(&["GetRole"]) as f64 <= 15.0 + comes_at / 4.0, "at {comes_at} s");
+    }
 }
 
 #[test]

@@ -25,7 +25,8 @@ fn on_the_lag_model_under_a_thousandth_of_first_calls_fail() {
 fn a_service_only_role_that_arrives_in_time_costs_few_iam_calls() {
     let way: Way = ("service-only", |seed| waiting::service_only(seed, Hosts::Plain));
     let runs = Row::measure(&way, 0..200).runs;
-    assert!(runs.iter().filter(|run| run.denied == 0.0).all(|run| run.iam_calls <= 12.0));
+    let in_time: Vec<_> = runs.iter().filter(|run| run.denied == 0.0).collect();
+    assert!(in_time.len() > 150 && in_time.iter().all(|run| run.iam_calls <= 12.0));
 }
 
 #[test]
