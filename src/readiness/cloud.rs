@@ -98,8 +98,12 @@ impl Caller {
 
     /// The ARN of a session of the role `name` in the caller's account. It never has a path.
     pub fn session_of(&self, name: &str, session_name: &str) -> String {
+        self.arn_of("sts", &format!("assumed-role/{name}/{session_name}"))
+    }
+
+    pub(super) fn arn_of(&self, service: &str, resource: &str) -> String {
         let partition = Arn::parse(&self.arn).map_or("aws", |arn| arn.partition);
-        format!("arn:{partition}:sts::{}:assumed-role/{name}/{session_name}", self.account)
+        format!("arn:{partition}:{service}::{}:{resource}", self.account)
     }
 }
 

@@ -33,4 +33,4 @@ pub use settings::{
 pub use snapshot::Snapshot;
 pub use spec::{ArrivalCheck, Evidence, Input, Mode, Permission, Place, Spec, Target, Wiring};
 pub use streak::{CallStatus, Duty, Question, Queued, Refusal, StreakState, StreakStatus};
-pub use tracker::KMS_SILENCE;
+pub(crate) use tracker::KMS_SILENCE;

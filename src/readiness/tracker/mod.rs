@@ -28,7 +28,6 @@ use super::{
     CallError, CallStatus, Caller, Config, Duty, Ending, ErrorKind, Evidence, FailedCall, NoKms,
     NotReady, Spec, Target,
 };
-use crate::policy::Arn;
 
 /// Gives the URL of a service in a region.
 pub type Endpoint<'a> = &'a (dyn Fn(&str, &str) -> String + Send + Sync);
@@ -44,8 +43,7 @@ pub struct Tracker<'a> {
     caller: Option<Caller>,
     lookup: Retry,
     rounds: Rounds,
-    trials: Streaks,
-    arrivals: Streaks,
+    streaks: Streaks,
     /// The longest that the caller's lookup or a round has taken, which no one call exceeded.
     call_time: Duration,
     call_status: CallStatus,
@@ -97,8 +95,7 @@ impl<'a> Tracker<'a> {
             caller: None,
             lookup: Retry::default(),
             rounds: Rounds::new(spec),
-            trials: Streaks::new(spec, config, Service::Sts),
-            arrivals: Streaks::new(spec, config, Service::Kms),
+            streaks: Streaks::new(spec, config),
             call_time: Duration::ZERO,
             call_status: CallStatus::default(),
             failure: preconditions::misplaced(spec, config),
@@ -127,7 +124,9 @@ impl<'a> Tracker<'a> {
         let lookup = self.lookup.due().filter(|_| self.phase == Phase::Identifying);
         let round = self.round_due(now);
         let schedule = self.schedule();
-        let attempt = self.live().and_then(|live| live.due(schedule));
+        let streaks = self.streaks.of(self.phase.service());
+        let attempt =
+            streaks.filter_map(|(place, streak)| Some((streak.due(schedule)?, place))).min();
         if lookup.is_some_and(|at| at <= now) {
             self.lookup.start(now);
             return Step::Start(Task::Identify);
@@ -136,12 +135,12 @@ impl<'a> Tracker<'a> {
             self.rounds.retry.start(now);
             return Step::Start(Task::Round { is_unmet: self.is_unmet() });
         }
-        if let Some((_, streak)) = attempt.filter(|(at, _)| *at <= now)
-            && let Some((service, subject)) = self.phase.service().zip(self.subject())
+        if let Some((_, place)) = attempt.filter(|(at, _)| *at <= now)
+            && let Some(subject) = self.subject()
         {
-            let live = if service == Service::Sts { &mut self.trials } else { &mut self.arrivals };
-            let (ticket, attempt) = live.start(now, streak, schedule, subject);
-            return Step::Start(Task::Attempt(ticket, attempt));
+            let streak = &mut self.streaks.all[place];
+            let ticket = Ticket { streak: place, epoch: streak.epoch };
+            return Step::Start(Task::Attempt(ticket, streak.start(now, schedule, subject)));
         }
         let (attempt, opens_at) =
             (attempt.map(|(at, _)| at), self.opens_at().filter(|at| *at > now));
@@ -164,7 +163,13 @@ impl<'a> Tracker<'a> {
                 None
             }
             Observation::RoundFailed(failed) => self.observe_failed_round(now, failed),
-            Observation::Attempt(ticket, outcome) => self.observe_attempt(now, ticket, outcome),
+            Observation::Attempt(_, Outcome::ControlBroken(probe)) => {
+                Some(NotReady::ProbeProvesNothing(probe))
+            }
+            Observation::Attempt(ticket, outcome) => {
+                self.streaks.observe(now, self.spec, ticket, outcome, &mut self.rng);
+                None
+            }
         };
         self.phase = self.next_phase();
         service != self.phase.service()
@@ -192,8 +197,7 @@ impl<'a> Tracker<'a> {
     fn observe_round(&mut self, now: Duration, seen: Option<Snapshot>) -> Option<NotReady> {
         self.call_time = self.call_time.max(now - self.rounds.retry.started);
         if self.rounds.read(now, self.spec, self.caller.as_ref()?, seen, &mut self.rng) {
-            self.trials.restart();
-            self.arrivals.restart();
+            self.streaks.restart();
         }
         self.rounds.contradiction_stands().then_some(NotReady::Contradicted)
     }
@@ -201,26 +205,11 @@ impl<'a> Tracker<'a> {
     fn observe_failed_round(&mut self, now: Duration, failed: FailedCall) -> Option<NotReady> {
         let failure =
             self.rounds.fail(now, self.spec, self.caller.as_ref()?, failed, &mut self.rng);
-        failure.filter(|_| !self.is_held_by_advice())
-    }
-
-    fn observe_attempt(
-        &mut self,
-        now: Duration,
-        ticket: Ticket,
-        outcome: Outcome,
-    ) -> Option<NotReady> {
-        if let Outcome::ControlBroken(probe) = &outcome {
-            return Some(NotReady::ProbeProvesNothing(probe.clone()));
-        }
-        let live =
-            if ticket.service == Service::Sts { &mut self.trials } else { &mut self.arrivals };
-        live.observe(now, self.spec, ticket, outcome, &mut self.rng);
-        None
+        failure.filter(|_| !self.is_held_by_advisory_check())
     }
 
     /// The gate would be open but for an advisory streak, which may delay it and never fail it.
-    fn is_held_by_advice(&self) -> bool {
+    fn is_held_by_advisory_check(&self) -> bool {
         self.phase.can_open() && self.required_streaks().next().is_none()
     }
 
@@ -230,7 +219,7 @@ impl<'a> Tracker<'a> {
         let is_lost = self.required_streaks().any(Streak::is_stopped);
         match self.spec.effort.asks_again {
             true => is_lost,
-            false => self.is_unmet() || is_lost && !self.streaks().iter().any(Streak::is_running),
+            false => self.is_unmet() || is_lost && !self.streaks().any(Streak::is_running),
         }
     }
 
@@ -265,44 +254,39 @@ impl<'a> Tracker<'a> {
     }
 
     /// The streaks of the service that is asked in the present phase.
-    fn live(&self) -> Option<&Streaks> {
-        self.phase.service().map(|service| match service {
-            Service::Sts => &self.trials,
-            Service::Kms => &self.arrivals,
-        })
-    }
-
-    fn streaks(&self) -> &[Streak] {
-        self.live().map_or(&[], |live| &live.all)
+    fn streaks(&self) -> impl Iterator<Item = &Streak> + Clone {
+        self.streaks.of(self.phase.service()).map(|(_, streak)| streak)
     }
 
     fn required_streaks(&self) -> impl Iterator<Item = &Streak> {
-        self.streaks().iter().filter(|streak| streak.duty == Duty::Required)
+        self.streaks().filter(|streak| streak.duty == Duty::Required)
     }
 
     /// The hold that ends last.
     fn hold(&self) -> Option<Hold> {
-        self.streaks().iter().filter_map(|streak| streak.hold).max_by_key(|hold| hold.until())
+        self.streaks().filter_map(|streak| streak.hold).max_by_key(|hold| hold.until())
     }
 
     fn schedule(&self) -> Schedule {
         match self.rounds.changed_at() {
-            Some(shown) => schedule::late(self.spec, shown, self.streaks(), self.call_time),
-            None => schedule::without_iam(self.spec, self.trials.first_success()),
+            Some(shown) => {
+                schedule::late(self.spec, shown, &Vec::from_iter(self.streaks()), self.call_time)
+            }
+            None => schedule::without_iam(self.spec, self.streaks.first_success),
         }
     }
 
     /// An advisory streak must not fail a gate, so it opens at `timeout` even if IAM has stopped
     /// answering meanwhile. The ending then says so.
     fn opens(&self, now: Duration) -> bool {
-        let is_excused = now >= self.spec.timeout && self.is_held_by_advice();
+        let is_excused = now >= self.spec.timeout && self.is_held_by_advisory_check();
         self.opens_at().is_some_and(|at| at <= now)
             && (self.rounds.staleness(now).is_none() || is_excused)
     }
 
     /// When the streaks let the gate open, if nothing more is observed.
     fn opens_at(&self) -> Option<Duration> {
-        let mut releases = self.streaks().iter().map(|streak| streak.releases_at(self.spec));
+        let mut releases = self.streaks().map(|streak| streak.releases_at(self.spec));
         let last = releases.try_fold(Duration::ZERO, |last, at| Some(last.max(at?)));
         last.filter(|_| self.phase.can_open())
     }
@@ -321,19 +305,13 @@ impl<'a> Tracker<'a> {
     }
 
     fn role_arn(&self) -> String {
-        match (self.spec.role.arn(), self.rounds.snapshot(), &self.caller) {
-            (_, Some(snapshot), _) if matches!(self.spec.role, Target::Session(_)) => {
-                snapshot.arn.clone()
+        match (&self.spec.role, self.rounds.snapshot(), &self.caller) {
+            (Target::Arn(arn), ..) | (Target::Session(arn), None, _) => arn.to_string(),
+            (_, Some(snapshot), _) => snapshot.arn.clone(),
+            (Target::Name(name), None, Some(caller)) => {
+                caller.arn_of("iam", &format!("role/{name}"))
             }
-            (Some(arn), ..) => arn.to_string(),
-            (None, Some(snapshot), _) => snapshot.arn.clone(),
-            (None, None, caller) => {
-                let caller = caller.as_ref().and_then(|caller| Arn::parse(&caller.arn));
-                let name = self.spec.role.name();
-                caller.map_or(name.to_owned(), |arn| {
-                    format!("arn:{}:iam::{}:role/{name}", arn.partition, arn.account)
-                })
-            }
+            (Target::Name(name), None, None) => name.clone(),
         }
     }
 }

@@ -23,8 +23,8 @@ const STEPS: u32 = 9;
 
 /// For a role of which IAM has shown everything since `shown`. No call has taken longer than
 /// `call_time`, except in the streaks themselves.
-pub fn late(spec: &Spec, shown: Duration, streaks: &[Streak], call_time: Duration) -> Schedule {
-    let attempt = |streak: &Streak| streak.slowest.max(call_time * streak.calls_per_attempt());
+pub fn late(spec: &Spec, shown: Duration, streaks: &[&Streak], call_time: Duration) -> Schedule {
+    let attempt = |streak: &&Streak| streak.slowest.max(call_time * streak.calls_per_attempt());
     let attempt = streaks.iter().map(attempt).max().unwrap_or_default();
     let calls: u32 = streaks.iter().map(|streak| streak.calls_per_attempt() * streak.needed).sum();
     let pauses = spec.settle.mul_f64(BURST_GAP) * STEPS;
@@ -43,7 +43,7 @@ pub fn late(spec: &Spec, shown: Duration, streaks: &[Streak], call_time: Duratio
 }
 
 /// How long the slowest service's quota makes the probes take.
-fn probing(streaks: &[Streak]) -> Duration {
+fn probing(streaks: &[&Streak]) -> Duration {
     let mut calls = BTreeMap::<(&str, &str), u32>::new();
     for streak in streaks {
         for probe in streak.question.probes() {

@@ -16,14 +16,14 @@ const BRIEF_QUEUE: Duration = Duration::from_secs(1);
 
 impl Tracker<'_> {
     pub fn activity(&self, now: Duration) -> Activity<'_> {
-        let running = self.streaks().iter().filter(|streak| streak.is_running());
+        let running = self.streaks().filter(|streak| streak.is_running());
         let of_streaks = running.filter_map(|streak| streak.retry.lasting());
         if let Some(repeated) = self.lasting_error(now).into_iter().chain(of_streaks).next() {
             return Activity::Retrying(repeated);
         }
         let unmet = self.rounds.judgement().and_then(Judgement::first_unmet);
         let schedule = self.schedule();
-        let asking = self.streaks().iter().filter(|streak| streak.is_asking(now, schedule));
+        let asking = self.streaks().filter(|streak| streak.is_asking(now, schedule));
         let regions: BTreeSet<&str> = asking.map(|streak| &*streak.region).collect();
         let is_settled = self.phase.can_open() && now >= schedule.last;
         let hold = self.hold().filter(|hold| is_settled && now < hold.until());
@@ -60,7 +60,7 @@ impl Tracker<'_> {
         } else if self.phase == Phase::Reading || self.required_streaks().any(is_short) {
             NotReady::Unmet
         } else {
-            let refusals = self.streaks().iter().filter_map(|streak| Some(streak.hold?.from));
+            let refusals = self.streaks().filter_map(|streak| Some(streak.hold?.from));
             let last = refusals.chain(self.rounds.changed_at()).max();
             NotReady::Unsettled(now.saturating_sub(last.unwrap_or_default()))
         }
@@ -68,7 +68,7 @@ impl Tracker<'_> {
 
     pub(super) fn ending(&self, now: Duration, result: Result<Evidence, NotReady>) -> Ending {
         let no_iam = self.rounds.no_iam();
-        let started = self.streaks().iter().filter(|streak| streak.has_started());
+        let started = self.streaks().filter(|streak| streak.has_started());
         let asks_nobody = matches!(self.phase, Phase::Settling(None) | Phase::Settled(None));
         Ending {
             result,
@@ -81,7 +81,7 @@ impl Tracker<'_> {
             fell_back: !matches!(no_iam, None | Some(NoIam::Mode)) && !needs_iam(self.spec),
             no_kms: self.no_kms().filter(|_| asks_nobody),
             streaks: started.map(Streak::status).collect(),
-            issued_id: self.trials.issued_id().map(str::to_owned),
+            issued_id: self.streaks.issued_id.clone(),
             endpoints: self.endpoints(),
             stale_round: self.rounds.staleness(now),
             waited: now,
@@ -110,7 +110,7 @@ impl Tracker<'_> {
         let is_missing = self.is_unmet() || self.required_streaks().any(is_refused);
         let queues = self.call_status.queued.iter().filter(|queued| queued.time >= BRIEF_QUEUE);
         let in_all: Duration = queues.clone().map(|queued| queued.time).sum();
-        let awaits_streak = self.phase.can_open() && self.streaks().iter().any(Streak::is_running);
+        let awaits_streak = self.phase.can_open() && self.streaks().any(Streak::is_running);
         let is_stuck_in = |queued: &Queued| (queued.service != "iam") == awaits_streak;
         let worst = queues.copied().max_by_key(|queued| (is_stuck_in(queued), queued.time));
         worst.filter(|_| !is_missing && in_all * 3 > now)
@@ -140,8 +140,7 @@ impl Tracker<'_> {
         if self.phase != Phase::Identifying && self.rounds.is_asked() {
             asked.insert(("iam", region));
         }
-        let streaks = self.trials.all.iter().chain(&self.arrivals.all);
-        for streak in streaks.filter(|streak| streak.has_started()) {
+        for streak in self.streaks.all.iter().filter(|streak| streak.has_started()) {
             asked.insert((streak.question.service(), &streak.region));
             asked.extend(streak.question.probes().iter().map(|probe| {
                 (probe.request.service.name, probe.region.as_deref().unwrap_or(&streak.region))

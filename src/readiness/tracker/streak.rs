@@ -8,10 +8,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::retry::{Retry, jittered};
-use crate::readiness::attempt::Control;
+use crate::readiness::attempt::{Attempt, Control, Subject};
 use crate::readiness::effort::Limit;
 use crate::readiness::{
-    Duty, ErrorKind, FailedCall, Question, Refusal, RepeatedError, Spec, StreakState, StreakStatus,
+    ArrivalCheck, Duty, ErrorKind, FailedCall, Question, Refusal, RepeatedError, Spec, StreakState,
+    StreakStatus,
 };
 
 /// A burst is twice the successes so far, up to this: few are wasted while hosts still disagree.
@@ -84,7 +85,8 @@ impl Hold {
 }
 
 impl Streak {
-    pub fn new(spec: &Spec, region: &str, question: Question, duty: Duty) -> Self {
+    pub fn new(spec: &Spec, region: &str, question: Question) -> Self {
+        let is_advisory = question.is_arrival() && spec.arrival_check != ArrivalCheck::Required;
         let controls: &[Control] = match &question {
             Question::Arrival => &[Control::MadeUpRole, Control::Caller],
             Question::Trial(probes) if probes.iter().any(|probe| probe.recipe.needs_control) => {
@@ -96,7 +98,7 @@ impl Streak {
         Self {
             region: region.into(),
             question,
-            duty,
+            duty: if is_advisory { Duty::Advisory } else { Duty::Required },
             retry: Retry::default(),
             epoch: 0,
             needed: if is_probing { spec.effort.long_streak } else { spec.effort.streak },
@@ -185,8 +187,7 @@ impl Streak {
         Some(self.retry.next.max(earliest))
     }
 
-    /// Notes that an attempt starts, and says which control it is, if any.
-    pub fn start(&mut self, now: Duration, schedule: Schedule) -> Option<Control> {
+    pub fn start(&mut self, now: Duration, schedule: Schedule, subject: Subject) -> Attempt {
         if !self.has_started() {
             self.lag_from = schedule.lag_from.or(Some(now));
             self.unanswered = Some(now..now);
@@ -203,7 +204,7 @@ impl Streak {
         }
         self.unsent -= 1;
         self.in_flight += 1;
-        control
+        Attempt { question: self.question.clone(), region: self.region.clone(), subject, control }
     }
 
     pub fn succeed(&mut self, now: Duration, epoch: u32) {

@@ -1,67 +1,56 @@
-//! The streaks of one service: STS or KMS.
+//! Every streak that a gate may need: trials in each region, and lookups in each region's KMS.
 
 use std::time::Duration;
 
 use super::phase::Service;
-use super::streak::{Schedule, Streak};
-use crate::readiness::attempt::{Attempt, Outcome, Subject};
+use super::streak::Streak;
+use crate::readiness::attempt::Outcome;
 use crate::readiness::probe::{Probe, batches};
-use crate::readiness::{ArrivalCheck, Config, Duty, Question, Spec};
+use crate::readiness::{Config, Question, Spec};
 
 pub struct Streaks {
     pub all: Vec<Streak>,
-    service: Service,
-    first_success: Option<Duration>,
+    /// Of a trial, since the role last changed.
+    pub first_success: Option<Duration>,
     /// The role id that STS last gave. It is the only one known when IAM and the spec have none.
-    issued_id: Option<String>,
+    pub issued_id: Option<String>,
 }
 
 /// Ties an outcome to the streak and the epoch that its attempt began in.
 #[derive(Clone, Copy, Debug)]
 pub struct Ticket {
-    pub(super) service: Service,
-    streak: usize,
-    epoch: u32,
+    pub(super) streak: usize,
+    pub(super) epoch: u32,
 }
 
 impl Streaks {
-    pub fn new(spec: &Spec, config: &Config, service: Service) -> Self {
+    pub fn new(spec: &Spec, config: &Config) -> Self {
         let mut regions: Vec<&str> = spec.regions.iter().map(String::as_str).collect();
         if regions.is_empty() {
             regions.push(&config.region);
         }
-        let all = match service {
-            Service::Sts => trial_streaks(spec, &regions),
-            Service::Kms => {
-                let is_required = spec.arrival_check == ArrivalCheck::Required;
-                let duty = if is_required { Duty::Required } else { Duty::Advisory };
-                regions
-                    .iter()
-                    .map(|region| Streak::new(spec, region, Question::Arrival, duty))
-                    .collect()
-            }
+        let (probes, mut all) = (spec.probes(), Vec::new());
+        for region in &regions {
+            // A regional resource is probed once: from its own region if that is listed.
+            let belongs = |probe: &&Probe| match probe.region.as_deref() {
+                Some(own) => *region == if regions.contains(&own) { own } else { regions[0] },
+                None => true,
+            };
+            let mut batches = batches(probes.iter().filter(belongs).cloned());
+            batches.resize(batches.len().max(1), Vec::new());
+            let trials = batches.into_iter().map(|batch| Question::Trial(batch.into()));
+            let questions = trials.chain([Question::Arrival]);
+            all.extend(questions.map(|question| Streak::new(spec, region, question)));
+        }
+        Self { all, first_success: None, issued_id: None }
+    }
+
+    /// Those that ask this service, each with its place in `all`.
+    pub fn of(&self, service: Option<Service>) -> impl Iterator<Item = (usize, &Streak)> + Clone {
+        let asked = |streak: &Streak| {
+            if streak.question.is_arrival() { Service::Kms } else { Service::Sts }
         };
-        Self { all, service, first_success: None, issued_id: None }
-    }
-
-    /// When the next attempt is due, and in which streak.
-    pub fn due(&self, schedule: Schedule) -> Option<(Duration, usize)> {
-        let streaks = self.all.iter().enumerate();
-        streaks.filter_map(|(index, streak)| Some((streak.due(schedule)?, index))).min()
-    }
-
-    pub fn start(
-        &mut self,
-        now: Duration,
-        index: usize,
-        schedule: Schedule,
-        subject: Subject,
-    ) -> (Ticket, Attempt) {
-        let streak = &mut self.all[index];
-        let control = streak.start(now, schedule);
-        let (question, region) = (streak.question.clone(), streak.region.clone());
-        let ticket = Ticket { service: self.service, streak: index, epoch: streak.epoch };
-        (ticket, Attempt { question, region, subject, control })
+        self.all.iter().enumerate().filter(move |(_, streak)| Some(asked(streak)) == service)
     }
 
     pub fn observe(
@@ -94,32 +83,4 @@ impl Streaks {
         self.all.iter_mut().for_each(Streak::restart);
         self.first_success = None;
     }
-
-    pub fn first_success(&self) -> Option<Duration> {
-        self.first_success
-    }
-
-    pub fn issued_id(&self) -> Option<&str> {
-        self.issued_id.as_deref()
-    }
-}
-
-/// A streak for each region and batch of probes.
-fn trial_streaks(spec: &Spec, regions: &[&str]) -> Vec<Streak> {
-    let (probes, mut streaks) = (spec.probes(), Vec::new());
-    for region in regions {
-        // A regional resource is probed once: from its own region if that is listed.
-        let belongs = |probe: &&Probe| match probe.region.as_deref() {
-            Some(own) => *region == if regions.contains(&own) { own } else { regions[0] },
-            None => true,
-        };
-        let mut batches = batches(probes.iter().filter(belongs).cloned());
-        if batches.is_empty() {
-            batches.push(Vec::new());
-        }
-        let questions = batches.into_iter().map(|batch| Question::Trial(batch.into()));
-        streaks
-            .extend(questions.map(|question| Streak::new(spec, region, question, Duty::Required)));
-    }
-    streaks
 }
