@@ -24,10 +24,10 @@ const MAX_GAP: Duration = Duration::from_secs(5);
 /// Between rounds that only look for changes, and between tries of an IAM that was given up.
 const SPARSE_GAP: Duration = Duration::from_secs(10);
 
-/// A gate opens only on a round that ended this recently. If it would have none, one is begun
-/// `CLOSING_LEAD` ahead.
-const RECENT: Duration = Duration::from_secs(10);
-const CLOSING_LEAD: Duration = Duration::from_secs(8);
+/// A gate opens only on a round that ended this recently, which is `SPARSE_GAP` and its jitter. If
+/// it would have none, one is begun `CLOSING_LEAD` ahead.
+const RECENT: Duration = Duration::from_secs(12);
+const CLOSING_LEAD: Duration = Duration::from_secs(9);
 
 pub struct Rounds {
     pub retry: Retry,

@@ -19,6 +19,8 @@ use crate::readiness::{
 const MAX_BURST: u32 = 8;
 /// Bursts start at least this share of the lag seen apart, so a slow day spreads a streak out.
 pub const BURST_GAP: f64 = 0.013;
+/// A lookup is one call where a trial is two, so its bursts are kept as far apart as a trial's.
+const MIN_LOOKUP_GAP: Duration = Duration::from_millis(160);
 /// After a refusal the next attempt waits this share of the lag seen, within the bounds below.
 const BACKOFF: f64 = 0.06;
 const MIN_BACKOFF: Duration = Duration::from_secs(1);
@@ -212,8 +214,9 @@ impl Streak {
         self.slowest = self.slowest.max(now.saturating_sub(self.retry.started));
         if epoch == self.epoch {
             self.successes += 1;
-            self.retry.next =
-                self.retry.next.max(self.retry.started + self.lag(now).mul_f64(BURST_GAP));
+            let least = if self.question.is_arrival() { MIN_LOOKUP_GAP } else { Duration::ZERO };
+            let gap = self.lag(now).mul_f64(BURST_GAP).max(least);
+            self.retry.next = self.retry.next.max(self.retry.started + gap);
         }
     }
 

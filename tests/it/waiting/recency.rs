@@ -46,7 +46,7 @@ fn a_policy_removed_while_slow_calls_hold_the_gate_is_noticed() {
         };
         let undisturbed = run(seconds(999));
         assert!(undisturbed.result.is_ok() && undisturbed.waited > seconds(30));
-        let report = run(undisturbed.waited - seconds(11));
+        let report = run(undisturbed.waited - seconds(13));
         assert_ends(&report, Err(FailureKind::TimedOut), 300.0..300.01);
     }
 }

@@ -11,7 +11,7 @@ use super::trials;
 use super::truth::{Truth, admits_deployer, answered_at, has, has_everything};
 
 /// The oldest that the round on which a gate opens may be.
-const RECENT: Duration = Duration::from_millis(10_002);
+const RECENT: Duration = Duration::from_millis(12_002);
 
 pub fn judge(story: &Story, truth: &Truth<'_>, evidence: Evidence) -> Result<(), String> {
     let Story { spec, report, .. } = story;
