@@ -78,7 +78,7 @@ jobs:
         run: |
           cargo xtask dist binary
           test "$("dist/bin/iamready-$PLATFORM" --version)" = "iamready $(jq --join-output .version schema.json)"
-      - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
+      - uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
         with:
           name: bin-${{ matrix.platform }}
           path: dist/bin
@@ -101,7 +101,7 @@ jobs:
           rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
           echo "$CONDA/condabin" >> "$GITHUB_PATH"
       - run: cargo xtask dist sdks
-      - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
+      - uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
         with:
           name: sdks
           path: dist/sdks
@@ -121,7 +121,7 @@ jobs:
           rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
           sudo apt-get update
           sudo apt-get install --yes --no-install-recommends musl
-      - uses: actions/download-artifact@634f93cb2916e3fdff6788551b99b062d0335ce0 # v5.0.0
+      - uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
         with:
           pattern: bin-*
           path: dist/bin
@@ -131,12 +131,12 @@ jobs:
           cargo xtask dist notices
           test -s dist/notices/NOTICES-musl.txt
           cargo xtask dist --notices dist/notices --binary dist/bin/*
-      - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
+      - uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
         with:
           name: notices
           path: dist/notices
           if-no-files-found: error
-      - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
+      - uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
         with:
           name: unsigned-release
           path: dist/v*
@@ -160,16 +160,16 @@ jobs:
         run: |
           rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
           cargo build --locked --package xtask
-      - uses: actions/download-artifact@634f93cb2916e3fdff6788551b99b062d0335ce0 # v5.0.0
+      - uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
         with:
           pattern: bin-*
           path: dist/bin
           merge-multiple: true
-      - uses: actions/download-artifact@634f93cb2916e3fdff6788551b99b062d0335ce0 # v5.0.0
+      - uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
         with:
           name: sdks
           path: dist/sdks
-      - uses: actions/download-artifact@634f93cb2916e3fdff6788551b99b062d0335ce0 # v5.0.0
+      - uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
         with:
           name: notices
           path: dist/notices
@@ -189,7 +189,7 @@ jobs:
             --notices dist/notices --binary dist/bin/*
           cp dist/sdks/* "dist/$GITHUB_REF_NAME"
           tar -czf "dist/$GITHUB_REF_NAME/iamready-$GITHUB_REF_NAME-site.tar.gz" -C dist site
-      - uses: actions/attest-build-provenance@977bb373ede98d70efdf65b84cb5f73e068dcc2a # v3.0.0
+      - uses: actions/attest-build-provenance@a2bbfa25375fe432b6a289bc6b6cd05ecd0c4c32 # v4.1.0
         with:
           subject-path: dist/${{ github.ref_name }}/*
       - name: Publish
