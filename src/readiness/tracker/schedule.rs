@@ -33,12 +33,15 @@ pub fn late(spec: &Spec, shown: Duration, streaks: &[&Streak], call_time: Durati
     let quota = if asks_kms { Quota::ARRIVAL } else { Quota::STS };
     let length = pauses + attempt * STEPS + quota.time_for(calls + quota.burst) + probing;
     let settled = shown + spec.settle;
+    // A streak that errors have put off still watches the role for as long as any other.
+    let blind_until = streaks.iter().filter_map(|streak| streak.blind_until).max();
+    let watched = blind_until.map_or(settled, |at| settled.max(at + LEAD.min(spec.settle)));
     Schedule {
         lag_from: Some(shown),
         first: settled
             .saturating_sub(LEAD.max(pauses).max(probing))
             .min(spec.timeout.saturating_sub(length + STREAK_MARGIN)),
-        last: settled.min(spec.timeout.saturating_sub(attempt * 2 + ATTEMPT_MARGIN)),
+        last: watched.min(spec.timeout.saturating_sub(attempt * 2 + ATTEMPT_MARGIN)),
     }
 }
 

@@ -47,6 +47,8 @@ pub struct Streak {
     pub hold: Option<Hold>,
     /// The longest that a successful attempt has taken.
     pub slowest: Duration,
+    /// The last error before its first success, which may have hidden a refusal.
+    pub blind_until: Option<Duration>,
     successes: u32,
     /// What last broke or stalled it.
     refusal: Option<Refusal>,
@@ -106,6 +108,7 @@ impl Streak {
             needed: if is_probing { spec.effort.long_streak } else { spec.effort.streak },
             hold: None,
             slowest: Duration::ZERO,
+            blind_until: None,
             successes: 0,
             refusal: None,
             stopped: None,
@@ -262,6 +265,9 @@ impl Streak {
         self.in_flight -= 1;
         self.unsent = 0;
         self.unanswered.get_or_insert(now..now).end = now;
+        if self.successes == 0 {
+            self.blind_until = Some(now);
+        }
         let repeated = self.retry.fail(now, failed, rng);
         if self.question.is_arrival() {
             self.retry.next = self.retry.next.min(now + jittered(MAX_KMS_BACKOFF, rng));

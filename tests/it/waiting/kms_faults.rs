@@ -112,6 +112,13 @@ fn an_outage_of_eight_seconds_at_any_time_does_not_end_the_check() {
 }
 
 #[test]
+fn an_outage_that_hides_the_last_refusals_does_not_open_the_gate_early() {
+    let outage = || unreachable(Network::Connection);
+    let (report, _) = wait(kms_failing(scene(14, &trust(false)), 7..15, outage), json!({}));
+    assert_ends(&report, OPEN, 17.0..19.0);
+}
+
+#[test]
 fn kms_is_asked_for_as_long_as_the_gate_settles() {
     let scene = kms_failing(scene(90, &trust(false)), 0..55, || unreachable(Network::Dns));
     assert_confirmed_after_the_last_host(wait(scene, json!({"settle": "1m"})), "DNS");
