@@ -118,13 +118,23 @@ const FIELDS = [
   "policyArn",
   "policyArns",
   "policyNames",
+  "roleId",
+  "assumeRolePolicyDocument",
+  "policyName",
+  "policyDocument",
 ];
 
 /** The inputs with each resource as a plain object, which can be hashed. */
 function counted({ role, policies, ...rest }: iamready.ReadyRoleArgs): object {
   const plain = (resource: Record<string, unknown>): object =>
     Object.fromEntries(FIELDS.map((field) => [field, resource[field]]));
-  const resources = pulumi.output([role, policies ?? []]).apply((all) => all.flat().map(plain));
+  const each = (item: unknown): object[] => {
+    if (Array.isArray(item)) {
+      return item.flatMap(each);
+    }
+    return item ? [plain(item as Record<string, unknown>)] : [];
+  };
+  const resources = pulumi.output([role, policies ?? []]).apply(each);
   return { ...rest, resources };
 }
 

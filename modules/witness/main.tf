@@ -28,7 +28,7 @@ resource "iamready_role_readiness" "role" {
 
   lifecycle {
     precondition {
-      condition     = var.role_unique_id != null || try(var.role.unique_id, null) != null
+      condition     = var.role_unique_id != null || try(var.role.unique_id, var.role.role_id, var.role.role_unique_id, null) != null
       error_message = "Set `role` to an object with a `unique_id`, or set `role_unique_id`. Nothing else rewrites the witness when the role is created again."
     }
   }
@@ -46,9 +46,16 @@ locals {
     "arn", "unique_id", "assume_role_policy", "id", "policy_id",
     "name", "policy", "policy_arn", "policy_arns", "policy_names",
   ]
+  # Other names for some of those. They count only where they are set, so that no other hash changes.
+  aliases = [
+    "role_id", "role_unique_id", "assume_role_policy_document", "trust_policy",
+    "policy_name", "policy_document",
+  ]
   resources = toset([
-    for resource in flatten([var.role, var.policies]) :
-    jsonencode([for field in local.fields : try(resource[field], null)]) if resource != null
+    for resource in flatten([var.role, var.policies]) : jsonencode(concat(
+      [for field in local.fields : try(resource[field], null)],
+      [for field in local.aliases : resource[field] if try(resource[field], null) != null],
+    )) if resource != null
   ])
 
   # A host that has not seen the latest write to the witness refuses this id. Referring to the

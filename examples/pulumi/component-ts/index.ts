@@ -1,4 +1,5 @@
 // Gates the roles that a component both makes and uses, such as awsx's `FargateService`.
+import { AsyncLocalStorage } from "node:async_hooks";
 import * as iamready from "@pulumi/iamready";
 import * as pulumi from "@pulumi/pulumi";
 import { Task } from "./task";
@@ -18,8 +19,9 @@ function gateRoles(policyCounts: Record<string, number>): pulumi.ResourceTransfo
   };
 }
 
+// An inline program of the Automation API needs the `bind`, or its transforms register no resources.
 const task = new Task("app", new pulumi.Config().require("image"), {
-  transforms: [gateRoles({ executionRoleArn: 1, taskRoleArn: 0 })],
+  transforms: [AsyncLocalStorage.bind(gateRoles({ executionRoleArn: 1, taskRoleArn: 0 }))],
 });
 
 export const taskDefinitionArn = task.arn;
