@@ -231,23 +231,29 @@ impl Service {
     /// evidence, so that the next run waits even if the program is put back as it was.
     async fn apply(&self, call: Call) -> Result<Struct, Status> {
         let mut applied = self.apply_with_status(&call).await?;
+        let is_ready = *Value::field(&applied.state, "evidence") != Value::Null;
+        let origin = Origin::of(&codec::from_struct(&call.news));
+        if let Some(origin) = origin.filter(|_| applied.waited && !is_ready) {
+            // Under `warn`, the failure has become the last warning.
+            let failure = applied.failures.last_mut().map(|failure| &mut failure.detail);
+            if let Some(text) = failure.or(applied.warnings.last_mut().map(|note| &mut note.more)) {
+                *text += &format!("\n\n{}", origin.note());
+            }
+        }
         for warning in &applied.warnings {
             self.engine.warn(&call.urn, &warning.to_string()).await;
         }
         // The last status would otherwise stay beside the finished resource.
         if applied.waited {
-            let is_ready = *Value::field(&applied.state, "evidence") != Value::Null;
             self.engine.status(&call.urn, if is_ready { "ready" } else { "not ready" }).await;
         }
-        let mut failures = std::mem::take(&mut applied.failures);
-        let Some(last) = failures.last_mut() else { return Ok(state(call.news, &applied)) };
-        if let Some(origin) = Origin::of(&codec::from_struct(&call.news)).filter(|_| applied.waited)
-        {
-            last.detail += &format!("\n\n{}", origin.note());
+        let failures = &applied.failures;
+        if failures.is_empty() {
+            return Ok(state(call.news, &applied));
         }
         Err(match call.prior.filter(|_| !call.preview) {
-            Some((id, olds)) => failure::with_state(&failures, id, state(olds, &applied)),
-            None => failure::plain(&failures),
+            Some((id, olds)) => failure::with_state(failures, id, state(olds, &applied)),
+            None => failure::plain(failures),
         })
     }
 

@@ -31,8 +31,9 @@ pub fn warnings(prior: Option<&Inputs>, inputs: &Inputs, spelling: Spelling) -> 
     };
     let (prior, inputs) = (prior.map(|prior| &prior.values), &with_arn(inputs.values.clone()));
     let prior = prior.filter(|prior| is_same_role(prior, inputs));
-    let at_risk = prior.map(|prior| made_again(prior, inputs)).unwrap_or_default();
-    let loss = named(at_risk).map(|policies| loss(&policies, spelling));
+    let at_risk = |prior| made_again(prior, inputs).into_iter().chain(now_unknown(prior, inputs));
+    let loss = named(prior.into_iter().flat_map(at_risk).collect())
+        .map(|policies| loss(&policies, spelling));
     let doubled = named(attached_twice(prior, inputs)).map(|policies| Note {
         sentence: format!("The role has two attachments of {policies}."),
         more: format!(
@@ -56,6 +57,15 @@ pub fn made_again(prior: &Object, inputs: &Object) -> BTreeSet<String> {
     };
     let removed = writers(prior).filter(|old| !among(&kept, old));
     removed.filter(may_return).filter_map(|old| old.policy.text()).collect()
+}
+
+/// The ARNs in `policy_arns` that have given way to an unknown one. If that comes from an
+/// attachment, the attachment is being replaced.
+fn now_unknown(prior: &Object, inputs: &Object) -> Vec<String> {
+    let [old, new] = [prior, inputs].map(|values| Value::field(values, Input::PolicyArns.name()));
+    let is_partly_unknown = matches!(new, Value::List(arns) if arns.contains(&Value::Unknown));
+    let gone = items(old).iter().filter(|arn| is_partly_unknown && !items(new).contains(arn));
+    gone.filter_map(Value::text).collect()
 }
 
 /// How many listed managed policies are being made under another name than that of `arn`. Each

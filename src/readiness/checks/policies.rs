@@ -109,7 +109,7 @@ pub fn check(spec: &Spec, snapshot: &Snapshot) -> Vec<Found<Finding>> {
     if snapshot.attached.is_none() || snapshot.inline.is_none() {
         found.push((Input::RoleArn, Verdict::Unverifiable, Finding::Unlisted));
     }
-    if found.iter().all(|(_, verdict, _)| !verdict.is_unmet()) {
+    if is_met(&found) {
         let others = Some(unnamed_policies(spec, snapshot)).filter(|others| !others.is_empty());
         found.extend(
             others.map(|it| (Input::Policies, Verdict::Unverifiable, Finding::Unnamed(it))),
@@ -124,16 +124,18 @@ pub fn warning(spec: &Spec, snapshot: &Snapshot) -> Option<Finding> {
         return (!is_expected).then_some(Finding::NoPolicyAtAll);
     }
     let is_new = snapshot.created.is_some_and(|at| snapshot.taken.0.duration_since(at) <= NEW_ROLE);
-    let mut forgotten =
-        check(spec, snapshot).into_iter().find_map(|(.., finding)| match finding {
-            Finding::Unnamed(others) => Some(others),
-            _ => None,
-        })?;
+    let mut forgotten = unnamed_policies(spec, snapshot);
     // A gate that names none makes no claim to name all, and one that counts them has waited.
     let total = all_policies(snapshot).count();
     let is_partial = forgotten.len() < total && spec.min_policies < total;
     forgotten.retain(|policy| !spec.wiring.formerly_named.contains(policy));
-    (is_new && is_partial && !forgotten.is_empty()).then_some(Finding::Unnamed(forgotten))
+    let is_forgotten = is_new && is_partial && !forgotten.is_empty();
+    (is_forgotten && is_met(&check(spec, snapshot))).then_some(Finding::Unnamed(forgotten))
+}
+
+/// Until then, a policy that seems unnamed may be one whose named document is on its way.
+fn is_met(found: &[Found<Finding>]) -> bool {
+    found.iter().all(|(_, verdict, _)| !verdict.is_unmet())
 }
 
 fn all_policies(snapshot: &Snapshot) -> impl Iterator<Item = &String> {

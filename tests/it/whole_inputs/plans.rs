@@ -112,6 +112,13 @@ fn an_unknown_replaces_the_gate_unless_a_change_that_waits_is_known() {
 }
 
 #[test]
+fn an_arn_in_policy_arns_that_becomes_unknown_is_warned_of() {
+    let warned = |arns| planned(json!({"policy_arns": [OWN]}), json!({"policy_arns": arns})).1;
+    assert!(warned(json!([UNKNOWN])).contains(&format!("without `{OWN}`.")));
+    assert_eq!([json!([OWN, UNKNOWN]), json!([AWS]), json!(UNKNOWN)].map(warned), [""; 3]);
+}
+
+#[test]
 fn two_attachments_of_one_policy_are_warned_of_until_one_is_gone() {
     let [one, two] = [1, 2].map(|count| listing(json!(vec![attachment(AWS); count])));
     let warning = format!("The role has two attachments of `{AWS}`.");
