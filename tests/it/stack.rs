@@ -119,13 +119,14 @@ impl Stack {
     }
 
     #[track_caller]
+    pub fn refresh(&self) {
+        let terraform = ["apply", "-refresh-only", "-auto-approve"];
+        self.run(&terraform, &["refresh", "--yes", "--skip-preview"]).ok().unwrap();
+    }
+
+    #[track_caller]
     pub fn refresh_and_destroy(&self) {
-        self.run(
-            &["apply", "-refresh-only", "-auto-approve"],
-            &["refresh", "--yes", "--skip-preview"],
-        )
-        .ok()
-        .unwrap();
+        self.refresh();
         self.run(&["destroy", "-auto-approve"], &["destroy", "--yes", "--skip-preview"])
             .ok()
             .unwrap();

@@ -1,6 +1,7 @@
 //! The rules for plans and state, under every engine.
 
 mod enforcement;
+mod sequences;
 
 use serde_json::{Value, json};
 

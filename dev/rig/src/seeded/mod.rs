@@ -1,6 +1,7 @@
 //! Runs the real wait loop against the simulator in process, under virtual time.
 
 mod cloud;
+mod provider;
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -93,9 +94,7 @@ impl Scene {
     pub fn wait_all(self, specs: &[Spec], seed: u64) -> (Vec<Report>, Self) {
         let audience = self.audience.clone();
         let shared = Shared(Arc::new(Mutex::new(self)));
-        let runtime =
-            tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
-        let reports = runtime.expect("a runtime with no I/O can be built").block_on(async {
+        let reports = in_virtual_time(async {
             let started = Instant::now();
             let client = Client::new(Box::new(cloud::Simulated::new(shared.clone(), started)));
             let waits = specs.iter().zip(seed..).map(async |(spec, seed)| {
@@ -127,6 +126,12 @@ impl Call {
 
 pub fn is_iam(action: &str) -> bool {
     !["GetCallerIdentity", "AssumeRole", "Use", LOOKUP, CONTROL].contains(&action)
+}
+
+fn in_virtual_time<T>(work: impl Future<Output = T>) -> T {
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
+    runtime.expect("a runtime with no I/O can be built").block_on(work)
 }
 
 #[derive(Clone)]
