@@ -3,13 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::{InstanceProfile, Permission, Ruling, Spec};
 use crate::policy::{Arn, Context, Document, Key, ParseError, Partition, is_region};
 
 /// The call with which every round begins.
 pub const GET_ROLE: &str = "iam:GetRole";
+
+/// A role that is no older is taken to be made by the deploy that runs the gate.
+pub const NEW_ROLE: SignedDuration = SignedDuration::from_hours(1);
 
 /// What a round saw of a role that exists. Two are equal when nothing changed between them.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,14 +2,15 @@
 
 use super::checks::admission::reason;
 use super::error::{EMULATOR, no_usable_answer};
-use super::{Explanation, Line, Note, Voice, Words};
+use super::{Explanation, Line, Note, Spelling, Voice, Words};
+use crate::readiness::checks::admission::NoTrial;
 use crate::readiness::probe::LIST_RETIRABLE_GRANTS;
 use crate::readiness::{
     Admission, CallError, Duty, Ending, ErrorKind, Evidence, Input, KMS_SILENCE, NoKms,
     RepeatedError, StreakState, StreakStatus, Verdict,
 };
 
-/// Every report that mentions the check says this.
+/// Every warning and failure about the check says this, and so does the command line's report.
 const LIMITS: &str = "The arrival check shows only that the role's name has reached a region's KMS: not a policy, a trust edit, or which of two roles of one name has arrived. The gate's use of it has not been seen on AWS.";
 
 /// What one region's KMS showed. `times` completes "accepted …".
@@ -106,9 +107,10 @@ pub fn caveats(voice: Voice<'_>, ending: &Ending) -> Vec<Line> {
     let unused = unused.into_iter().filter(|(_, is_unused)| *is_unused);
     let unused: String =
         unused.map(|(name, _)| format!(" {} was not used.", voice.name(name))).collect();
-    let lead = match ending.arrived_in().is_empty() {
-        true => "No live check showed that the role has propagated",
-        false => "The role was not assumed",
+    let has_arrived = !ending.arrived_in().is_empty();
+    let lead = match has_arrived {
+        true => "The role was not assumed",
+        false => "No live check showed that the role has propagated",
     };
     let unasked = match ending.no_kms {
         None | Some(NoKms::Off) => None,
@@ -120,10 +122,14 @@ pub fn caveats(voice: Voice<'_>, ending: &Ending) -> Vec<Line> {
     };
     let unasked =
         unasked.map(|why| format!("KMS was not asked whether the role has arrived, as {why}."));
-    let limits = (was_asked || unasked.is_some()).then(|| LIMITS.to_owned());
+    // What holds for every service's role would hide, in each gate of a stack, what is particular
+    // to that gate. Its `evidence` says the same.
+    let is_alone = voice.spelling() == Spelling::Cli;
+    let is_usual = why == NoTrial::NotTrusted && unused.is_empty() && has_arrived;
+    let limits = (is_alone && (was_asked || unasked.is_some())).then(|| LIMITS.to_owned());
     let no_trial = (Input::MinEvidence, format!("{lead}, as {}.{unused}", reason(why)));
     let of_kms = unasked.into_iter().chain(limits).map(|sentence| (Input::ArrivalCheck, sentence));
-    let caveats = [no_trial].into_iter().chain(of_kms);
+    let caveats = (is_alone || !is_usual).then_some(no_trial).into_iter().chain(of_kms);
     caveats.map(|(input, text)| Line::new(input, Verdict::Unverifiable, text)).collect()
 }
 

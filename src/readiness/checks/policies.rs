@@ -3,15 +3,10 @@
 
 use std::collections::BTreeSet;
 
-use jiff::SignedDuration;
-
 use super::verdict::{Difference, Excerpt, Found, Verdict};
 use crate::policy::Document;
-use crate::readiness::snapshot::Snapshot;
+use crate::readiness::snapshot::{NEW_ROLE, Snapshot};
 use crate::readiness::{Evidence, Input, Place, Spec};
-
-/// A role that is no older is taken to be made by the deploy that runs the gate.
-const NEW_ROLE: SignedDuration = SignedDuration::from_hours(1);
 
 /// `is_bare` says that the role has no policy at all.
 #[derive(Clone, Debug, PartialEq, Eq)]

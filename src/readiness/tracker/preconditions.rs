@@ -5,9 +5,8 @@ use jiff::SignedDuration;
 use super::rounds::needs_iam;
 use crate::policy::Partition;
 use crate::readiness::checks::can_never_assume;
+use crate::readiness::snapshot::NEW_ROLE;
 use crate::readiness::{ArrivalCheck, Caller, Config, Evidence, NoKms, NotReady, Spec};
-
-const OLD_ROLE: SignedDuration = SignedDuration::from_hours(1);
 
 /// A spec that cannot work from this region or through this endpoint.
 pub fn misplaced(spec: &Spec, config: &Config) -> Option<NotReady> {
@@ -37,7 +36,7 @@ pub fn no_kms(spec: &Spec, config: &Config, age: Option<SignedDuration>) -> Opti
     match spec.arrival_check {
         ArrivalCheck::Off => Some(NoKms::Off),
         ArrivalCheck::Required => None,
-        ArrivalCheck::Auto if age.is_some_and(|age| age > OLD_ROLE) => Some(NoKms::OldRole),
+        ArrivalCheck::Auto if age.is_some_and(|age| age > NEW_ROLE) => Some(NoKms::OldRole),
         ArrivalCheck::Auto => config.kms_is_left_out.then_some(NoKms::NoEndpoint),
     }
 }

@@ -92,7 +92,7 @@ fn every_change_to_the_role_waits(flavour: Flavour) {
     let first = example.try_apply(&[]).ok().unwrap();
     assert!(!first.text().contains("eprecated"), "{}", first.text());
     assert_eq!(example.readiness("CreateService"), [true]);
-    assert!(!example.gate("app", "unverified").to_string().contains("edit of it"));
+    assert_eq!(example.gate("app", "unverified"), json!([]));
     assert_eq!(example.engine.changes().unwrap(), changes(&[]));
 
     let edits = [

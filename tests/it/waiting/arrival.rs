@@ -36,7 +36,6 @@ fn required(mut inputs: Value) -> Value {
 #[track_caller]
 fn assert_unverified(report: &Report, text: &str) {
     assert!(report.unverified().any(|sentence| sentence.contains(text)), "{report:#?}");
-    assert!(report.unverified().any(|sentence| sentence.contains("not been seen on AWS")));
 }
 
 /// Gates on this many service-only roles, made at time zero.
@@ -56,7 +55,7 @@ fn a_slow_role_holds_the_gate_for_a_share_of_the_lag_after_the_last_refusal() {
         (scene.count(&["AssumeRole"]), &report.arrived_in[..]),
         (0, &[REGION.to_owned()][..])
     );
-    assert_unverified(&report, "not a policy, a trust edit, or which of two roles of one name");
+    assert_eq!(report.unverified().next(), None, "it lists what holds for every such role");
 }
 
 #[test]
