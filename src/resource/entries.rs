@@ -100,7 +100,9 @@ fn add_entry(spec: &mut Spec, index: usize, entry: &Field<'_>, is_resource: bool
     // Managed policies and some attachments have a name too.
     let inline = (policy.is_set() && !is_managed).then(|| parse::policy_name(&either(NAME)));
     let mut names = Vec::from_iter(inline.flatten());
-    if let Some(document) = parse::policy_document(&policy) {
+    if let Some(why) = parse::unjudgeable(&policy) {
+        spec.unjudged.push((Input::PolicyDocuments, why));
+    } else if let Some(document) = parse::policy_document(&policy) {
         let owner = own_arn.iter().chain(&arns).chain(&names).next().cloned();
         if !spec.policy_documents.contains(&document) {
             spec.policy_documents.push(document.clone());

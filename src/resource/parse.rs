@@ -122,6 +122,11 @@ pub fn policy_document(field: &Field<'_>) -> Option<Document> {
     field.parse("a policy document", |text| document(text, false, otherwise))
 }
 
+/// Why a resource's document cannot be judged. IAM has the last word on it, so it is not refused.
+pub fn unjudgeable(field: &Field<'_>) -> Option<ParseError> {
+    Document::unjudgeable(&field.is_text().then(|| field.text())??)
+}
+
 /// A trust policy has a principal in every statement, and a role's own policy in none.
 fn document(text: &str, is_trust: bool, otherwise: &str) -> Result<Document, ParseError> {
     let document = Document::parse(text)?;

@@ -154,7 +154,10 @@ pub fn add_to(spec: &mut Spec, reader: &Reader<'_>) {
             continue;
         }
         match input {
-            Input::TrustPolicy => merge(&mut spec.trust_policy, parse::trust_policy, &part, input),
+            Input::TrustPolicy => match parse::unjudgeable(&part) {
+                Some(why) => spec.unjudged.push((input, why)),
+                None => merge(&mut spec.trust_policy, parse::trust_policy, &part, input),
+            },
             _ => merge(&mut spec.role_unique_id, parse::unique_id, &part, input),
         }
     }

@@ -23,6 +23,16 @@ impl Document {
         repeated_key(text).map_or(Ok(document), |key| Err(ParseError::about(&key, lost)))
     }
 
+    /// Why `text` cannot be parsed, if it has a policy's outline, so that IAM may have accepted it.
+    pub fn unjudgeable(text: &str) -> Option<ParseError> {
+        let has_outline = || {
+            text.len() <= MAX_DOCUMENT_BYTES
+                && serde_json::from_str::<Object>(text)
+                    .is_ok_and(|top| top.contains_key("Statement"))
+        };
+        Self::parse(text).err().filter(|_| has_outline())
+    }
+
     /// Reads a document from IAM, where some of AWS's own are larger than a user's may be.
     pub fn parse_stored(text: &str) -> Result<Self, ParseError> {
         let too_deep = || format!("it is nested more than {MAX_DEPTH} levels deep");

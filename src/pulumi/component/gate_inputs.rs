@@ -8,6 +8,7 @@ use serde_json::Value as Json;
 use tonic::Status;
 
 use super::monitor::Monitor;
+use crate::policy::Document;
 use crate::pulumi::codec::name;
 use crate::pulumi::marks::{peel, referent, unmark, wrap};
 use crate::readiness::Input;
@@ -146,7 +147,10 @@ fn set_secret_parts_apart(inputs: &mut Object) {
     let Some(Value::Map(mut role)) = inputs.get(&key).cloned() else { return };
     for (field, input) in ROLE_PARTS.map(|(field, input)| (name(field), name(input.name()))) {
         let is_free = *Value::field(inputs, &input) == Value::Null;
-        if is_free && peel(Value::field(&role, &field).clone()).1 {
+        let (part, is_secret) = peel(Value::field(&role, &field).clone());
+        // Only `role` takes a document that cannot be parsed.
+        let is_taken = || part.text().and_then(|text| Document::unjudgeable(&text)).is_none();
+        if is_free && is_secret && is_taken() {
             inputs.extend(role.remove(&field).map(|part| (input, part)));
         }
     }

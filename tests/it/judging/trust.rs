@@ -2,6 +2,7 @@
 
 use iamready::readiness::FailureKind::{Contradicted, TimedOut};
 use iamready::readiness::Input;
+use iamready::wording::Spelling;
 
 use super::*;
 
@@ -220,6 +221,19 @@ fn a_trust_policy_that_cannot_be_parsed_fails_nothing_and_is_not_tried() {
     opens_saying(scene(), json!({"trusted_services": ["ec2"]}));
     let for_the_caller = trusted_by(json!([{"Principal": {"AWS": ACCOUNT}, "Note": "web"}]));
     opens(for_the_caller, json!({"min_evidence": "assumed"}));
+}
+
+#[test]
+fn a_resources_document_that_cannot_be_parsed_is_unverified_and_not_refused() {
+    let whole = |trust: &str, own: &str| {
+        let role = json!({"arn": ROLE_ARN, "assume_role_policy": trust});
+        json!({"role_arn": null, "role": role, "policies": [{"name": "own", "policy": own}]})
+    };
+    let (trust, own) = (trusting_service("ec2"), allowing("sqs:*", "*"));
+    opens_quietly(service("ec2", json!({})), whole(&trust, &own));
+    let [odd_trust, odd_own] = [&trust, &own].map(|text| text.replace("Allow", "allow"));
+    opens_saying(service("ec2", json!({})), whole(&odd_trust, &odd_own));
+    assert!(spec_in(Spelling::Terraform, whole("{}", &own)).is_err());
 }
 
 #[test]
