@@ -108,6 +108,11 @@ impl Snapshot {
         self.providers.get(arn).or(self.presumed_providers.0.get(arn))
     }
 
+    /// Whether it differs from an equal snapshot in something that can only bring a warning.
+    pub fn warns_otherwise(&self, other: &Self) -> bool {
+        self.presumed_providers.0 != other.presumed_providers.0
+    }
+
     /// Whether the role has a boundary whose document was not seen.
     pub fn has_unreadable_boundary(&self) -> bool {
         self.boundary.is_some() && self.boundary_document.as_ref().and_then(Read::seen).is_none()

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::arrival;
+use super::checks::admission;
 use super::error::no_usable_answer;
 use super::{Explanation, Line, Voice};
 use crate::readiness::probe::{Probe, Reply};
@@ -151,9 +152,9 @@ fn denial_advice(voice: Voice<'_>, ending: &Ending) -> String {
             "The trust policy admits only a caller who signed in with MFA, and the gate cannot enter a code. Run with credentials that were issued with MFA, or lower {} to `configured`.",
             voice.name(Input::MinEvidence)
         ),
-        Some(_) => format!(
+        Some(_) => admission::trial_advice(voice, ending).unwrap_or_else(|| format!(
             "The trust policy alone does not decide whether the caller may assume the role. If the caller is not meant to, set {mode} to `iam_only`. If it is: {OWN_SIDE}."
-        ),
+        )),
         None => format!(
             "Without IAM, a late role cannot be told from a wrong one. Check the ARN with its path, the trust policy and {external_id}. Also, {OWN_SIDE}."
         ),

@@ -1,7 +1,7 @@
 //! What the gates of one provider share: a cloud, its rate limiters, and the answers that hold for
 //! all of them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -12,6 +12,7 @@ use super::cache::Cache;
 use super::rate_limiter::RateLimiter;
 use crate::readiness::probe::Lookup;
 use crate::readiness::quota::Quota;
+use crate::readiness::snapshot::Read;
 use crate::readiness::{CallError, Caller, Cloud, PolicyVersion};
 
 pub struct Client {
@@ -25,6 +26,10 @@ pub struct Client {
     kms: Each<String, Kms>,
     /// By ARN.
     managed: Each<String, ManagedPolicy>,
+    /// The client ids of the OpenID Connect providers that no gate names, by ARN.
+    presumed: Each<String, Cache<Read<BTreeSet<String>>>>,
+    /// Whether IAM has denied a read of one. It is held during each read, so that one denial is all.
+    pub(super) presumed_denied: tokio::sync::Mutex<bool>,
     gates: AtomicU64,
 }
 
@@ -57,6 +62,8 @@ impl Client {
             probes: Each::default(),
             kms: Each::default(),
             managed: Each::default(),
+            presumed: Each::default(),
+            presumed_denied: Default::default(),
             gates: AtomicU64::default(),
         }
     }
@@ -78,6 +85,10 @@ impl Client {
             caller: Cache::default(),
             denial: Mutex::default(),
         })
+    }
+
+    pub(super) fn presumed(&self, arn: &str) -> Arc<Cache<Read<BTreeSet<String>>>> {
+        one(&self.presumed, arn.to_owned(), Cache::default)
     }
 
     pub(super) fn managed(&self, arn: &str) -> Arc<ManagedPolicy> {

@@ -1,9 +1,10 @@
 //! How one round makes its calls to IAM. `round` says which calls those are.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout};
 
 use super::calls::Calls;
 use crate::policy::{Arn, Document};
@@ -14,6 +15,10 @@ use crate::readiness::{CallError, Caller, Cloud, ErrorKind, FailedCall, Page, Po
 /// A gate that is not met reads a version again once it is this old. A version never changes, but a
 /// host that is behind may have answered for an earlier policy of the same ARN.
 const DOUBT_AFTER: Duration = Duration::from_secs(30);
+/// A read that can only bring a warning is given up after this long.
+const PRESUMED_TIMEOUT: Duration = Duration::from_secs(2);
+/// The gates that trust one identity provider share its client ids for this long.
+const PRESUMED_AGE: Duration = Duration::from_secs(5);
 /// Far above what IAM's quotas allow, and low enough to end a list that never does.
 const MAX_PAGES: usize = 128;
 const MAX_ITEMS: usize = 5000;
@@ -116,6 +121,37 @@ impl<'a> Reads<'a> {
             })
         };
         Ok(self.retry("iam:GetPolicyVersion", text).await?.1)
+    }
+
+    /// The client ids of an OpenID Connect provider that the gate does not name. This can only bring
+    /// a warning, so it never fails, is not retried, and is not made again once denied or timed out.
+    pub async fn presumed_provider(&self, arn: &str) -> Read<BTreeSet<String>> {
+        let client = self.calls.client;
+        if client.presumed_denied.try_lock().is_ok_and(|is_denied| *is_denied) {
+            return Read::Unreadable;
+        }
+        let read = async {
+            let mut is_denied = client.presumed_denied.lock().await;
+            if *is_denied {
+                return Ok(Read::Unreadable);
+            }
+            let ids = self.cloud().client_ids(arn).await;
+            *is_denied = ids.as_ref().is_err_and(|error| error.kind() == ErrorKind::Denied);
+            match ids {
+                Err(error) if error.kind() == ErrorKind::Missing => Ok(Read::Missing),
+                ids => Ok(Read::Seen(ids?.into_iter().collect())),
+            }
+        };
+        let in_time =
+            async { timeout(PRESUMED_TIMEOUT, read).await.unwrap_or(Ok(Read::Unreadable)) };
+        let is_fresh = |asked: Instant, read: &Read<_>| match read {
+            Read::Seen(_) => asked + PRESUMED_AGE >= self.began,
+            Read::Missing => asked >= self.began,
+            Read::Unreadable => true,
+        };
+        let cache = client.presumed(arn);
+        let read = self.calls.send_cached(&client.iam, &cache, is_fresh, in_time).await;
+        read.unwrap_or(Read::Unreadable)
     }
 
     /// For an answer that cannot be right.

@@ -2,13 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use futures_util::future::join;
+use futures_util::future::{join_all, join3};
 
 use super::reads::{Reads, optional};
 use super::{policies, simulation};
 use crate::policy::{Arn, Document, Principal, Statement};
+use crate::readiness::checks::consumer;
 use crate::readiness::snapshot::{CallerContext, GET_ROLE, Incidental, Read, Snapshot};
 use crate::readiness::{ErrorKind, FailedCall, Mode, Spec};
+
+/// How many of the identity providers that only the trust policy names a round looks up.
+const MAX_PRESUMED_PROVIDERS: usize = 3;
 
 /// `None` when IAM has no such role.
 pub async fn round(reads: &Reads<'_>, spec: &Spec) -> Result<Option<Snapshot>, FailedCall> {
@@ -53,14 +57,16 @@ impl Reader<'_> {
         let Self { reads, spec, role: name } = *self;
         let (cloud, config) = (reads.cloud(), reads.cloud().config());
         let role = reads.call(GET_ROLE, || cloud.role(name)).await?;
-        let (attached, inline) = join(
+        let trust = Document::parse_stored(&role.trust_policy);
+        let (attached, inline, presumed_providers) = join3(
             reads.pages("iam:ListAttachedRolePolicies", |at| cloud.attached_policies(name, at)),
             reads.pages("iam:ListRolePolicies", |at| cloud.inline_policies(name, at)),
+            self.presumed_providers(&role.arn, trust.as_ref().ok()),
         )
         .await;
         let needs_both = !spec.policy_documents.is_empty() || spec.min_policies > 0;
         Ok(Snapshot {
-            trust: Document::parse_stored(&role.trust_policy),
+            trust,
             attached: listed(attached, needs_both || !spec.policy_arns.is_empty())?,
             inline: listed(inline, needs_both || !spec.inline_policy_names.is_empty())?,
             arn: role.arn,
@@ -77,7 +83,7 @@ impl Reader<'_> {
             tested_keys: None,
             profile: None,
             providers: BTreeMap::new(),
-            presumed_providers: Incidental::default(),
+            presumed_providers: Incidental(presumed_providers),
             caller_context: CallerContext {
                 region: config.region.clone(),
                 region_is_fallback: config.region_is_fallback,
@@ -120,6 +126,20 @@ impl Reader<'_> {
             providers.insert(arn.to_owned(), optional(read.map(BTreeSet::from_iter))?);
         }
         Ok(providers)
+    }
+
+    async fn presumed_providers(
+        &self,
+        role_arn: &str,
+        trust: Option<&Document>,
+    ) -> BTreeMap<String, Read<BTreeSet<String>>> {
+        let account = Arn::parse(role_arn).filter(|_| !consumer::is_any_named(self.spec));
+        let consumers = consumer::all(self.spec, trust);
+        let arns = consumers.iter().filter_map(|one| one.oidc_provider_in(account?.account));
+        let read =
+            |arn| async move { (str::to_owned(arn), self.reads.presumed_provider(arn).await) };
+        let reads: Vec<_> = arns.take(MAX_PRESUMED_PROVIDERS).map(read).collect();
+        join_all(reads).await.into_iter().collect()
     }
 
     /// A session's ARN lacks its role's path, which `aws:PrincipalArn` has.

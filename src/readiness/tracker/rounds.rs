@@ -104,7 +104,12 @@ impl Rounds {
         let same = self.seen.take().filter(|seen| seen.snapshot == snapshot);
         let has_changed = same.is_none();
         let seen = self.seen.insert(match same {
-            Some(seen) => Seen { latest: began..now, ..seen },
+            Some(mut seen) => {
+                if seen.snapshot.iter().zip(&snapshot).any(|(old, new)| old.warns_otherwise(new)) {
+                    seen.judgement.warnings = judge(spec, caller, snapshot.as_ref()).warnings;
+                }
+                Seen { snapshot, latest: began..now, ..seen }
+            }
             None => Seen {
                 judgement: judge(spec, caller, snapshot.as_ref()),
                 snapshot,

@@ -3,9 +3,9 @@
 use super::conditions::mismatch;
 use super::trust::trusted_list;
 use crate::policy::quote;
-use crate::readiness::checks::admission::OutOfReach;
+use crate::readiness::checks::admission::{OutOfReach, unmet_by_caller};
 use crate::readiness::checks::consumer::Unmet;
-use crate::readiness::{Input, NoTrial};
+use crate::readiness::{Ending, Input, NoTrial};
 use crate::wording::{Explanation, Voice, Words};
 
 pub fn words(voice: Voice<'_>, OutOfReach { caller, why, trusted, unmet }: &OutOfReach) -> Words {
@@ -28,8 +28,26 @@ pub fn words(voice: Voice<'_>, OutOfReach { caller, why, trusted, unmet }: &OutO
     })
 }
 
+/// Advice for a denied trial that the trust policy explains.
+pub fn trial_advice(voice: Voice<'_>, ending: &Ending) -> Option<String> {
+    let (caller, snapshot) = (ending.caller.as_ref()?, ending.snapshot.as_ref()?);
+    if let Err(why) = &snapshot.trust {
+        let why = voice.parse_error(why);
+        return Some(format!(
+            "The trust policy could not be judged: {why}. Check that it admits the caller."
+        ));
+    }
+    let unmet = unmet_by_caller(voice.spec, caller, snapshot);
+    let is_guessed = snapshot.caller_context.role_arn.is_none()
+        && caller.arn.contains(":assumed-role/")
+        && unmet.iter().any(|(test, _)| test.key.is("aws:PrincipalArn"));
+    let caveat =
+        " The caller may not read its own role, so any path of that role is left out here.";
+    Some(condition_advice(voice, &unmet)? + if is_guessed { caveat } else { "" })
+}
+
 /// Shows the conditions that keep the caller out beside what the caller has, if there are any.
-pub fn condition_advice(voice: Voice<'_>, unmet: &Unmet) -> Option<String> {
+fn condition_advice(voice: Voice<'_>, unmet: &Unmet) -> Option<String> {
     let (request, demands) = mismatch(voice, Input::SessionName, unmet);
     let inputs =
         [("sts:ExternalId", Input::ExternalId), ("sts:RoleSessionName", Input::SessionName)];

@@ -102,6 +102,12 @@ fn a_caller_who_misses_the_pattern_is_shown_beside_it() {
 }
 
 #[test]
+fn a_failed_trial_shows_the_pattern_that_the_caller_misses() {
+    let scene = from_role(trusted_by(json!([under(SSO)])), "/pipelines/ci", false, None);
+    fails(scene, json!({"min_evidence": "assumed"}), TimedOut);
+}
+
+#[test]
 fn a_role_for_a_vendor_and_itself_is_not_tried() {
     let scene = |reads_itself| {
         let itself = for_the_account(json!({"ArnEquals": {"aws:PrincipalArn": ROLE_ARN}}));

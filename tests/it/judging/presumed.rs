@@ -1,7 +1,8 @@
 //! Where no consumer is named, each one in the trust policy is judged, and a failure is a warning.
 
 use iamready::readiness::FailureKind::Contradicted;
-use iamready::readiness::Input;
+use iamready::readiness::{CallError, Input};
+use rig::seeded::Mishap;
 
 use super::*;
 
@@ -97,4 +98,81 @@ fn a_secret_trust_policy_keeps_its_consumers_out_of_the_warnings() {
             assert!(!warning.contains(content), "{warning}");
         }
     }
+}
+
+const READ: &str = "GetOpenIDConnectProvider";
+
+/// A statement for the OpenID Connect provider `host` of this account, which demands an audience.
+fn for_tokens(account: &str, host: &str) -> Value {
+    let audience = json!({"StringEquals": {format!("{host}:aud"): "sts.amazonaws.com"}});
+    let provider = format!("arn:aws:iam::{account}:oidc-provider/{host}");
+    json!({"Effect": "Allow", "Principal": {"Federated": provider}, "Action": WEB, "Condition": audience})
+}
+
+/// A role for the provider `ci.example`, which gets this client id after so many seconds.
+fn for_ci(provider: Option<(u64, &str)>) -> Scene {
+    let mut scene = trusted_by(json!([for_tokens(ACCOUNT, "ci.example")]));
+    if let Some((at, client_id)) = provider {
+        scene.world.put_oidc_provider(seconds(at), "ci.example", &[client_id]);
+    }
+    scene
+}
+
+fn time_with_no_provider_to_read() -> Duration {
+    let (report, scene) =
+        opens(trusted_by(json!([for_tokens("444455556666", "ci.example")])), json!({}));
+    assert_eq!((report.warnings.len(), scene.count(&[READ])), (0, 0));
+    report.waited
+}
+
+#[test]
+fn an_identity_provider_that_is_missing_or_lacks_the_audience_is_warned_of() {
+    let (usual, mut warnings) = (time_with_no_provider_to_read(), Vec::new());
+    for provider in [None, Some((0, "another"))] {
+        let (report, _) = opens(for_ci(provider), json!({}));
+        assert_eq!((report.warnings.len(), report.waited), (1, usual));
+        warnings.push(report.warnings[0].to_string());
+    }
+    // One that comes while the gate settles neither restarts that nor leaves its warning behind.
+    for at in [0, 12] {
+        assert_eq!(opens_quietly(for_ci(Some((at, "sts.amazonaws.com"))), json!({})).waited, usual);
+    }
+    snapshot(&warnings.join("\n\n"));
+}
+
+#[test]
+fn a_provider_that_cannot_be_read_never_keeps_the_gate_shut() {
+    let usual = time_with_no_provider_to_read();
+    let refusal = |status, code: &str| {
+        let error = CallError::Refused { status, code: code.to_owned(), message: String::new() };
+        Mishap::Fail(ZERO, error)
+    };
+    let mishaps: [(Box<dyn Fn() -> Mishap + Send>, u64); 3] = [
+        (Box::new(move || refusal(503, "ServiceUnavailable")), 0),
+        (Box::new(move || refusal(400, "InvalidInput")), 0),
+        (Box::new(|| Mishap::Hang), 2),
+    ];
+    for (mishap, cost) in mishaps {
+        let mut scene = for_ci(None);
+        scene.mishap = Box::new(move |action, _| (action == READ).then(&mishap));
+        assert!(opens_quietly(scene, json!({})).waited <= usual + seconds(cost));
+    }
+}
+
+#[test]
+fn the_reads_of_providers_are_bounded_and_one_denial_ends_them_for_all_gates() {
+    let reads = |lacking: &str, gates: usize| {
+        let mut scene = without(for_ci(None), &[lacking]);
+        let gate = |gate| {
+            let hosts =
+                (0..10).map(|index| for_tokens(ACCOUNT, &format!("{gate}-{index}.example")));
+            scene.world.create_role(ZERO, &format!("role{gate}"), &policy(hosts.collect()));
+            look(json!({"role_arn": ROLE_ARN.replace("app", &format!("role{gate}"))}))
+        };
+        let specs: Vec<_> = (0..gates).map(gate).collect();
+        let (reports, scene) = scene.wait_all(&specs, 1);
+        assert!(reports.iter().all(|report| report.result.is_ok()));
+        scene.count(&[READ])
+    };
+    assert_eq!([reads("none:None", 1), reads("iam:GetOpenIDConnectProvider", 30)], [3, 1]);
 }
