@@ -12,6 +12,7 @@ mod process;
 pub mod pulumi;
 pub mod readiness;
 pub mod resource;
+pub mod scan;
 pub mod terraform;
 pub mod wording;
 

@@ -65,6 +65,7 @@ pub fn command() -> Command {
         .arg_required_else_help(true)
         .subcommand(subcommand("wait", "Wait until the role is ready", WAIT_EXAMPLES, &[]))
         .subcommand(subcommand("check", look, CHECK_EXAMPLES, &[Input::Settle]))
+        .subcommand(super::scan::command())
         .subcommand(completions)
 }
 

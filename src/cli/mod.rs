@@ -1,9 +1,10 @@
-//! The command line: `iamready wait`, `iamready check` and `iamready completions`.
+//! The command line: `iamready scan`, `iamready wait`, `iamready check` and `iamready completions`.
 
 mod arguments;
 mod files;
 mod render;
 mod role;
+mod scan;
 
 use std::io;
 use std::process::ExitCode;
@@ -17,7 +18,6 @@ use crate::resource::{Options, Provider, Waited};
 use crate::wording::{Failure, Spelling};
 
 pub async fn run(connect: Connect) -> io::Result<ExitCode> {
-    let mut signals = Signals::new()?;
     let (name, flags) = match command().try_get_matches() {
         Ok(mut matches) => matches.remove_subcommand().unwrap_or_default(),
         Err(error) => return Ok(render::usage(&error)),
@@ -25,6 +25,10 @@ pub async fn run(connect: Connect) -> io::Result<ExitCode> {
     if let Ok(Some(shell)) = flags.try_get_one("shell") {
         return Ok(render::completions(*shell));
     }
+    if name == "scan" {
+        return scan::run(&flags);
+    }
+    let mut signals = Signals::new()?;
     let (gate, once) = (Gate(flags), name == "check");
     let as_json = gate.as_json();
     let provider = Provider::new(Spelling::Cli, connect);

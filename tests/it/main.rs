@@ -19,6 +19,7 @@ mod probes;
 mod processes;
 mod pulumi_programs;
 mod replacement;
+mod scan;
 mod secrets;
 mod shared_files;
 mod sockets;

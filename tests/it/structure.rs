@@ -6,7 +6,7 @@ use crate::imports::{Graph, circle, imports};
 
 /// For each part of `src/`: the parts that it may import, and the crates that only it may name.
 #[rustfmt::skip]
-const PARTS: [(&str, &[&str], &[&str]); 8] = [
+const PARTS: [(&str, &[&str], &[&str]); 9] = [
     ("policy",    &[],                                             &[]),
     ("readiness", &["policy"],                                     &[]),
     ("wording",   &["policy", "readiness"],                        &[]),
@@ -14,7 +14,8 @@ const PARTS: [(&str, &[&str], &[&str]); 8] = [
     ("aws",       &["policy", "readiness"],                        &["aws_config::", "aws_sdk_", "aws_smithy_", "aws_sigv4::", "aws_types::", "reqwest::"]),
     ("terraform", &["readiness", "wording", "resource", "process"],           &["tonic::", "prost"]),
     ("pulumi",    &["policy", "readiness", "wording", "resource", "process", "VERSION"], &["tonic::", "prost"]),
-    ("cli",       &["policy", "readiness", "wording", "resource", "process"], &["clap::", "indicatif::"]),
+    ("scan",      &["policy"],                                     &["hcl_edit::", "petgraph::"]),
+    ("cli",       &["policy", "readiness", "wording", "resource", "process", "scan"], &["clap::", "indicatif::"]),
 ];
 
 fn sources(folder: &str) -> Vec<(String, String)> {
@@ -48,7 +49,7 @@ fn imports_run_one_way() {
 #[test]
 fn the_deciding_core_does_no_io_and_reads_no_clock() {
     for (path, text) in
-        ["src/policy", "src/readiness/checks", "src/readiness/probe", "src/readiness/tracker"]
+        ["src/policy", "src/readiness/checks", "src/readiness/probe", "src/readiness/tracker", "src/scan/rules"]
             .into_iter()
             .flat_map(sources)
     {

@@ -1,0 +1,50 @@
+//! A scan's report as JSON.
+
+use serde_json::{Value, json};
+
+use crate::policy::escape;
+use crate::scan::{Finding, Place, Report, Unread};
+
+pub fn report(report: &Report) -> Value {
+    json!({
+        "roles": report.roles,
+        "findings": report.findings.iter().map(finding).collect::<Value>(),
+        "unread": report.unread.iter().map(unread).collect::<Value>(),
+    })
+}
+
+pub fn finding(finding: &Finding) -> Value {
+    let words = &finding.explanation;
+    json!({
+        "rule": finding.rule.name(),
+        "severity": finding.severity.name(),
+        "root": finding.root,
+        "role": finding.role,
+        "consumers": finding.consumers,
+        "policies": finding.policies,
+        "file": finding.place.as_ref().map(Place::file),
+        "line": finding.place.as_ref().and_then(Place::line),
+        "message": format!("{}. {}", words.message, words.risk),
+        "remedy": words.remedy,
+    })
+}
+
+fn unread(unread: &Unread) -> Value {
+    json!({
+        "file": unread.place.as_ref().map(Place::file),
+        "line": unread.place.as_ref().and_then(Place::line),
+        "message": unread.message,
+        "error": unread.is_error,
+    })
+}
+
+/// Indented. JSON leaves raw some control characters and the marks that reorder text, so they are
+/// spelled out for a terminal.
+pub fn print(document: &Value) -> String {
+    let mut text = String::new();
+    for c in format!("{document:#}\n").chars() {
+        let is_plain = c.is_ascii() && c != '\x7f' || escape(&c.to_string()).starts_with(c);
+        if is_plain { text.push(c) } else { text += &format!("\\u{:04x}", c as u32) }
+    }
+    text
+}

@@ -1,0 +1,83 @@
+//! A scan's report as SARIF 2.1.0, as GitHub's code scanning takes it.
+
+use std::path::Path;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+use url::Url;
+
+use crate::scan::{Finding, Place, Report, Rule, Unread};
+
+const ESCAPED_IN_PATHS: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+
+/// GitHub refuses a result with no file, and every Pulumi project has this one.
+const PULUMI_PROJECT: &str = "Pulumi.yaml";
+
+pub fn report(report: &Report) -> Value {
+    let rule = |rule: Rule| {
+        json!({
+            "id": rule.name(),
+            "shortDescription": {"text": rule.summary()},
+            "fullDescription": {"text": format!("{}.", rule.summary())},
+            "help": {"text": format!("Silence it with `# iamready-ignore: {}` in the block.", rule.name())},
+            "defaultConfiguration": {"level": rule.severity().name()},
+        })
+    };
+    json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {
+                "name": "iamready",
+                "version": env!("CARGO_PKG_VERSION"),
+                "rules": Rule::ALL.map(rule),
+            }},
+            "invocations": [{
+                "executionSuccessful": !report.has_errors(),
+                "toolExecutionNotifications": report.unread.iter().map(notification).collect::<Value>(),
+            }],
+            "results": report.findings.iter().map(result).collect::<Value>(),
+        }],
+    })
+}
+
+fn result(finding: &Finding) -> Value {
+    let words = &finding.explanation;
+    let project = Place::Named(PULUMI_PROJECT.to_owned(), None);
+    let related = finding.related.iter().enumerate().map(|(id, (place, label))| {
+        json!({"id": id, "physicalLocation": physical(place), "message": message(label)})
+    });
+    json!({
+        "ruleId": finding.rule.name(),
+        "ruleIndex": Rule::ALL.iter().position(|rule| *rule == finding.rule),
+        "level": finding.severity.name(),
+        "message": message(&format!("{}. {}\n{}", words.message, words.risk, words.remedy)),
+        "locations": [{
+            "physicalLocation": physical(finding.place.as_ref().unwrap_or(&project)),
+            "logicalLocations": [{"fullyQualifiedName": finding.role, "kind": "resource"}],
+        }],
+        "relatedLocations": related.collect::<Value>(),
+    })
+}
+
+fn notification(unread: &Unread) -> Value {
+    let locations = unread.place.iter().map(|place| json!({"physicalLocation": physical(place)}));
+    json!({
+        "level": if unread.is_error { "error" } else { "note" },
+        "message": message(&unread.message),
+        "locations": locations.collect::<Value>(),
+    })
+}
+
+fn physical(place: &Place) -> Value {
+    let absolute = Url::from_file_path(Path::new(place.file())).map(String::from);
+    let uri = absolute.unwrap_or_else(|()| utf8_percent_encode(place.file(), ESCAPED_IN_PATHS).to_string());
+    json!({"artifactLocation": {"uri": uri}, "region": {"startLine": place.line().unwrap_or(1)}})
+}
+
+/// In SARIF's plain text, brackets make links and braces make placeholders.
+fn message(text: &str) -> Value {
+    let escapes = [("\\", "\\\\"), ("[", "\\["), ("]", "\\]"), ("{", "{{"), ("}", "}}")];
+    json!({"text": escapes.iter().fold(text.to_owned(), |text, (from, to)| text.replace(from, to))})
+}

@@ -1,0 +1,90 @@
+//! A scan's report as a person reads it. All that comes from a file is escaped.
+
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
+
+use crate::policy::{escape, shorten};
+use crate::scan::{Finding, Place, Report, Severity, Unread};
+
+const MAX_LINE_CHARS: usize = 200;
+const MAX_RELATED: usize = 4;
+
+pub fn render(report: &Report, is_coloured: bool) -> String {
+    let renderer = if is_coloured { Renderer::styled() } else { Renderer::plain() };
+    let (errors, unknown): (Vec<_>, Vec<_>) = report.unread.iter().partition(|it| it.is_error);
+    let mut parts: Vec<String> = report.findings.iter().map(|it| finding(it, &renderer)).collect();
+    if !unknown.is_empty() {
+        let lines: Vec<String> = unknown.into_iter().map(|it| format!("  {}", unread(it))).collect();
+        parts.push(format!("Unread, so not judged:\n{}", lines.join("\n")));
+    }
+    let error = |it| renderer.render(&[Group::with_title(Level::ERROR.primary_title(unread(it)))]);
+    parts.extend(errors.into_iter().map(error));
+    parts.push(summary(report));
+    parts.join("\n\n") + "\n"
+}
+
+fn finding(finding: &Finding, renderer: &Renderer) -> String {
+    let level = match finding.severity {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+        Severity::Note => Level::NOTE,
+    };
+    let words = &finding.explanation;
+    let own = finding.place.iter().map(|place| excerpt(place, AnnotationKind::Primary, None));
+    let related = finding.related.iter().take(MAX_RELATED);
+    let related = related.filter(|(place, _)| matches!(place, Place::Span(..)));
+    let group = level
+        .primary_title(&words.message)
+        .id(finding.rule.name())
+        .elements(own)
+        .elements(related.map(|(place, label)| excerpt(place, AnnotationKind::Context, Some(label))))
+        .element(Level::NOTE.with_name("risk").message(&words.risk))
+        .element(Level::HELP.message(&words.remedy));
+    renderer.render(&[group])
+}
+
+/// The first line of a place, or only its name if the file was not read.
+fn excerpt<'a>(place: &Place, kind: AnnotationKind, label: Option<&'a str>) -> Element<'a> {
+    let Place::Span(file, span) = place else {
+        let origin = Origin::path(escape(place.file()));
+        return place.line().into_iter().fold(origin, Origin::line).into();
+    };
+    let (number, line) = file.line_at(span.start);
+    let show = |range: Range<usize>| {
+        let part = file.text.get(range).unwrap_or_default();
+        let end = part.floor_char_boundary(4 * MAX_LINE_CHARS + 4);
+        shorten(&part[..end].replace('\t', " "), MAX_LINE_CHARS)
+    };
+    let end = span.end.min(line.end);
+    let [before, marked, after] = [line.start..span.start, span.start..end, end..line.end].map(show);
+    let mark = kind.span(before.len()..before.len() + marked.len()).label(label);
+    let snippet = Snippet::source(before + &marked + &after).line_start(number);
+    snippet.path(escape(&file.name)).annotation(mark).into()
+}
+
+fn unread(unread: &Unread) -> String {
+    let place = unread.place.as_ref().map(|place| format!("{}: ", position(place)));
+    place.unwrap_or_default() + &unread.message
+}
+
+pub fn position(place: &Place) -> String {
+    let line = place.line().map(|line| format!(":{line}"));
+    escape(place.file()) + &line.unwrap_or_default()
+}
+
+fn summary(report: &Report) -> String {
+    let of = |severity: Severity| {
+        let found = report.findings.iter().filter(|finding| finding.severity == severity).count();
+        (found > 0).then(|| count(found, severity.name()))
+    };
+    let kinds: Vec<String> =
+        [Severity::Error, Severity::Warning, Severity::Note].into_iter().filter_map(of).collect();
+    let kinds = if kinds.is_empty() { String::new() } else { format!(" ({})", kinds.join(", ")) };
+    let (roles, findings) = (count(report.roles, "role"), count(report.findings.len(), "finding"));
+    format!("{roles}, {findings}{kinds}, {} unread.", report.unread.len())
+}
+
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

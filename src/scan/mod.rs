@@ -1,0 +1,88 @@
+//! `iamready scan`: finds the races between roles and their consumers, with no credentials, plan or
+//! network.
+//!
+//! A reader for each engine builds a [`graph::Graph`]. `trace` and `wiring` find each role's policies,
+//! gates and consumers in it, and `rules` judges those. Only the readers and `fix` touch files.
+
+pub mod catalog;
+pub mod graph;
+mod order;
+pub mod pulumi;
+mod report;
+mod rule;
+mod rules;
+mod source;
+pub mod terraform;
+mod trace;
+mod wiring;
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+pub use report::{Explanation, Finding, Report, Unread};
+pub use rule::{Ignore, Rule, Severity};
+pub use rules::judge;
+pub use source::{Place, SourceFile};
+pub use terraform::Engine;
+use terraform::Workspace;
+
+#[derive(Default)]
+pub struct Options {
+    pub engine: Option<Engine>,
+    pub ignores: Vec<Ignore>,
+    /// `TF_DATA_DIR`.
+    pub data_folder: Option<PathBuf>,
+}
+
+/// Scans a folder of Terraform, or a file that Pulumi printed.
+pub fn scan(path: &Path, options: &Options) -> Report {
+    let name = path.to_string_lossy();
+    if path.is_dir() {
+        return open(path, options).map_or_else(Report::failed, |it| scan_workspace(&it, options));
+    }
+    match std::fs::File::open(path) {
+        Ok(_) if terraform::is_configuration(&name) => {
+            Report::failed(unusable(&name, "it is one file of a module. Give the module's folder"))
+        }
+        Ok(file) => scan_pulumi(&name, file, options),
+        Err(error) => Report::failed(unusable(&name, &error.to_string())),
+    }
+}
+
+/// Scans a preview or a stack export. `name` is for messages.
+pub fn scan_pulumi(name: &str, input: impl Read, options: &Options) -> Report {
+    match source::read_text(input, pulumi::MAX_FILE_MIB).and_then(|text| pulumi::read(&text)) {
+        Ok(graph) => Report::merge([judge(&graph, &options.ignores)]),
+        Err(why) => Report::failed(unusable(name, &why)),
+    }
+}
+
+/// Finds the modules under a folder. It is an error if there are none.
+pub fn open(folder: &Path, options: &Options) -> Result<Workspace, Unread> {
+    let fail = |why: &str| unusable(&folder.to_string_lossy(), why);
+    let workspace = Workspace::open(folder, options.engine, options.data_folder.clone());
+    match workspace.map_err(|error| fail(&error.to_string()))? {
+        workspace if workspace.folders.is_empty() => Err(fail(
+            "it holds no Terraform or OpenTofu module. For Pulumi, run \
+             `pulumi preview --json --show-sames | iamready scan -`",
+        )),
+        workspace => Ok(workspace),
+    }
+}
+
+pub fn scan_workspace(workspace: &Workspace, options: &Options) -> Report {
+    let reports = terraform::roots(workspace).map(|root| match root {
+        Ok(root) => {
+            let mut report = judge(&root.graph, &options.ignores);
+            report.unread.extend(root.tree.unread);
+            report
+        }
+        Err(error) => Report::failed(error),
+    });
+    let skipped = Report { unread: workspace.unread.clone(), ..Report::default() };
+    Report::merge(reports.chain([skipped]))
+}
+
+fn unusable(name: &str, why: &str) -> Unread {
+    Unread::error(Place::Named(name.to_owned(), None), format!("It cannot be scanned: {why}."))
+}

@@ -1,0 +1,144 @@
+//! What waits for what. It knows nodes only by number.
+
+use std::collections::{HashSet, VecDeque};
+
+use petgraph::Direction::{self, Incoming, Outgoing};
+use petgraph::algo::{kosaraju_scc, toposort};
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::{EdgeFiltered, EdgeRef};
+
+pub type Node = NodeIndex;
+
+/// An edge runs from what comes first to what waits for it.
+pub type Edges = DiGraph<(), Edge>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Edge {
+    Certain,
+    /// From an input of a module that could not be read to its outputs. These may form cycles.
+    Possible,
+}
+
+pub struct Order {
+    edges: Edges,
+    sequence: Vec<Node>,
+    /// No edge leads to a lower rank, which bounds every search.
+    rank: Vec<usize>,
+}
+
+impl Order {
+    /// Fails with the nodes of a cycle.
+    pub fn new(edges: Edges) -> Result<Self, Vec<Node>> {
+        let certain = EdgeFiltered::from_fn(&edges, |edge| *edge.weight() == Edge::Certain);
+        let sequence = toposort(&certain, None).map_err(|_| {
+            kosaraju_scc(&certain).into_iter().find(|nodes| nodes.len() > 1).unwrap_or_default()
+        })?;
+        let mut rank = vec![0; edges.node_count()];
+        for (index, nodes) in kosaraju_scc(&edges).into_iter().rev().enumerate() {
+            nodes.into_iter().for_each(|node| rank[node.index()] = index);
+        }
+        Ok(Self { edges, sequence, rank })
+    }
+
+    /// Every node, each after all that it waits for.
+    pub fn sequence(&self) -> &[Node] {
+        &self.sequence
+    }
+
+    pub fn precedes(&self, first: Node, then: Node) -> bool {
+        self.is_connected(first, then, Edge::Certain)
+    }
+
+    /// The same, if each unread module passes order from its inputs to its outputs.
+    pub fn may_precede(&self, first: Node, then: Node) -> bool {
+        self.is_connected(first, then, Edge::Possible)
+    }
+
+    /// What `node` waits for directly.
+    pub fn before(&self, node: Node) -> impl Iterator<Item = Node> {
+        self.neighbours(node, Incoming, Edge::Certain)
+    }
+
+    /// What waits for `node` directly.
+    pub fn after(&self, node: Node) -> impl Iterator<Item = Node> {
+        self.neighbours(node, Outgoing, Edge::Certain)
+    }
+
+    /// The nodes that `from` may wait for, and that could come after `limit`. The search does not
+    /// look behind a node that `goes_on` refuses.
+    pub fn search_back(&self, from: Node, limit: Node, goes_on: impl Fn(Node) -> bool) -> Vec<Node> {
+        let (mut found, mut seen, mut open) = (Vec::new(), HashSet::new(), vec![from]);
+        while let Some(node) = open.pop() {
+            for earlier in self.neighbours(node, Incoming, Edge::Possible) {
+                if self.rank[earlier.index()] >= self.rank[limit.index()] && seen.insert(earlier) {
+                    found.push(earlier);
+                    open.extend(goes_on(earlier).then_some(earlier));
+                }
+            }
+        }
+        found
+    }
+
+    /// Searches from both ends in turn, so that it costs no more than the smaller side.
+    fn is_connected(&self, first: Node, then: Node, least: Edge) -> bool {
+        let window = self.rank[first.index()]..=self.rank[then.index()];
+        if first == then || window.is_empty() {
+            return false;
+        }
+        let side = |node, direction| (HashSet::from([node]), VecDeque::from([node]), direction);
+        let (mut near, mut far) = (side(first, Outgoing), side(then, Incoming));
+        while let Some(node) = near.1.pop_front() {
+            for next in self.neighbours(node, near.2, least) {
+                if far.0.contains(&next) {
+                    return true;
+                }
+                if window.contains(&self.rank[next.index()]) && near.0.insert(next) {
+                    near.1.push_back(next);
+                }
+            }
+            if near.0.len() > far.0.len() && !near.1.is_empty() {
+                std::mem::swap(&mut near, &mut far);
+            }
+        }
+        false
+    }
+
+    fn neighbours(&self, node: Node, toward: Direction, least: Edge) -> impl Iterator<Item = Node> {
+        let edges = self.edges.edges_directed(node, toward);
+        edges
+            .filter(move |edge| least == Edge::Possible || *edge.weight() == Edge::Certain)
+            .map(move |edge| if toward == Outgoing { edge.target() } else { edge.source() })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use petgraph::algo::has_path_connecting;
+
+    use super::*;
+
+    #[test]
+    fn the_search_agrees_with_a_plain_walk_on_seeded_graphs() {
+        for seed in 0..200 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let mut edges = Edges::new();
+            let mut nodes: Vec<Node> = (0..16).map(|_| edges.add_node(())).collect();
+            random.shuffle(&mut nodes);
+            for _ in 0..22 {
+                let (from, to) = (random.usize(..16), random.usize(..16));
+                let edge = if from < to { Edge::Certain } else { Edge::Possible };
+                if from < to || random.u8(..4) == 0 {
+                    edges.add_edge(nodes[from], nodes[to], edge);
+                }
+            }
+            let mut certain = edges.clone();
+            certain.retain_edges(|graph, edge| graph[edge] == Edge::Certain);
+            let order = Order::new(edges.clone()).unwrap();
+            for (&a, &b) in nodes.iter().flat_map(|a| nodes.iter().map(move |b| (a, b))) {
+                let walk = |graph| a != b && has_path_connecting(graph, a, b, None);
+                assert_eq!(order.precedes(a, b), walk(&certain), "seed {seed}");
+                assert_eq!(order.may_precede(a, b), walk(&edges), "seed {seed}");
+            }
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Finds the folders that hold modules, and the files that an engine reads in each.
+
+use std::collections::{BTreeSet, HashSet};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use ignore::WalkBuilder;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Engine {
+    Terraform,
+    /// It also reads `x.tofu`, which hides `x.tf`.
+    OpenTofu,
+}
+
+/// The canonical folders under `top` that hold configuration, and the errors met on the way. Hidden
+/// folders such as `.terraform` are left out, as are `node_modules` and what Git ignores.
+pub fn search(top: &Path) -> (Vec<PathBuf>, Vec<ignore::Error>) {
+    // Links can lead to one folder by many paths.
+    let seen = Mutex::new(HashSet::new());
+    let mut walk = WalkBuilder::new(top);
+    walk.follow_links(true).git_global(false).filter_entry(move |entry| {
+        let is_new = || {
+            let real = entry.path().canonicalize().ok();
+            seen.lock().is_ok_and(|mut seen| seen.insert(real))
+        };
+        entry.file_type().is_some_and(|kind| kind.is_dir())
+            && entry.file_name() != "node_modules"
+            && is_new()
+    });
+    let (mut folders, mut errors) = (BTreeSet::new(), Vec::new());
+    for entry in walk.build() {
+        match entry {
+            Ok(entry) if list(entry.path(), None).is_ok_and(|names| !names.is_empty()) => {
+                folders.extend(entry.path().canonicalize());
+            }
+            Ok(_) => {}
+            // A link to nothing hides no module.
+            Err(error) if error.io_error().is_some_and(|it| it.kind() == io::ErrorKind::NotFound) => {}
+            Err(error) => errors.push(error),
+        }
+    }
+    (folders.into_iter().collect(), errors)
+}
+
+/// The names of a module's files, in order. With no `engine`, OpenTofu's files are read if there are any.
+pub fn list(folder: &Path, engine: Option<Engine>) -> io::Result<Vec<String>> {
+    let mut names = BTreeSet::new();
+    for entry in std::fs::read_dir(folder)? {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if is_configuration(&name) && !name.starts_with('.') && !entry.path().is_dir() {
+            names.insert(name);
+        }
+    }
+    let is_read = |name: &&String| match (engine, split(name)) {
+        (Some(Engine::Terraform), Some((_, extension, _))) => extension == "tf",
+        (_, Some((stem, "tf", json))) => !names.contains(&format!("{stem}.tofu{json}")),
+        _ => true,
+    };
+    Ok(names.iter().filter(is_read).cloned().collect())
+}
+
+pub fn is_configuration(name: &str) -> bool {
+    split(name).is_some()
+}
+
+/// The stem, `tf` or `tofu`, and `.json` or nothing.
+fn split(name: &str) -> Option<(&str, &str, &str)> {
+    let (rest, json) = name.strip_suffix(".json").map_or((name, ""), |rest| (rest, ".json"));
+    let (stem, extension) = rest.rsplit_once('.')?;
+    matches!(extension, "tf" | "tofu").then_some((stem, extension, json))
+}

@@ -1,0 +1,63 @@
+//! Reads Terraform and OpenTofu from source. It needs no provider or plan, and runs nothing.
+//!
+//! `syntax` parses a file, and `module` gathers a folder. `tree` follows a root module's calls, `edges`
+//! orders their declarations, `flow` works out their values, and `resources` fills the graph.
+
+pub mod churn;
+pub mod edges;
+mod files;
+pub mod flow;
+pub mod module;
+pub mod resolve;
+mod resources;
+pub mod syntax;
+pub mod tree;
+mod workspace;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+pub use files::{Engine, is_configuration};
+pub use workspace::Workspace;
+
+use super::graph::{Graph, Language};
+use super::report::Unread;
+use flow::Flow;
+use resolve::Providers;
+use tree::Tree;
+
+/// A root module, read.
+pub struct Root {
+    pub folder: PathBuf,
+    pub tree: Tree,
+    pub graph: Graph,
+}
+
+impl Root {
+    /// Fails for a cycle, or a limit.
+    pub fn read(workspace: &Workspace, folder: &Path) -> Result<Self, Unread> {
+        let tree = Tree::new(workspace, folder)?;
+        let providers = Providers::new(&tree);
+        let order = edges::order(&tree, &providers)?;
+        let resources = resources::resources(&tree, &providers, &Flow::new(&tree, &order));
+        let (root, scopes) = (workspace.name(folder), resources::scopes(&tree));
+        let graph = Graph { root, language: Language::Terraform, order, resources, scopes };
+        Ok(Self { folder: folder.to_owned(), tree, graph })
+    }
+}
+
+/// Each root module in turn. A module that another calls is judged through its callers, unless none
+/// of them can be read.
+pub fn roots(workspace: &Workspace) -> impl Iterator<Item = Result<Root, Unread>> {
+    let mut judged = HashSet::new();
+    workspace.callers_first().into_iter().filter_map(move |folder| {
+        if judged.contains(folder) {
+            return None;
+        }
+        let root = Root::read(workspace, folder);
+        if let Ok(root) = &root {
+            judged.extend(root.tree.instances.iter().map(|it| it.module.folder.clone()));
+        }
+        Some(root)
+    })
+}

@@ -1,0 +1,214 @@
+//! One module: the declarations in a folder's files, with its override files applied.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::syntax::{self, Block, Body, Entry, Expr, Span};
+use crate::policy::quote;
+use crate::scan::report::Unread;
+use crate::scan::rule::RuleSet;
+use crate::scan::source::{Place, SourceFile};
+
+#[derive(Default)]
+pub struct Module {
+    /// Canonical.
+    pub folder: PathBuf,
+    pub files: Vec<Arc<SourceFile>>,
+    pub declarations: Vec<Declaration>,
+    /// Its `terraform` blocks.
+    pub settings: Vec<Block>,
+    /// With an error among these, nothing is known of the module: the broken file could hold anything.
+    pub unread: Vec<Unread>,
+    index: HashMap<String, usize>,
+}
+
+/// Anything that has a place in Terraform's order.
+pub struct Declaration {
+    pub kind: Kind,
+    /// As code refers to it: `var.x`, `data.a.b`. Others are `output.x` and `provider.aws.alias`.
+    pub name: String,
+    /// A local has the one argument `value`.
+    pub body: Body,
+    pub span: Span,
+    pub header: Span,
+    pub ignored: RuleSet,
+    pub is_overridden: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Resource,
+    /// A data source or an ephemeral resource.
+    Data,
+    Variable,
+    Local,
+    Output,
+    Call,
+    Provider,
+}
+
+impl Module {
+    /// `files` are in the order in which Terraform reads them.
+    pub fn parse(folder: PathBuf, files: Vec<Arc<SourceFile>>) -> Self {
+        let mut module = Self { folder, files: files.clone(), ..Self::default() };
+        let mut files: Vec<_> = files.iter().enumerate().collect();
+        files.sort_by_key(|(_, file)| is_override(file));
+        for (index, file) in files {
+            let place = |offset: usize| {
+                let offset = file.text.floor_char_boundary(offset);
+                Place::Span(file.clone(), offset..offset)
+            };
+            match syntax::parse(file, index) {
+                Ok(parsed) => {
+                    for flaw in parsed.warnings {
+                        let message = format!("In this `iamready-ignore` comment, {}.", flaw.message);
+                        module.unread.push(Unread::unknown(Some(place(flaw.offset)), message));
+                    }
+                    parsed.blocks.into_iter().for_each(|block| module.add(block, is_override(file)));
+                }
+                Err(flaw) => {
+                    let message = format!("This file cannot be parsed: {}.", flaw.message);
+                    module.unread.push(Unread::error(place(flaw.offset), message));
+                }
+            }
+        }
+        module
+    }
+
+    pub fn is_readable(&self) -> bool {
+        !self.unread.iter().any(|unread| unread.is_error)
+    }
+
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.index.get(name).copied()
+    }
+
+    pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = (usize, &Declaration)> {
+        self.declarations.iter().enumerate().filter(move |(_, it)| it.kind == kind)
+    }
+
+    pub fn place(&self, span: Span) -> Place {
+        Place::Span(self.files[span.file()].clone(), span.range())
+    }
+
+    pub fn text(&self, span: Span) -> &str {
+        self.files[span.file()].text.get(span.range()).unwrap_or_default()
+    }
+
+    fn add(&mut self, block: Block, is_override: bool) {
+        let labels: Vec<&str> = block.labels.iter().map(String::as_str).collect();
+        let (kind, name) = match (block.keyword.as_str(), &labels[..]) {
+            ("resource", [kind, name]) => (Kind::Resource, format!("{kind}.{name}")),
+            (mode @ ("data" | "ephemeral"), [kind, name]) => (Kind::Data, format!("{mode}.{kind}.{name}")),
+            ("variable", [name]) => (Kind::Variable, format!("var.{name}")),
+            ("output", [name]) => (Kind::Output, format!("output.{name}")),
+            ("module", [name]) => (Kind::Call, format!("module.{name}")),
+            ("provider", [name]) => match block.body.get("alias").and_then(Expr::as_text) {
+                Some(alias) => (Kind::Provider, format!("provider.{name}.{alias}")),
+                None => (Kind::Provider, format!("provider.{name}")),
+            },
+            ("locals", []) => {
+                for entry in block.body.0 {
+                    let (name, span) = (format!("local.{}", entry.name), entry.span);
+                    let body = Body(vec![Entry { name: "value".into(), ..entry }]);
+                    let local = Block { body, span, header: span, ..Block::default() };
+                    self.declare(Kind::Local, name, local, is_override);
+                }
+                return;
+            }
+            ("terraform", []) => return self.settings.push(block),
+            _ => return,
+        };
+        self.declare(kind, name, block, is_override);
+    }
+
+    fn declare(&mut self, kind: Kind, name: String, block: Block, is_override: bool) {
+        let Block { mut body, span, header, ignored, .. } = block;
+        unquote(kind, &mut body);
+        match self.find(&name) {
+            Some(index) if is_override => {
+                let original = &mut self.declarations[index];
+                merge(&mut original.body, body);
+                original.ignored = original.ignored.union(ignored);
+                original.is_overridden = true;
+            }
+            Some(_) => {
+                let message = format!("{} is declared twice in this module.", quote(&name));
+                self.unread.push(Unread::error(self.place(header), message));
+            }
+            None => {
+                self.index.insert(name.clone(), self.declarations.len());
+                let is_overridden = is_override;
+                let declared = Declaration { kind, name, body, span, header, ignored, is_overridden };
+                self.declarations.push(declared);
+            }
+        }
+    }
+}
+
+impl Declaration {
+    /// The last part of its name.
+    pub fn label(&self) -> &str {
+        self.name.rsplit('.').next().unwrap_or_default()
+    }
+
+    /// A resource's or data source's type, or a provider's name.
+    pub fn type_name(&self) -> &str {
+        self.name.split('.').nth(usize::from(self.kind != Kind::Resource)).unwrap_or_default()
+    }
+
+    /// Its `count` or `for_each`.
+    pub fn repetition(&self) -> Option<&Entry> {
+        self.body.entry("count").or_else(|| self.body.entry("for_each"))
+    }
+
+    /// The provider configuration that a resource asks for, such as `aws` or `aws.east`.
+    pub fn provider_name(&self) -> String {
+        let implied = || self.type_name().split('_').next().unwrap_or_default().to_owned();
+        self.body.get("provider").and_then(Expr::as_name).unwrap_or_else(implied)
+    }
+
+    /// A call's `providers`: the name inside the module, and the caller's name for it.
+    pub fn passed_providers(&self) -> Vec<(String, String)> {
+        match self.body.get("providers") {
+            Some(Expr::Object(pairs)) => {
+                pairs.iter().filter_map(|(inner, outer)| inner.as_name().zip(outer.as_name())).collect()
+            }
+            Some(Expr::Block(body)) => {
+                body.0.iter().filter_map(|it| Some((it.name.to_string(), it.value.as_name()?))).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+pub fn is_override(file: &SourceFile) -> bool {
+    let name = file.name.rsplit('/').next().unwrap_or_default().trim_end_matches(".json");
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    stem == "override" || stem.ends_with("_override")
+}
+
+fn unquote(kind: Kind, body: &mut Body) {
+    for entry in &mut body.0 {
+        match (&*entry.name, &mut entry.value) {
+            ("depends_on" | "replace_triggered_by", value) => value.unquote(entry.value_span),
+            ("type", value) if kind == Kind::Variable => value.unquote(entry.value_span),
+            ("lifecycle", Expr::Block(inner)) => unquote(kind, inner),
+            _ => {}
+        }
+    }
+}
+
+/// An override replaces arguments, and all nested blocks of a name. `lifecycle` merges by argument.
+fn merge(original: &mut Body, mut changes: Body) {
+    let lifecycle = |entry: &Entry| *entry.name == *"lifecycle";
+    if let Some(Entry { value: Expr::Block(old), .. }) = original.0.iter_mut().find(|it| lifecycle(it))
+        && let Some(at) = changes.0.iter().position(lifecycle)
+        && let Expr::Block(new) = changes.0.remove(at).value
+    {
+        merge(old, new);
+    }
+    original.0.retain(|entry| changes.entry(&entry.name).is_none());
+    original.0.extend(changes.0);
+}
