@@ -5,6 +5,7 @@
 //! gates and consumers in it, and `rules` judges those. Only the readers and `fix` touch files.
 
 pub mod catalog;
+pub mod fix;
 pub mod graph;
 mod order;
 pub mod pulumi;

@@ -66,7 +66,12 @@ impl Order {
 
     /// The nodes that `from` may wait for, and that could come after `limit`. The search does not
     /// look behind a node that `goes_on` refuses.
-    pub fn search_back(&self, from: Node, limit: Node, goes_on: impl Fn(Node) -> bool) -> Vec<Node> {
+    pub fn search_back(
+        &self,
+        from: Node,
+        limit: Node,
+        goes_on: impl Fn(Node) -> bool,
+    ) -> Vec<Node> {
         let (mut found, mut seen, mut open) = (Vec::new(), HashSet::new(), vec![from]);
         while let Some(node) = open.pop() {
             for earlier in self.neighbours(node, Incoming, Edge::Possible) {

@@ -53,7 +53,8 @@ impl<'a> Wiring<'a> {
     pub fn new(graph: &'a Graph) -> Self {
         let traces = Traces::new(graph);
         let roles = roles(graph, &traces);
-        let is = |node, wanted: fn(&Resource) -> bool| graph.resources.get(&node).is_some_and(wanted);
+        let is =
+            |node, wanted: fn(&Resource) -> bool| graph.resources.get(&node).is_some_and(wanted);
         let (mut after_a_sleep, mut creates_first) = (HashSet::new(), HashMap::new());
         for &node in graph.order.sequence() {
             let mut before = graph.order.before(node);
@@ -108,7 +109,8 @@ impl<'a> Wiring<'a> {
         if !self.after_a_sleep.contains(&consumer) {
             return Vec::new();
         }
-        let mut nodes = order.search_back(consumer, role.node, |at| self.after_a_sleep.contains(&at));
+        let mut nodes =
+            order.search_back(consumer, role.node, |at| self.after_a_sleep.contains(&at));
         nodes.retain(|node| {
             self.graph.resources.get(node).is_some_and(|it| it.sleeps && it.exists())
                 && (*node == role.node || order.may_precede(role.node, *node))
@@ -166,8 +168,9 @@ fn roles(graph: &Graph, traces: &Traces<'_>) -> BTreeMap<Node, Role> {
             roles.entry(node).or_insert_with(|| Role { node, ..Role::default() });
         }
         for (slot, held) in traces.held_by(node) {
-            let role =
-                roles.entry(held.role).or_insert_with(|| Role { node: held.role, ..Role::default() });
+            let role = roles
+                .entry(held.role)
+                .or_insert_with(|| Role { node: held.role, ..Role::default() });
             let link = Link { slot, keys: held.keys.clone() };
             match class {
                 Class::Policy(_) => role.policies.push(link),

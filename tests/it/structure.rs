@@ -48,10 +48,15 @@ fn imports_run_one_way() {
 
 #[test]
 fn the_deciding_core_does_no_io_and_reads_no_clock() {
-    for (path, text) in
-        ["src/policy", "src/readiness/checks", "src/readiness/probe", "src/readiness/tracker", "src/scan/rules"]
-            .into_iter()
-            .flat_map(sources)
+    for (path, text) in [
+        "src/policy",
+        "src/readiness/checks",
+        "src/readiness/probe",
+        "src/readiness/tracker",
+        "src/scan/rules",
+    ]
+    .into_iter()
+    .flat_map(sources)
     {
         for name in ["tokio", "async ", "Instant", "SystemTime", "std::env", "std::fs", "std::io"] {
             assert!(!text.contains(name), "{path} names `{name}`");

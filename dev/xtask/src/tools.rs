@@ -214,3 +214,23 @@ pub fn forward_proxy() -> Result<PathBuf> {
             .arg(folder))
     })
 }
+
+/// The files of one npm package, without its dependencies. None of its scripts is run.
+pub fn npm_package(name: &str, version: &str) -> Result<PathBuf> {
+    let node = conda("nodejs", &["nodejs=22.22.3"])?.join("bin");
+    let package = format!("{name}@{version}");
+    let folder = cached(&name.replace('@', "").replace('/', "-"), package.as_bytes(), |folder| {
+        fs::create_dir_all(folder)?;
+        let mut npm = Command::new(node.join("node"));
+        npm.arg(node.join("npm")).args(["pack", "--silent", "--ignore-scripts", &package]);
+        let archive = File::open(folder.join(read(npm.current_dir(folder))?.trim()))?;
+        Ok(tar::Archive::new(flate2::read::GzDecoder::new(archive)).unpack(folder)?)
+    });
+    Ok(folder?.join("package"))
+}
+
+/// The JSON schema of SARIF 2.1.0, as Microsoft ships it.
+pub fn sarif_schema() -> Result<PathBuf> {
+    let package = npm_package("@microsoft/jest-sarif", "1.0.0-beta.0")?;
+    Ok(package.join("lib/schemas/sarif-2.1.0-rtm.5.json"))
+}

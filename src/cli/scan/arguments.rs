@@ -84,7 +84,9 @@ impl Arguments {
             engine: word("engine")
                 .map(|name| if name == "terraform" { Engine::Terraform } else { Engine::OpenTofu }),
             ignores: flags.get_many("ignore").into_iter().flatten().cloned().collect(),
-            data_folder: std::env::var_os("TF_DATA_DIR").filter(|it| !it.is_empty()).map(PathBuf::from),
+            data_folder: std::env::var_os("TF_DATA_DIR")
+                .filter(|it| !it.is_empty())
+                .map(PathBuf::from),
         };
         Self {
             path: flags.get_one("path").cloned().unwrap_or_default(),

@@ -1,6 +1,7 @@
 //! `iamready scan`: its flags, its three formats and its exit code.
 
 mod arguments;
+mod fix;
 mod json;
 mod sarif;
 mod text;
@@ -12,8 +13,10 @@ use anstream::{AutoStream, ColorChoice};
 use clap::ArgMatches;
 
 pub use arguments::command;
-use arguments::{Arguments, Format};
+use arguments::{Action, Arguments, Format};
+use fix::Outcome;
 
+use crate::policy::escape;
 use crate::scan::{self, Report};
 
 /// The deepest input that is allowed needs more than a main thread has on Windows.
@@ -21,21 +24,64 @@ const STACK_BYTES: usize = 64 << 20;
 
 pub fn run(flags: &ArgMatches) -> io::Result<ExitCode> {
     let arguments = Arguments::new(flags);
-    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || scan(&arguments))?;
+    let thread =
+        std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || scan(&arguments))?;
     thread.join().map_err(|_| io::Error::other("this is a fault in iamready. Please report it"))?
 }
 
 fn scan(arguments: &Arguments) -> io::Result<ExitCode> {
-    let report = match arguments.path.as_os_str() == "-" {
-        true => scan::scan_pulumi("stdin", io::stdin().lock(), &arguments.options),
-        false => scan::scan(&arguments.path, &arguments.options),
+    let Arguments { path, options, .. } = arguments;
+    let report = match arguments.action {
+        Action::Report if path.as_os_str() == "-" => {
+            scan::scan_pulumi("stdin", io::stdin().lock(), options)
+        }
+        Action::Report => scan::scan(path, options),
+        Action::Fix | Action::Diff => match Outcome::prepare(path, options) {
+            Ok(outcome) => return mend(outcome, arguments),
+            Err(error) => Report::failed(error),
+        },
     };
-    print(&match arguments.format {
-        Format::Text => text::render(&report, is_coloured()),
-        Format::Json => json::print(&json::report(&report)),
-        Format::Sarif => json::print(&sarif::report(&report)),
-    })?;
-    Ok(exit_code(&report, arguments))
+    show(&report, None, arguments)
+}
+
+fn mend(mut outcome: Outcome, arguments: &Arguments) -> io::Result<ExitCode> {
+    if arguments.action == Action::Fix {
+        outcome.write()?;
+    } else {
+        let patch = outcome.patch(&arguments.path)?;
+        // A patch must be exact, except where it is only read.
+        let shown = |line: &str| escape(&line.replace('\t', "  ")) + "\n";
+        print(&if io::stdout().is_terminal() {
+            patch.lines().map(shown).collect()
+        } else {
+            patch
+        })?;
+    }
+    show(&outcome.report, Some(&outcome), arguments)
+}
+
+fn show(report: &Report, outcome: Option<&Outcome>, arguments: &Arguments) -> io::Result<ExitCode> {
+    let edits = outcome.map(Outcome::text).unwrap_or_default();
+    // Stdout holds one document, so a patch or SARIF leaves the rest to stderr.
+    match arguments.format {
+        _ if arguments.action == Action::Diff => {
+            let _ = write!(io::stderr(), "{}{edits}", text::errors(report));
+        }
+        Format::Text => {
+            let gap = if edits.is_empty() { "" } else { "\n" };
+            print(&(text::render(report, is_coloured()) + gap + &edits))?;
+        }
+        Format::Json => {
+            let mut document = json::report(report);
+            outcome.inspect(|outcome| outcome.add_to(&mut document));
+            print(&json::print(&document))?;
+        }
+        Format::Sarif => {
+            print(&json::print(&sarif::report(report)))?;
+            let _ = write!(io::stderr(), "{edits}");
+        }
+    }
+    Ok(exit_code(report, arguments))
 }
 
 fn is_coloured() -> bool {
@@ -52,5 +98,9 @@ fn print(text: &str) -> io::Result<()> {
 
 fn exit_code(report: &Report, arguments: &Arguments) -> ExitCode {
     let fails = |least| report.findings.iter().any(|finding| finding.severity >= least);
-    ExitCode::from(if report.has_errors() { 2 } else { u8::from(arguments.fail_on.is_some_and(fails)) })
+    ExitCode::from(if report.has_errors() {
+        2
+    } else {
+        u8::from(arguments.fail_on.is_some_and(fails))
+    })
 }

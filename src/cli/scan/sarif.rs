@@ -72,7 +72,8 @@ fn notification(unread: &Unread) -> Value {
 
 fn physical(place: &Place) -> Value {
     let absolute = Url::from_file_path(Path::new(place.file())).map(String::from);
-    let uri = absolute.unwrap_or_else(|()| utf8_percent_encode(place.file(), ESCAPED_IN_PATHS).to_string());
+    let uri = absolute
+        .unwrap_or_else(|()| utf8_percent_encode(place.file(), ESCAPED_IN_PATHS).to_string());
     json!({"artifactLocation": {"uri": uri}, "region": {"startLine": place.line().unwrap_or(1)}})
 }
 

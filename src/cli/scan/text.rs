@@ -15,13 +15,20 @@ pub fn render(report: &Report, is_coloured: bool) -> String {
     let (errors, unknown): (Vec<_>, Vec<_>) = report.unread.iter().partition(|it| it.is_error);
     let mut parts: Vec<String> = report.findings.iter().map(|it| finding(it, &renderer)).collect();
     if !unknown.is_empty() {
-        let lines: Vec<String> = unknown.into_iter().map(|it| format!("  {}", unread(it))).collect();
+        let lines: Vec<String> =
+            unknown.into_iter().map(|it| format!("  {}", unread(it))).collect();
         parts.push(format!("Unread, so not judged:\n{}", lines.join("\n")));
     }
     let error = |it| renderer.render(&[Group::with_title(Level::ERROR.primary_title(unread(it)))]);
     parts.extend(errors.into_iter().map(error));
     parts.push(summary(report));
     parts.join("\n\n") + "\n"
+}
+
+/// Only the errors, a line each.
+pub fn errors(report: &Report) -> String {
+    let errors = report.unread.iter().filter(|it| it.is_error);
+    errors.map(|it| format!("error: {}\n", unread(it))).collect()
 }
 
 fn finding(finding: &Finding, renderer: &Renderer) -> String {
@@ -38,7 +45,9 @@ fn finding(finding: &Finding, renderer: &Renderer) -> String {
         .primary_title(&words.message)
         .id(finding.rule.name())
         .elements(own)
-        .elements(related.map(|(place, label)| excerpt(place, AnnotationKind::Context, Some(label))))
+        .elements(
+            related.map(|(place, label)| excerpt(place, AnnotationKind::Context, Some(label))),
+        )
         .element(Level::NOTE.with_name("risk").message(&words.risk))
         .element(Level::HELP.message(&words.remedy));
     renderer.render(&[group])
@@ -57,7 +66,8 @@ fn excerpt<'a>(place: &Place, kind: AnnotationKind, label: Option<&'a str>) -> E
         shorten(&part[..end].replace('\t', " "), MAX_LINE_CHARS)
     };
     let end = span.end.min(line.end);
-    let [before, marked, after] = [line.start..span.start, span.start..end, end..line.end].map(show);
+    let [before, marked, after] =
+        [line.start..span.start, span.start..end, end..line.end].map(show);
     let mark = kind.span(before.len()..before.len() + marked.len()).label(label);
     let snippet = Snippet::source(before + &marked + &after).line_start(number);
     snippet.path(escape(&file.name)).annotation(mark).into()

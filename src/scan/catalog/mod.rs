@@ -31,14 +31,33 @@ pub enum Class {
 
 /// Providers that call no service.
 const OFFLINE: [&str; 10] = [
-    "archive", "cloudinit", "external", "local", "null", "pulumi", "random", "template",
-    "terraform", "tls",
+    "archive",
+    "cloudinit",
+    "external",
+    "local",
+    "null",
+    "pulumi",
+    "random",
+    "template",
+    "terraform",
+    "tls",
 ];
 
 /// Words in a type's name which show that it only keeps what it is given.
 const KEEPERS: [&str; 14] = [
-    "annotations", "config_map", "env", "envvar", "file", "job_definition", "launch_template",
-    "parameter", "secret", "secrets", "service_account", "task_definition", "variable",
+    "annotations",
+    "config_map",
+    "env",
+    "envvar",
+    "file",
+    "job_definition",
+    "launch_template",
+    "parameter",
+    "secret",
+    "secrets",
+    "service_account",
+    "task_definition",
+    "variable",
     "variables",
 ];
 

@@ -67,7 +67,8 @@ fn add_values(inputs: &mut Vec<Input>, name: &str, field: &str, value: &Value) {
             return items.iter().for_each(|item| add_values(inputs, name, field, item));
         }
         Value::Object(fields) if !fields.contains_key(SIGNATURE) => {
-            let add = |(key, value): (&String, _)| add_values(inputs, name, &key.to_snake_case(), value);
+            let add =
+                |(key, value): (&String, _)| add_values(inputs, name, &key.to_snake_case(), value);
             return fields.iter().for_each(add);
         }
         Value::Object(_) => None,
@@ -91,7 +92,8 @@ fn type_name(token: &str) -> String {
     let mut parts = token.split(':');
     let (package, name) = (parts.next().unwrap_or_default(), parts.next_back().unwrap_or_default());
     let module = parts.next().and_then(|module| module.split('/').next());
-    let words = [Some(package_name(package)), module.map(str::to_owned), Some(name.to_snake_case())];
+    let words =
+        [Some(package_name(package)), module.map(str::to_owned), Some(name.to_snake_case())];
     let words: Vec<String> = words.into_iter().flatten().filter(|word| word != "index").collect();
     words.join("_")
 }

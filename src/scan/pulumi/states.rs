@@ -31,7 +31,8 @@ pub fn select(document: &Value) -> Result<Vec<(&str, &Value)>, String> {
     // A replacement has several steps, and the last has the state that counts.
     let mut seen = HashSet::new();
     let live = states.into_iter().rev().filter(|state| state["delete"] != true);
-    let mut states: Vec<_> = live.filter_map(|state| Some((state["urn"].as_str()?, state))).collect();
+    let mut states: Vec<_> =
+        live.filter_map(|state| Some((state["urn"].as_str()?, state))).collect();
     states.retain(|(urn, _)| seen.insert(*urn));
     states.reverse();
     Ok(states)
@@ -39,8 +40,10 @@ pub fn select(document: &Value) -> Result<Vec<(&str, &Value)>, String> {
 
 fn check_preview(preview: &Value) -> Result<(), String> {
     if items(&preview["diagnostics"]).any(|diagnostic| diagnostic["severity"] == "error") {
-        return Err("the preview failed, so it may lack resources. Run `pulumi preview` to see why"
-            .to_owned());
+        return Err(
+            "the preview failed, so it may lack resources. Run `pulumi preview` to see why"
+                .to_owned(),
+        );
     }
     let shown = items(&preview["steps"]).filter(|step| step["op"] == "same").count() as u64;
     match preview["changeSummary"]["same"].as_u64() {

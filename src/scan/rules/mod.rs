@@ -76,7 +76,7 @@ fn finding(wiring: &Wiring<'_>, role: &Role, rule: Rule, mut cases: Vec<Case>) -
     let graph = wiring.graph;
     cases.sort_by_key(|case| std::cmp::Reverse(severity(graph, role, rule, case)));
     let first = cases.first()?;
-    let words = Words::new(wiring, role);
+    let words = Words { graph, role };
     let mut explanation = definition(rule).1(&words, first);
     let others = distinct(cases.iter().map(|case| case.subject).filter(|it| *it != first.subject));
     if !others.is_empty() {
@@ -124,7 +124,8 @@ fn related(graph: &Graph, case: &Case) -> Vec<(Place, String)> {
     let policies = case.policies.iter().map(|policy| (*policy, "not waited for"));
     let cause = case.cause.map(|cause| (cause, case.cause_label));
     let parts = cause.into_iter().chain(policies);
-    let parts = parts.filter(|(node, _)| *node != case.subject && graph.installed_at(*node).is_none());
+    let parts =
+        parts.filter(|(node, _)| *node != case.subject && graph.installed_at(*node).is_none());
     parts.filter_map(|(node, label)| Some((graph[node].place.clone()?, label.to_owned()))).collect()
 }
 

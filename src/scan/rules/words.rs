@@ -6,22 +6,17 @@ use crate::policy::{escape, quote};
 use crate::scan::catalog::{Class, GATE};
 use crate::scan::graph::{Graph, Language, Mode};
 use crate::scan::order::Node;
-use crate::scan::wiring::{Role, Wiring};
+use crate::scan::wiring::Role;
 
 /// How many names a sentence lists.
 const LISTED: usize = 4;
 
 pub struct Words<'a> {
-    pub wiring: &'a Wiring<'a>,
     pub graph: &'a Graph,
     pub role: &'a Role,
 }
 
 impl<'a> Words<'a> {
-    pub fn new(wiring: &'a Wiring<'a>, role: &'a Role) -> Self {
-        Self { wiring, graph: wiring.graph, role }
-    }
-
     pub fn name(&self, node: Node) -> String {
         match self.graph.language {
             Language::Terraform => quote(&self.graph.address(node)),
@@ -58,7 +53,10 @@ impl<'a> Words<'a> {
     pub fn order_after(&self, subject: Node, others: &[Node]) -> String {
         let of = self.name(subject);
         if self.graph[subject].mode == Mode::Provider && self.is_terraform() {
-            return format!("Give {of} its role through something that follows {}.", self.list(others));
+            return format!(
+                "Give {of} its role through something that follows {}.",
+                self.list(others)
+            );
         }
         match self.references(subject, others) {
             Some(list) if self.is_terraform() => format!("Add to {of}:\n  depends_on = {list}"),

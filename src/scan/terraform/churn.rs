@@ -29,7 +29,8 @@ fn picks_by_position(tree: &Tree, scope: usize, identity: &Expr) -> bool {
         Expr::Template(parts) => parts.iter().any(|part| picks_by_position(tree, scope, part)),
         _ => {
             let references = identity.references().into_iter();
-            let mut lists = references.filter_map(|it| tree.declaration(tree.resolve(scope, it)?.node));
+            let mut lists =
+                references.filter_map(|it| tree.declaration(tree.resolve(scope, it)?.node));
             identity.counts() && lists.any(|list| list.kind != Kind::Resource)
         }
     }
@@ -37,7 +38,9 @@ fn picks_by_position(tree: &Tree, scope: usize, identity: &Expr) -> bool {
 
 /// A data source is put off while a resource that it refers to, or waits for, has a planned change.
 fn can_be_deferred(tree: &Tree, node: Node) -> bool {
-    let Some(data) = tree.declaration(node).filter(|it| it.kind == Kind::Data) else { return false };
+    let Some(data) = tree.declaration(node).filter(|it| it.kind == Kind::Data) else {
+        return false;
+    };
     let scope = tree.locate(node).0;
     let references = data.body.0.iter().flat_map(|entry| entry.value.references());
     let mut targets = references.filter_map(|it| tree.declaration(tree.resolve(scope, it)?.node));
@@ -47,7 +50,8 @@ fn can_be_deferred(tree: &Tree, node: Node) -> bool {
 /// What the `depends_on` of a data source, and of the calls around it, name.
 pub fn awaited(tree: &Tree, data: Node) -> Vec<Node> {
     let scope = tree.locate(data).0;
-    let blocks = tree.declaration(data).map(|own| (scope, own)).into_iter().chain(tree.calls(scope));
+    let blocks =
+        tree.declaration(data).map(|own| (scope, own)).into_iter().chain(tree.calls(scope));
     let mut nodes = Vec::new();
     for (scope, block) in blocks {
         let references = block.body.get("depends_on").map(Expr::references).unwrap_or_default();

@@ -10,7 +10,8 @@ use crate::scan::report::Unread;
 use crate::scan::source::Place;
 
 /// The arguments of a `module` block that are no input of the module.
-pub const CALL_ARGUMENTS: [&str; 6] = ["source", "version", "providers", "count", "for_each", "depends_on"];
+pub const CALL_ARGUMENTS: [&str; 6] =
+    ["source", "version", "providers", "count", "for_each", "depends_on"];
 
 pub fn order(tree: &Tree, providers: &Providers) -> Result<Order, Unread> {
     let mut builder = Builder { tree, edges: Edges::with_capacity(tree.node_count(), 0) };
@@ -26,7 +27,8 @@ pub fn order(tree: &Tree, providers: &Providers) -> Result<Order, Unread> {
                 earlier.extend(providers.find(scope, &declaration.provider_name()));
             }
             builder.link(earlier, node, Edge::Certain);
-            let last = instance.children.get(&index).map_or(node, |child| tree.instances[*child].end());
+            let last =
+                instance.children.get(&index).map_or(node, |child| tree.instances[*child].end());
             builder.link(vec![last], instance.end(), Edge::Certain);
         }
         builder.link_call(scope);
@@ -58,7 +60,11 @@ impl Builder<'_> {
         }
     }
 
-    fn targets<'e>(&self, scope: usize, expressions: impl IntoIterator<Item = &'e Expr>) -> Vec<Node> {
+    fn targets<'e>(
+        &self,
+        scope: usize,
+        expressions: impl IntoIterator<Item = &'e Expr>,
+    ) -> Vec<Node> {
         let references = expressions.into_iter().flat_map(Expr::references);
         references.filter_map(|it| Some(self.tree.resolve(scope, it)?.node)).collect()
     }
@@ -85,7 +91,8 @@ fn own_expressions(declaration: &Declaration) -> Vec<&Expr> {
 
 fn cycle(tree: &Tree, mut nodes: Vec<Node>) -> Unread {
     nodes.sort();
-    let declared: Vec<_> = nodes.iter().filter_map(|it| Some((*it, tree.declaration(*it)?))).collect();
+    let declared: Vec<_> =
+        nodes.iter().filter_map(|it| Some((*it, tree.declaration(*it)?))).collect();
     let place = declared.first().map(|(node, first)| -> Place {
         tree.instances[tree.locate(*node).0].module.place(first.header)
     });

@@ -37,7 +37,8 @@ pub fn search(top: &Path) -> (Vec<PathBuf>, Vec<ignore::Error>) {
             }
             Ok(_) => {}
             // A link to nothing hides no module.
-            Err(error) if error.io_error().is_some_and(|it| it.kind() == io::ErrorKind::NotFound) => {}
+            Err(error)
+                if error.io_error().is_some_and(|it| it.kind() == io::ErrorKind::NotFound) => {}
             Err(error) => errors.push(error),
         }
     }

@@ -62,10 +62,14 @@ impl Module {
             match syntax::parse(file, index) {
                 Ok(parsed) => {
                     for flaw in parsed.warnings {
-                        let message = format!("In this `iamready-ignore` comment, {}.", flaw.message);
+                        let message =
+                            format!("In this `iamready-ignore` comment, {}.", flaw.message);
                         module.unread.push(Unread::unknown(Some(place(flaw.offset)), message));
                     }
-                    parsed.blocks.into_iter().for_each(|block| module.add(block, is_override(file)));
+                    parsed
+                        .blocks
+                        .into_iter()
+                        .for_each(|block| module.add(block, is_override(file)));
                 }
                 Err(flaw) => {
                     let message = format!("This file cannot be parsed: {}.", flaw.message);
@@ -100,7 +104,9 @@ impl Module {
         let labels: Vec<&str> = block.labels.iter().map(String::as_str).collect();
         let (kind, name) = match (block.keyword.as_str(), &labels[..]) {
             ("resource", [kind, name]) => (Kind::Resource, format!("{kind}.{name}")),
-            (mode @ ("data" | "ephemeral"), [kind, name]) => (Kind::Data, format!("{mode}.{kind}.{name}")),
+            (mode @ ("data" | "ephemeral"), [kind, name]) => {
+                (Kind::Data, format!("{mode}.{kind}.{name}"))
+            }
             ("variable", [name]) => (Kind::Variable, format!("var.{name}")),
             ("output", [name]) => (Kind::Output, format!("output.{name}")),
             ("module", [name]) => (Kind::Call, format!("module.{name}")),
@@ -140,7 +146,8 @@ impl Module {
             None => {
                 self.index.insert(name.clone(), self.declarations.len());
                 let is_overridden = is_override;
-                let declared = Declaration { kind, name, body, span, header, ignored, is_overridden };
+                let declared =
+                    Declaration { kind, name, body, span, header, ignored, is_overridden };
                 self.declarations.push(declared);
             }
         }
@@ -172,12 +179,15 @@ impl Declaration {
     /// A call's `providers`: the name inside the module, and the caller's name for it.
     pub fn passed_providers(&self) -> Vec<(String, String)> {
         match self.body.get("providers") {
-            Some(Expr::Object(pairs)) => {
-                pairs.iter().filter_map(|(inner, outer)| inner.as_name().zip(outer.as_name())).collect()
-            }
-            Some(Expr::Block(body)) => {
-                body.0.iter().filter_map(|it| Some((it.name.to_string(), it.value.as_name()?))).collect()
-            }
+            Some(Expr::Object(pairs)) => pairs
+                .iter()
+                .filter_map(|(inner, outer)| inner.as_name().zip(outer.as_name()))
+                .collect(),
+            Some(Expr::Block(body)) => body
+                .0
+                .iter()
+                .filter_map(|it| Some((it.name.to_string(), it.value.as_name()?)))
+                .collect(),
             _ => Vec::new(),
         }
     }
@@ -203,7 +213,8 @@ fn unquote(kind: Kind, body: &mut Body) {
 /// An override replaces arguments, and all nested blocks of a name. `lifecycle` merges by argument.
 fn merge(original: &mut Body, mut changes: Body) {
     let lifecycle = |entry: &Entry| *entry.name == *"lifecycle";
-    if let Some(Entry { value: Expr::Block(old), .. }) = original.0.iter_mut().find(|it| lifecycle(it))
+    if let Some(Entry { value: Expr::Block(old), .. }) =
+        original.0.iter_mut().find(|it| lifecycle(it))
         && let Some(at) = changes.0.iter().position(lifecycle)
         && let Expr::Block(new) = changes.0.remove(at).value
     {

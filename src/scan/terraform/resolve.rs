@@ -40,7 +40,9 @@ impl Tree {
     fn resolve_in_call<'a>(&self, child: usize, steps: &'a [Step]) -> Target<'a> {
         let instance = &self.instances[child];
         let (module_key, after_key) = match steps {
-            [Step::Index(key @ (Expr::Text(_) | Expr::Number(_))), rest @ ..] => (Some((child, key)), rest),
+            [Step::Index(key @ (Expr::Text(_) | Expr::Number(_))), rest @ ..] => {
+                (Some((child, key)), rest)
+            }
             _ => (None, steps),
         };
         let output = after_key.split_first().and_then(|(name, rest)| {
@@ -71,7 +73,8 @@ impl Providers {
             for (index, block) in instance.module.of_kind(Kind::Provider) {
                 let name = block.name.trim_start_matches("provider.");
                 // An empty block in a called module only says that the caller must pass one.
-                let is_proxy = block.body.0.iter().all(|it| matches!(&*it.name, "alias" | "version"));
+                let is_proxy =
+                    block.body.0.iter().all(|it| matches!(&*it.name, "alias" | "version"));
                 if !is_proxy || !known.contains_key(name) {
                     known.insert(name.to_owned(), instance.node(index));
                 }

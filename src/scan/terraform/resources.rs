@@ -35,7 +35,9 @@ pub fn resources(tree: &Tree, providers: &Providers, flow: &Flow<'_>) -> BTreeMa
     let mut ignored: Vec<RuleSet> = Vec::new();
     for (scope, instance) in tree.instances.iter().enumerate() {
         let call = tree.call(scope);
-        ignored.push(call.map(|(caller, call)| ignored[caller].union(call.ignored)).unwrap_or_default());
+        ignored.push(
+            call.map(|(caller, call)| ignored[caller].union(call.ignored)).unwrap_or_default(),
+        );
         if let Some((caller, call)) = call.filter(|_| !instance.is_read) {
             let outputs = Resource::new(call.name.clone(), String::new(), Mode::Unread, None);
             resources.insert(instance.unread_outputs(), Resource { scope: caller, ..outputs });
@@ -50,7 +52,11 @@ pub fn resources(tree: &Tree, providers: &Providers, flow: &Flow<'_>) -> BTreeMa
                 resource.provider = providers.find(scope, &block.provider_name());
             }
             let class = Class::of(&resource);
-            let is_read = |it: &&Entry| !META_ARGUMENTS.contains(&&*it.name) && class.reads(&it.name);
+            // Any argument of a data source may be what it looks its resource up by.
+            let looks_up = resource.mode == Mode::Lookup && !matches!(class, Class::Other);
+            let is_read = |it: &&Entry| {
+                !META_ARGUMENTS.contains(&&*it.name) && (looks_up || class.reads(&it.name))
+            };
             let entries: Vec<&Entry> = block.body.0.iter().filter(is_read).collect();
             if !entries.is_empty() {
                 let evaluator = flow.inside(scope, block);
@@ -105,7 +111,9 @@ impl<'a> Inputs<'a> {
     /// Adds each argument within `value`, which is all or part of `entry`.
     fn add(&mut self, name: &str, entry: &'a Entry, value: &'a Expr) {
         match value {
-            Expr::Block(body) => body.0.iter().for_each(|inner| self.add(name, inner, &inner.value)),
+            Expr::Block(body) => {
+                body.0.iter().for_each(|inner| self.add(name, inner, &inner.value))
+            }
             Expr::List(blocks) if matches!(blocks.first(), Some(Expr::Block(_))) => {
                 blocks.iter().for_each(|block| self.add(name, entry, block));
             }

@@ -79,10 +79,15 @@ impl Tree {
             let local = local_source(&module, call);
             let is_installed = local.is_none() || tree.instances[caller].is_installed;
             let has_any = !installed.is_empty();
-            let folder = local.clone().or_else(|| has_any.then(|| installed.get(&tree.key(caller, call)))?.cloned());
+            let folder = local
+                .clone()
+                .or_else(|| has_any.then(|| installed.get(&tree.key(caller, call)))?.cloned());
             let folder = folder.and_then(|folder| folder.canonicalize().ok());
             if folder.as_ref().is_some_and(|folder| !callers.insert(folder.clone())) {
-                return Err(fail(format!("{} calls a module that it is inside.", quote(&call.name))));
+                return Err(fail(format!(
+                    "{} calls a module that it is inside.",
+                    quote(&call.name)
+                )));
             }
             let child = folder.as_ref().map(|folder| workspace.module(folder));
             if let Some(why) = why_unread(call, local.is_some(), child.as_deref()) {
@@ -131,14 +136,20 @@ impl Tree {
         Some(self.instances[caller].node(index))
     }
 
-    fn add(&mut self, module: Option<Rc<Module>>, call: Option<(usize, usize)>, is_installed: bool) -> usize {
+    fn add(
+        &mut self,
+        module: Option<Rc<Module>>,
+        call: Option<(usize, usize)>,
+        is_installed: bool,
+    ) -> usize {
         self.unread.extend(module.iter().flat_map(|module| module.unread.clone()));
         let module = module.filter(|module| module.is_readable() && !module.files.is_empty());
         let (scope, first_node) = (self.instances.len(), self.node_count());
         if let Some((caller, index)) = call {
             self.instances[caller].children.insert(index, scope);
         }
-        let (is_read, module, children) = (module.is_some(), module.unwrap_or_default(), HashMap::new());
+        let (is_read, module, children) =
+            (module.is_some(), module.unwrap_or_default(), HashMap::new());
         self.instances.push(Instance { module, is_read, is_installed, call, children, first_node });
         scope
     }

@@ -30,7 +30,11 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    pub fn open(given: &Path, engine: Option<Engine>, data_folder: Option<PathBuf>) -> std::io::Result<Self> {
+    pub fn open(
+        given: &Path,
+        engine: Option<Engine>,
+        data_folder: Option<PathBuf>,
+    ) -> std::io::Result<Self> {
         let top = given.canonicalize()?;
         let (folders, errors) = files::search(given);
         let skipped = |error: ignore::Error| {
@@ -46,7 +50,9 @@ impl Workspace {
         let mut called = HashSet::new();
         for module in self.folders.iter().map(|folder| self.module(folder)) {
             let calls = module.of_kind(Kind::Call).filter(|_| module.is_readable());
-            called.extend(calls.filter_map(|(_, call)| local_source(&module, call)?.canonicalize().ok()));
+            called.extend(
+                calls.filter_map(|(_, call)| local_source(&module, call)?.canonicalize().ok()),
+            );
         }
         let mut folders: Vec<&Path> = self.folders.iter().map(PathBuf::as_path).collect();
         folders.sort_by_key(|folder| called.contains(*folder));
@@ -71,7 +77,9 @@ impl Workspace {
         for part in self.given.components().chain(relative.components()) {
             match part {
                 std::path::Component::CurDir => {}
-                std::path::Component::ParentDir if name.file_name().is_some() && !name.is_symlink() => {
+                std::path::Component::ParentDir
+                    if name.file_name().is_some() && !name.is_symlink() =>
+                {
                     name.pop();
                 }
                 other => name.push(other),

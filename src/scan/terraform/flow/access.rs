@@ -39,7 +39,9 @@ impl Elements {
 impl Value {
     pub fn elements(&self) -> Elements {
         let of = |one: &Self| match one {
-            Self::List(items) => Elements::Known(items.iter().map(|it| (UNKNOWN, it.clone())).collect()),
+            Self::List(items) => {
+                Elements::Known(items.iter().map(|it| (UNKNOWN, it.clone())).collect())
+            }
             Self::Map(pairs) => Elements::Known(
                 pairs.iter().map(|(key, value)| (Self::Text(key.clone()), value.clone())).collect(),
             ),
@@ -48,7 +50,9 @@ impl Value {
             other => Elements::Unknown(UNKNOWN, other.any_part()),
         };
         let mut all: Vec<Elements> = self.present().map(of).collect();
-        if all.len() == 1 || !all.is_empty() && all.iter().all(|it| it.presence() == Presence::Empty) {
+        if all.len() == 1
+            || !all.is_empty() && all.iter().all(|it| it.presence() == Presence::Empty)
+        {
             return all.swap_remove(0);
         }
         all.retain(|elements| elements.presence() != Presence::Empty);
@@ -59,7 +63,8 @@ impl Value {
     /// `value[key]`, which is also `value.key`.
     pub fn get(&self, key: &Self) -> Self {
         let keys: Option<Vec<Arc<str>>> = key.present().map(Self::as_text).collect();
-        let keys = keys.filter(|keys| !keys.is_empty() && keys.len() * self.alternatives().len() <= 256);
+        let keys =
+            keys.filter(|keys| !keys.is_empty() && keys.len() * self.alternatives().len() <= 256);
         Self::either(self.alternatives().iter().map(|one| match &keys {
             Some(keys) => Self::either(keys.iter().map(|key| one.get_known(key))),
             None => one.get_any(),
@@ -73,15 +78,21 @@ impl Value {
     fn get_known(&self, key: &Arc<str>) -> Self {
         match self {
             Self::Map(pairs) => pairs.get(key).cloned().unwrap_or(Self::Absent),
-            Self::List(items) => {
-                key.parse().ok().and_then(|at: usize| items.get(at)).cloned().unwrap_or(Self::Absent)
-            }
+            Self::List(items) => key
+                .parse()
+                .ok()
+                .and_then(|at: usize| items.get(at))
+                .cloned()
+                .unwrap_or(Self::Absent),
             Self::Many(item, Some(of)) => Self::either([item.keyed(*of, key), Self::Absent]),
             Self::Source(source) if source.attribute.is_none() => {
                 Self::Source(Rc::new(Source { attribute: Some(key.clone()), ..(**source).clone() }))
             }
             Self::Unknown(Some(derived)) => {
-                let path = derived.spelling.as_deref().and_then(|it| it.strip_prefix("${var.")?.strip_suffix('}'));
+                let path = derived
+                    .spelling
+                    .as_deref()
+                    .and_then(|it| it.strip_prefix("${var.")?.strip_suffix('}'));
                 match path.filter(|path| !path.contains('}') && path.len() < 256) {
                     // A role and its ARN are one role.
                     Some(_) if **key == *"arn" => self.clone(),

@@ -46,7 +46,8 @@ impl<'a> Evaluator<'a> {
             Expr::Template(parts) => Value::joined(&self.values(parts)),
             Expr::List(items) => Value::list(self.values(items)),
             Expr::Object(pairs) => {
-                let pairs = pairs.iter().map(|(key, it)| (self.value(key).as_text(), self.value(it)));
+                let pairs =
+                    pairs.iter().map(|(key, it)| (self.value(key).as_text(), self.value(it)));
                 object(pairs.collect())
             }
             Expr::Block(body) => {
@@ -94,7 +95,8 @@ impl<'a> Evaluator<'a> {
             value = self.flow.unless_empty(child, value);
         }
         // Before Terraform 0.12, `aws_iam_role.app.arn` meant the first instance of a `count`.
-        let is_counted = tree.declaration(target.node).is_some_and(|it| it.body.get("count").is_some());
+        let is_counted =
+            tree.declaration(target.node).is_some_and(|it| it.body.get("count").is_some());
         if is_counted && matches!(target.rest.first(), Some(Step::Attribute(_))) {
             value = value.get(&Value::Number(0.0));
         }
@@ -119,7 +121,9 @@ impl<'a> Evaluator<'a> {
         let each = value.alternatives().iter().map(|one| match one {
             Value::Absent => Value::Absent,
             Value::Null => Value::list([]),
-            Value::List(items) => Value::list(items.iter().map(|it| self.follow(it.clone(), steps))),
+            Value::List(items) => {
+                Value::list(items.iter().map(|it| self.follow(it.clone(), steps)))
+            }
             Value::Many(item, of) => Value::Many(self.follow((**item).clone(), steps).into(), *of),
             Value::Source(_) | Value::Unknown(_) if one.is_blank().is_none() => {
                 Value::many(Value::derived(std::slice::from_ref(one)))

@@ -47,16 +47,19 @@ pub fn call(function: &str, arguments: &[Value]) -> Value {
             Some(false) => vec![Some(item)],
             None => vec![Some(item), None],
         }),
-        ("distinct" | "sort" | "reverse" | "slice" | "setsubtract" | "setintersection", [list, ..]) => {
-            gather(std::slice::from_ref(list), |item| vec![Some(item), None])
-        }
+        (
+            "distinct" | "sort" | "reverse" | "slice" | "setsubtract" | "setintersection",
+            [list, ..],
+        ) => gather(std::slice::from_ref(list), |item| vec![Some(item), None]),
         ("keys", [map]) => match map.elements() {
             Elements::Known(pairs) => Value::list(pairs.into_iter().map(|(key, _)| key)),
             Elements::Unknown(key, _) => Value::many(key),
         },
         ("merge", _) => merge(arguments),
         ("zipmap", [_, values]) => gather(std::slice::from_ref(values), |it| vec![Some(it), None]),
-        ("tolist" | "toset" | "tomap" | "tostring" | "sensitive" | "nonsensitive", [value]) => value.clone(),
+        ("tolist" | "toset" | "tomap" | "tostring" | "sensitive" | "nonsensitive", [value]) => {
+            value.clone()
+        }
         ("join", [_, Value::List(items)]) if items.len() <= 1 => {
             items.first().cloned().unwrap_or_else(|| Value::Text("".into()))
         }
@@ -75,7 +78,8 @@ pub fn operate(operator: BinaryOperator, left: &Value, right: &Value) -> Value {
     };
     let numbers = left.as_number().zip(right.as_number());
     let compare = |test: fn(&f64, &f64) -> bool| boolean(numbers.map(|(a, b)| test(&a, &b)));
-    let compute = |with: fn(f64, f64) -> f64| numbers.map_or(UNKNOWN, |(a, b)| Value::Number(with(a, b)));
+    let compute =
+        |with: fn(f64, f64) -> f64| numbers.map_or(UNKNOWN, |(a, b)| Value::Number(with(a, b)));
     match operator {
         Op::And => boolean(decided_by(false)),
         Op::Or => boolean(decided_by(true)),
@@ -120,7 +124,8 @@ fn first_of(arguments: &[Value], is_passed_over: impl Fn(&Value) -> Option<bool>
     let mut candidates = Vec::new();
     for (index, argument) in arguments.iter().enumerate() {
         let is_last = index + 1 == arguments.len();
-        let kept = argument.alternatives().iter().filter(|it| is_last || is_passed_over(it) != Some(true));
+        let kept =
+            argument.alternatives().iter().filter(|it| is_last || is_passed_over(it) != Some(true));
         candidates.extend(kept.cloned());
         if is_passed_over(argument) == Some(false) {
             break;
@@ -161,7 +166,12 @@ fn length(value: &Value) -> Value {
 fn contains(list: &Value, item: &Value) -> Value {
     let Elements::Known(pairs) = list.elements() else { return UNKNOWN };
     let answers: Vec<_> = pairs.iter().map(|(_, one)| equal(one, item)).collect();
-    boolean(answers.contains(&Some(true)).then_some(true).or((!answers.contains(&None)).then_some(false)))
+    boolean(
+        answers
+            .contains(&Some(true))
+            .then_some(true)
+            .or((!answers.contains(&None)).then_some(false)),
+    )
 }
 
 /// One list from the elements of `lists`. `expand` gives each element's items, with a `None` among
@@ -170,7 +180,9 @@ fn gather(lists: &[Value], expand: impl Fn(Value) -> Vec<Option<Value>>) -> Valu
     let mut items = Vec::new();
     for list in lists {
         match list.elements() {
-            Elements::Known(pairs) => items.extend(pairs.into_iter().flat_map(|(_, it)| expand(it))),
+            Elements::Known(pairs) => {
+                items.extend(pairs.into_iter().flat_map(|(_, it)| expand(it)))
+            }
             Elements::Unknown(_, item) => items.extend(expand(item).into_iter().chain([None])),
         }
     }
@@ -190,7 +202,9 @@ fn flatten(list: &Value) -> Value {
                     Elements::Unknown(_, inner) => items.extend([Some(inner), None]),
                 },
                 Value::Unknown(_) => items.extend([Some(one.clone()), None]),
-                Value::Source(_) if one.is_blank().is_none() => items.extend([Some(one.clone()), None]),
+                Value::Source(_) if one.is_blank().is_none() => {
+                    items.extend([Some(one.clone()), None])
+                }
                 _ => items.push(Some(one.clone())),
             }
         }
@@ -203,7 +217,9 @@ fn merge(maps: &[Value]) -> Value {
     let (mut known, mut others) = (std::collections::BTreeMap::new(), Vec::new());
     for map in maps {
         match (map, map.elements()) {
-            (Value::Map(pairs), _) => known.extend(pairs.iter().map(|(key, it)| (key.clone(), it.clone()))),
+            (Value::Map(pairs), _) => {
+                known.extend(pairs.iter().map(|(key, it)| (key.clone(), it.clone())))
+            }
             (_, elements) if elements.presence() == Presence::Empty => {}
             _ => others.push(map.clone()),
         }
@@ -211,5 +227,9 @@ fn merge(maps: &[Value]) -> Value {
     // A key is then looked up in each part, which keeps one key's role from being taken for another's.
     let is_open = !others.is_empty();
     let known = Value::map(known);
-    if is_open { Value::either(others.into_iter().chain([known, Value::many(Value::Absent)])) } else { known }
+    if is_open {
+        Value::either(others.into_iter().chain([known, Value::many(Value::Absent)]))
+    } else {
+        known
+    }
 }

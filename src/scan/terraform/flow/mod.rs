@@ -34,10 +34,12 @@ pub struct Flow<'a> {
 impl<'a> Flow<'a> {
     pub fn new(tree: &'a Tree, order: &Order) -> Self {
         let count = tree.node_count();
-        let mut flow = Self { tree, values: vec![UNKNOWN; count], presence: vec![Presence::Certain; count] };
+        let mut flow =
+            Self { tree, values: vec![UNKNOWN; count], presence: vec![Presence::Certain; count] };
         for &node in order.sequence() {
             let (value, presence) = flow.evaluate(node);
-            let around = tree.start(tree.locate(node).0).map_or(Presence::Certain, |it| flow.presence(it));
+            let around =
+                tree.start(tree.locate(node).0).map_or(Presence::Certain, |it| flow.presence(it));
             flow.values[node.index()] = value.bounded();
             flow.presence[node.index()] = presence.min(around);
         }
@@ -66,15 +68,20 @@ impl<'a> Flow<'a> {
         let (scope, index) = self.tree.locate(node);
         let instance = &self.tree.instances[scope];
         let Some(declaration) = instance.module.declarations.get(index) else {
-            let value = if node == instance.end() { self.whole_module(scope) } else { source(node) };
+            let value =
+                if node == instance.end() { self.whole_module(scope) } else { source(node) };
             return (value, Presence::Certain);
         };
         let mut evaluator = Evaluator::new(self, scope);
         let value = match declaration.kind {
-            Kind::Local | Kind::Output => declaration.body.get("value").map(|it| evaluator.value(it)),
+            Kind::Local | Kind::Output => {
+                declaration.body.get("value").map(|it| evaluator.value(it))
+            }
             Kind::Variable => Some(self.variable(scope, declaration)),
             Kind::Provider => None,
-            Kind::Resource | Kind::Data | Kind::Call => return self.repeated(scope, node, declaration),
+            Kind::Resource | Kind::Data | Kind::Call => {
+                return self.repeated(scope, node, declaration);
+            }
         };
         (value.unwrap_or(UNKNOWN), Presence::Certain)
     }
@@ -104,7 +111,9 @@ impl<'a> Flow<'a> {
             };
         }
         let Elements::Known(pairs) = instances(&given) else { return unknown(Presence::Unknown) };
-        let keyed = |(key, _): &(Value, Value)| key.as_text().map(|key| (key.clone(), one.keyed(node, &key)));
+        let keyed = |(key, _): &(Value, Value)| {
+            key.as_text().map(|key| (key.clone(), one.keyed(node, &key)))
+        };
         match pairs.iter().map(keyed).collect::<Option<Vec<_>>>() {
             Some(each) if each.len() <= MAX_INSTANCES => (Value::map(each), presence(pairs.len())),
             _ => unknown(presence(pairs.len())),
@@ -119,7 +128,8 @@ impl<'a> Flow<'a> {
             _ => return source(node),
         };
         let given = block.body.get(argument).map(|it: &Expr| self.inside(scope, block).value(it));
-        let echoed = attributes.iter().map(|name| ((*name).into(), given.clone().unwrap_or(Value::Null)));
+        let echoed =
+            attributes.iter().map(|name| ((*name).into(), given.clone().unwrap_or(Value::Null)));
         Value::map(echoed.chain([("id".into(), UNKNOWN)]))
     }
 
@@ -127,7 +137,9 @@ impl<'a> Flow<'a> {
         let instance = &self.tree.instances[scope];
         let outputs = instance.module.of_kind(Kind::Output);
         let one = match instance.is_read {
-            true => Value::map(outputs.map(|(at, it)| (it.label().into(), self.value(instance.node(at)).clone()))),
+            true => Value::map(
+                outputs.map(|(at, it)| (it.label().into(), self.value(instance.node(at)).clone())),
+            ),
             false => source(instance.unread_outputs()),
         };
         match self.tree.call(scope).and_then(|(_, call)| call.repetition()) {

@@ -73,7 +73,10 @@ impl Value {
     }
 
     pub fn spelled(spelling: String) -> Self {
-        Self::Unknown(Some(Rc::new(Derived { spelling: Some(spelling.into()), sources: Vec::new() })))
+        Self::Unknown(Some(Rc::new(Derived {
+            spelling: Some(spelling.into()),
+            sources: Vec::new(),
+        })))
     }
 
     /// An unknown value that is computed from these.
@@ -158,7 +161,8 @@ impl Value {
             Self::List(items) => Some(items.is_empty()),
             Self::Map(pairs) => Some(pairs.is_empty()),
             Self::Source(source) => {
-                matches!(source.attribute.as_deref(), None | Some("arn" | "id" | "name")).then_some(false)
+                matches!(source.attribute.as_deref(), None | Some("arn" | "id" | "name"))
+                    .then_some(false)
             }
             _ => None,
         })
@@ -179,7 +183,9 @@ impl Value {
         let (mut leaves, mut open) = (Vec::new(), vec![self]);
         while let Some(value) = open.pop() {
             match value {
-                Self::List(_) | Self::Either(_) | Self::Map(_) | Self::Many(..) => open.extend(value.parts()),
+                Self::List(_) | Self::Either(_) | Self::Map(_) | Self::Many(..) => {
+                    open.extend(value.parts())
+                }
                 leaf => leaves.push(leaf),
             }
         }

@@ -5,7 +5,11 @@ use super::value::{UNKNOWN, Value};
 use crate::scan::terraform::module::Declaration;
 use crate::scan::terraform::syntax::Expr;
 
-pub fn value<'a>(inside: &mut Evaluator<'a>, variable: &'a Declaration, given: Option<Value>) -> Value {
+pub fn value<'a>(
+    inside: &mut Evaluator<'a>,
+    variable: &'a Declaration,
+    given: Option<Value>,
+) -> Value {
     let default = variable.body.get("default").map_or(UNKNOWN, |default| inside.value(default));
     let value = match given {
         Some(given) if matches!(variable.body.get("nullable"), Some(Expr::Bool(false))) => {
@@ -30,27 +34,29 @@ fn or_default(given: &Value, default: &Value) -> Value {
 /// Fills in `optional` attributes, and drops those that an object type does not declare.
 fn convert<'a>(inside: &mut Evaluator<'a>, value: &Value, kind: &'a Expr) -> Value {
     let Expr::Call(call) = kind else { return value.clone() };
-    let each = value.alternatives().iter().map(|one| match (call.function.as_str(), &call.arguments[..], one) {
-        ("optional", [inner, default @ ..], _) => {
-            let default = default.first().map_or(Value::Null, |default| inside.value(default));
-            convert(inside, &or_default(one, &default), inner)
+    let each = value.alternatives().iter().map(|one| {
+        match (call.function.as_str(), &call.arguments[..], one) {
+            ("optional", [inner, default @ ..], _) => {
+                let default = default.first().map_or(Value::Null, |default| inside.value(default));
+                convert(inside, &or_default(one, &default), inner)
+            }
+            ("object", [Expr::Object(fields)], Value::Map(_) | Value::Source(_)) => {
+                Value::map(fields.iter().filter_map(|(name, kind)| {
+                    let name = name.as_text()?;
+                    Some((name.into(), convert(inside, &one.attribute(name), kind)))
+                }))
+            }
+            ("list" | "set", [inner], Value::List(items)) => {
+                Value::list(items.iter().map(|item| convert(inside, item, inner)))
+            }
+            ("map", [inner], Value::Map(pairs)) => Value::map(
+                pairs.iter().map(|(key, item)| (key.clone(), convert(inside, item, inner))),
+            ),
+            ("list" | "set" | "map", [inner], Value::Many(item, of)) => {
+                Value::Many(convert(inside, item, inner).into(), *of)
+            }
+            _ => one.clone(),
         }
-        ("object", [Expr::Object(fields)], Value::Map(_) | Value::Source(_)) => {
-            Value::map(fields.iter().filter_map(|(name, kind)| {
-                let name = name.as_text()?;
-                Some((name.into(), convert(inside, &one.attribute(name), kind)))
-            }))
-        }
-        ("list" | "set", [inner], Value::List(items)) => {
-            Value::list(items.iter().map(|item| convert(inside, item, inner)))
-        }
-        ("map", [inner], Value::Map(pairs)) => {
-            Value::map(pairs.iter().map(|(key, item)| (key.clone(), convert(inside, item, inner))))
-        }
-        ("list" | "set" | "map", [inner], Value::Many(item, of)) => {
-            Value::Many(convert(inside, item, inner).into(), *of)
-        }
-        _ => one.clone(),
     });
     Value::either(each.collect::<Vec<_>>())
 }

@@ -22,51 +22,38 @@ pub fn parse(text: &str, file: usize) -> Result<Parsed, Flaw> {
 fn parse_leniently(text: &str, lowering: &mut Lowering) -> Result<Body, Flaw> {
     // It takes `for` for a keyword only before a space or a bare line feed.
     let mut copy = text.replace("for\r\n", "for \n");
-    for _ in 0..(MAX_REPARSED_BYTES / text.len().max(1)).clamp(2, 2000) {
+    for attempt in 0..(MAX_REPARSED_BYTES / text.len().max(1)).clamp(2, 2000) {
         let error = match parse_body(&copy) {
             Ok(body) => return Ok(body),
             Err(error) => error,
         };
+        // Terraform lets an object repeat a key, so the copy gets another name in that key's place.
         let offset = error.location().offset();
         let is_repeat = error.message().contains("redefined object key");
-        let key = is_repeat.then(|| disguise_key(text, &mut copy, offset, lowering.file)).flatten();
-        lowering.repeated_keys.insert(offset, key.ok_or_else(|| flaw(&error))?);
+        let key = is_repeat.then(|| key_at(text, offset, lowering.file)).flatten();
+        let (length, key) = key.ok_or_else(|| flaw(&error))?;
+        copy.replace_range(offset..offset + length, &identifier(attempt, length));
+        lowering.repeated_keys.insert(offset, key);
     }
     Err(Flaw { offset: 0, message: "its objects repeat too many keys".to_owned() })
 }
 
-/// Terraform lets an object repeat a key. This changes one letter or digit of the key at `offset` in
-/// `copy`, and gives the key as `text` has it.
-fn disguise_key(text: &str, copy: &mut String, offset: usize, file: usize) -> Option<Expr> {
+/// The object key that starts at `offset`, and its length in bytes.
+fn key_at(text: &str, offset: usize, file: usize) -> Option<(usize, Expr)> {
     let line = text.get(offset..)?.lines().next()?;
-    let (key, parsed) = line.match_indices(['=', ':']).take(64).find_map(|(end, _)| {
+    line.match_indices(['=', ':']).take(64).find_map(|(end, _)| {
         let key = line[..end].trim_end();
-        Some((key, parse_expr(key).ok()?))
-    })?;
-    // Each try moves on the next of the key's characters, so that many repeats stay distinct.
-    for (at, _) in key.rmatch_indices(|c: char| c.is_ascii_alphanumeric()) {
-        let at = offset + at;
-        let (next, carries) = match copy.as_bytes()[at] {
-            b'9' => (b'0', true),
-            b'z' => (b'A', false),
-            b'Z' => (b'a', true),
-            other => (other + 1, false),
-        };
-        copy.replace_range(at..=at, char::from(next).encode_utf8(&mut [0; 4]));
-        if !carries {
-            break;
-        }
-    }
-    if !key.contains(|c: char| c.is_ascii_alphanumeric()) {
-        // A key such as "*" or "/": any other text of its length will do.
-        let inner = key.strip_prefix('"')?.strip_suffix('"').filter(|inner| !inner.is_empty())?;
-        let name: String = format!("{offset:0>64}").chars().rev().take(inner.len()).collect();
-        copy.replace_range(offset + 1..offset + 1 + name.len(), &name);
-    }
-    Some(match parsed.as_variable() {
-        Some(name) => Expr::Text(name.as_str().into()),
-        None => Lowering::within(Span::new(file, offset..offset + key.len())).expression(&parsed),
+        let parsed = parse_expr(key).ok()?;
+        let lowering = Lowering::within(Span::new(file, offset..offset + key.len()));
+        let name = parsed.as_variable().map(|name| Expr::Text(name.as_str().into()));
+        Some((key.len(), name.unwrap_or_else(|| lowering.expression(&parsed))))
     })
+}
+
+/// `number` in base 26, as exactly this many capitals.
+fn identifier(number: usize, length: usize) -> String {
+    let digits = std::iter::successors(Some(number), |rest| Some(rest / 26));
+    digits.take(length).map(|rest| char::from(b'A' + (rest % 26) as u8)).collect()
 }
 
 pub fn flaw(error: &Error) -> Flaw {

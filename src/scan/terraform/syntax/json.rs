@@ -129,7 +129,9 @@ impl Reader {
 
 fn deeper(level: usize, value: &Value) -> Result<usize, Flaw> {
     let message = || format!("it is nested more than {MAX_LEVELS} levels deep");
-    (level <= MAX_LEVELS).then_some(level + 1).ok_or_else(|| Flaw { offset: value.start(), message: message() })
+    (level <= MAX_LEVELS)
+        .then_some(level + 1)
+        .ok_or_else(|| Flaw { offset: value.start(), message: message() })
 }
 
 /// Wherever an object can stand for blocks, so can an array of objects.

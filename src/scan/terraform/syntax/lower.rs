@@ -56,9 +56,9 @@ impl Lowering {
             Expression::Number(value) => Expr::Number(value.as_f64().unwrap_or(f64::NAN)),
             Expression::String(text) => Expr::Text(text.as_str().into()),
             Expression::Array(items) => Expr::List(items.iter().map(lower).collect()),
-            Expression::Object(items) => {
-                Expr::Object(items.iter().map(|(key, it)| (self.key(key), lower(it.expr()))).collect())
-            }
+            Expression::Object(items) => Expr::Object(
+                items.iter().map(|(key, it)| (self.key(key), lower(it.expr()))).collect(),
+            ),
             Expression::StringTemplate(template) => self.template(template),
             Expression::HeredocTemplate(heredoc) => self.template(&heredoc.template),
             Expression::Parenthesis(inner) => lower(inner.inner()),
@@ -66,9 +66,9 @@ impl Lowering {
             Expression::Traversal(it) => {
                 self.traversal(&it.expr, &it.operators, self.span(expression))
             }
-            Expression::Conditional(it) => {
-                Expr::Conditional(Box::new([&it.cond_expr, &it.true_expr, &it.false_expr].map(lower)))
-            }
+            Expression::Conditional(it) => Expr::Conditional(Box::new(
+                [&it.cond_expr, &it.true_expr, &it.false_expr].map(lower),
+            )),
             Expression::FuncCall(call) => Expr::Call(Box::new(Call {
                 // A provider's function is none of Terraform's own, whatever its name.
                 function: match call.name.is_namespaced() {
@@ -80,9 +80,10 @@ impl Lowering {
             })),
             Expression::UnaryOp(it) => match *it.operator {
                 UnaryOperator::Not => Expr::Not(Box::new(lower(&it.expr))),
-                UnaryOperator::Neg => {
-                    Expr::Binary(BinaryOperator::Minus, Box::new([Expr::Number(0.0), lower(&it.expr)]))
-                }
+                UnaryOperator::Neg => Expr::Binary(
+                    BinaryOperator::Minus,
+                    Box::new([Expr::Number(0.0), lower(&it.expr)]),
+                ),
             },
             Expression::BinaryOp(it) => {
                 Expr::Binary(*it.operator, Box::new([&it.lhs_expr, &it.rhs_expr].map(lower)))
@@ -99,7 +100,12 @@ impl Lowering {
         })
     }
 
-    fn traversal(&self, of: &Expression, operators: &[Decorated<TraversalOperator>], span: Span) -> Expr {
+    fn traversal(
+        &self,
+        of: &Expression,
+        operators: &[Decorated<TraversalOperator>],
+        span: Span,
+    ) -> Expr {
         // The older splat, `.*`, ends at a bracket: `a.*.b[0]` is the first `b`.
         let mut runs = vec![Vec::new()];
         let mut is_in_old_splat = false;
@@ -180,7 +186,11 @@ impl Lowering {
                     groups: false,
                 }));
                 let arguments = vec![Expr::Text("".into()), each];
-                Expr::Call(Box::new(Call { function: "join".to_owned(), arguments, expands: false }))
+                Expr::Call(Box::new(Call {
+                    function: "join".to_owned(),
+                    arguments,
+                    expands: false,
+                }))
             }
         }
     }

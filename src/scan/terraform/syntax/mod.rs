@@ -210,6 +210,14 @@ impl For {
             }
         }
         let value_name = value_name.unwrap_or_else(|| label.to_owned());
-        Self { key_name: None, value_name, collection, key: None, value, condition: None, groups: false }
+        Self {
+            key_name: None,
+            value_name,
+            collection,
+            key: None,
+            value,
+            condition: None,
+            groups: false,
+        }
     }
 }

@@ -1,0 +1,106 @@
+//! `--fix` and `--diff`: makes the edits or the patch, and says what was mended and what was refused.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::json;
+use super::text::{count, position};
+use crate::policy::{escape, list, quote};
+use crate::scan::fix::{self, Fix};
+use crate::scan::{self, Finding, Options, Place, Report, Unread};
+
+pub struct Outcome {
+    fix: Fix,
+    mended: Vec<Finding>,
+    is_written: bool,
+    /// The findings in the files as they now are.
+    pub report: Report,
+    /// The findings once the edits are written.
+    edited: Report,
+}
+
+impl Outcome {
+    /// Writes nothing.
+    pub fn prepare(folder: &Path, options: &Options) -> Result<Self, Unread> {
+        if folder.is_file() || folder.as_os_str() == "-" {
+            let place = Place::Named(folder.to_string_lossy().into_owned(), None);
+            let message = "`--fix` and `--diff` take a folder of Terraform or OpenTofu.";
+            return Err(Unread::error(place, message.to_owned()));
+        }
+        let workspace = scan::open(folder, options)?;
+        let report = scan::scan_workspace(&workspace, options);
+        let fix = fix::prepare(&workspace, &options.ignores);
+        let edited = scan::scan_workspace(&workspace, options);
+        let mended = fix::mended(&report, &edited).into_iter().cloned().collect();
+        Ok(Self { fix, mended, is_written: false, report, edited })
+    }
+
+    pub fn write(&mut self) -> io::Result<()> {
+        fix::write(&self.fix.changes).map_err(|(change, error)| {
+            let file = quote(&change.name);
+            io::Error::other(format!("{file} cannot be written, so no file was changed: {error}"))
+        })?;
+        (self.is_written, self.report) = (true, std::mem::take(&mut self.edited));
+        Ok(())
+    }
+
+    /// Its paths start from the current folder if that holds `folder`, and otherwise from `folder`.
+    pub fn patch(&self, folder: &Path) -> io::Result<String> {
+        let (current, folder): (PathBuf, _) =
+            (Path::new(".").canonicalize()?, folder.canonicalize()?);
+        let base = if folder.starts_with(&current) { current } else { folder };
+        Ok(self.fix.changes.iter().map(|change| change.diff(&base)).collect())
+    }
+
+    pub fn text(&self) -> String {
+        let (mend, change) =
+            if self.is_written { ("Mended", "Changed") } else { ("Would mend", "Would change") };
+        let title = |it: &Finding| {
+            let place = it.place.as_ref().map(position).unwrap_or_default();
+            format!("  {} of {} at {place}\n", it.rule.name(), quote(&it.role))
+        };
+        let mut text = String::new();
+        if !self.fix.changes.is_empty() {
+            text += &format!("{mend} {}:\n", count(self.mended.len(), "finding"));
+            text.extend(self.mended.iter().map(title));
+            text += &format!("{change} {}:\n", count(self.fix.changes.len(), "file"));
+            text.extend(self.fix.changes.iter().map(|it| format!("  {}\n", escape(&it.name))));
+        }
+        let refused: Vec<_> = self.refused().collect();
+        if !refused.is_empty() {
+            text += &format!("Refused to mend {}:\n", count(refused.len(), "finding"));
+            text.extend(
+                refused.iter().map(|(it, why)| format!("{}    {}\n", title(it), why.reason())),
+            );
+        }
+        if text.is_empty() {
+            text += "Nothing to mend.\n";
+        } else if self.is_written && !self.fix.changes.is_empty() {
+            text += &format!(
+                "Next, with the iamready provider installed, run `terraform init` and `terraform apply` in {}.\n",
+                list(&self.fix.roots)
+            );
+        }
+        text
+    }
+
+    pub fn add_to(&self, document: &mut Value) {
+        let refused = |(finding, why): (&Finding, fix::Refusal)| {
+            let mut finding = json::finding(finding);
+            finding["refusal"] = json!({"reason": why.name(), "message": why.reason()});
+            finding
+        };
+        document["mended"] = self.mended.iter().map(json::finding).collect();
+        document["refused"] = self.refused().map(refused).collect();
+        document["changed"] = self.fix.changes.iter().map(|change| change.name.as_str()).collect();
+    }
+
+    fn refused(&self) -> impl Iterator<Item = (&Finding, fix::Refusal)> {
+        self.report
+            .findings
+            .iter()
+            .filter_map(|finding| Some((finding, self.fix.refusal(finding)?)))
+    }
+}

@@ -1,0 +1,114 @@
+//! The entries of a gate's `policies`: exactly the instances of each policy that its role has.
+//!
+//! A gate refuses an entry of another role, and waits in vain for a managed policy that is not
+//! attached. So where the text leaves any doubt, the entry picks its instances when it is planned.
+
+use super::edit::Item;
+use super::refusal::Refusal;
+use super::shape::Shape;
+use super::site::Site;
+use crate::scan::catalog::Class;
+use crate::scan::order::Node;
+use crate::scan::terraform::syntax::Expr;
+
+/// The instance of a role that a gate's own code refers to.
+pub struct Instance<'a> {
+    pub role: Shape<'a>,
+    /// Such as `[each.key]`, or nothing.
+    pub index: String,
+}
+
+/// Which instances of a block to list.
+#[derive(Clone, PartialEq, Eq)]
+enum Selection {
+    Index(String),
+    All,
+    Filtered(String),
+}
+
+/// The policy's entry, then those of the managed policies that it attaches.
+pub fn items(site: &Site<'_>, node: Node, of: Option<&Instance<'_>>) -> Result<Vec<Item>, Refusal> {
+    let (graph, policy) = (&site.root.graph, site.shape(node));
+    let Class::Policy(argument) = Class::of(&graph[node]) else { return Ok(Vec::new()) };
+    let selection = match of {
+        Some(instance) => select(policy, argument, instance),
+        // The role is in another module, so it cannot be named in a filter.
+        None if !policy.is_repeated() && site.wiring.traces.held_by(node).count() == 1 => {
+            Selection::Index(String::new())
+        }
+        None => return Err(Refusal::UnclearPolicies),
+    };
+    let mut items = vec![item(policy, &selection)];
+    for input in graph[node].inputs.iter().filter(|input| input.name.starts_with("policy_arn")) {
+        let managed = input.sources.iter().map(|source| source.node).filter(|source| {
+            matches!(Class::of(&graph[*source]), Class::ManagedPolicy)
+                && site.scope(*source) == site.scope(node)
+        });
+        items.extend(managed.map(|it| attached(site.shape(it), policy, &input.name, &selection)));
+    }
+    Ok(items)
+}
+
+fn select(policy: Shape<'_>, argument: &str, of: &Instance<'_>) -> Selection {
+    let is_all_its_own = of.role.has_at_most_one() && policy.takes_only(argument, of.role);
+    if policy.is_keyed_like(argument, of.role) || is_all_its_own && policy.is_repeated_like(of.role)
+    {
+        return Selection::Index(of.index.clone());
+    }
+    if is_all_its_own {
+        return if policy.is_repeated() { Selection::All } else { Selection::Index(String::new()) };
+    }
+    let attribute =
+        if of.role.block.type_name() == "awscc_iam_role" { "role_name" } else { "name" };
+    let name = format!("{}{}.{attribute}", of.role.name(), of.index);
+    Selection::Filtered(match argument {
+        "roles" => format!("contains(policy.roles, {name})"),
+        _ => format!("policy.{argument} == {name}"),
+    })
+}
+
+fn item(block: Shape<'_>, selection: &Selection) -> Item {
+    match selection {
+        Selection::Index(index) => Item::one(format!("{}{index}", block.name())),
+        Selection::All => Item::many(block.as_list()),
+        Selection::Filtered(test) => {
+            let all = if block.is_repeated() { block.name().to_owned() } else { block.as_list() };
+            Item::many(format!("[for policy in {all} : policy if {test}]"))
+        }
+    }
+}
+
+/// The instances of `managed` that the selected instances of `attachment` attach.
+fn attached(
+    managed: Shape<'_>,
+    attachment: Shape<'_>,
+    argument: &str,
+    selection: &Selection,
+) -> Item {
+    let is_paired = attachment.is_keyed_like(argument, managed)
+        || managed.has_at_most_one()
+            && attachment.is_repeated_like(managed)
+            && attachment.takes_only(argument, managed);
+    if is_paired && !matches!(selection, Selection::Filtered(_)) {
+        return item(managed, selection);
+    }
+    let own = item(attachment, selection);
+    let fixed = match attachment.block.body.get(argument) {
+        Some(given @ Expr::Reference(it)) if given.references().len() == 1 => {
+            managed.index_before(&["arn"], it)
+        }
+        _ => None,
+    };
+    let attachments = if own.is_collection { own.code } else { format!("[{}]", own.code) };
+    match fixed {
+        Some(index) if !own.is_collection => Item::one(format!("{}{index}", managed.name())),
+        Some(index) if attachment.has_at_most_one() => {
+            Item::many(format!("[for attachment in {attachments} : {}{index}]", managed.name()))
+        }
+        _ => {
+            let arns = format!("{attachments}[*].{argument}");
+            let arns = if argument.ends_with('s') { format!("flatten({arns})") } else { arns };
+            item(managed, &Selection::Filtered(format!("contains({arns}, policy.arn)")))
+        }
+    }
+}

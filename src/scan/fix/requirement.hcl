@@ -1,0 +1,3 @@
+iamready = {
+  source = "local.invalid/iamready/iamready"
+}

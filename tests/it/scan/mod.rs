@@ -1,0 +1,13 @@
+//! `iamready scan`: its readers against the engines, its rules, what it prints, and `--fix`.
+
+mod catalog;
+mod examples;
+mod files;
+mod flow;
+mod generated;
+mod order;
+mod output;
+mod project;
+#[cfg(unix)]
+mod pulumi;
+mod rules;

@@ -1,0 +1,129 @@
+//! States in the form that Pulumi prints, for what a small real program does not show.
+
+use serde_json::{Value, json};
+
+use super::super::project::Project;
+use super::summaries;
+use crate::support::assert_fails;
+
+const ROLE: &str = "aws:iam/role:Role::app";
+const POLICY: &str = "aws:iam/rolePolicy:RolePolicy::read";
+const DEFINITION: &str = "aws:ecs/taskDefinition:TaskDefinition::app";
+const SERVICE: &str = "aws:ecs/service:Service::web";
+
+fn urn(name: &str) -> String {
+    format!("urn:pulumi:dev::shop::{name}")
+}
+
+/// A resource, with the resource that each input comes from.
+fn state(name: &str, from: &[(&str, &str)]) -> Value {
+    json!({
+        "urn": urn(name),
+        "type": name.split("::").next(),
+        "custom": true,
+        "sourcePosition": "project:///src/index.ts#21,5",
+        "inputs": from.iter().map(|(input, _)| (*input, "an-inputs-value")).collect::<Value>(),
+        "propertyDependencies": from.iter().map(|(input, of)| (*input, [urn(of)].to_vec())).collect::<Value>(),
+    })
+}
+
+fn ecs() -> Vec<Value> {
+    vec![
+        state(ROLE, &[]),
+        state(POLICY, &[("role", ROLE)]),
+        state(DEFINITION, &[("taskRoleArn", ROLE)]),
+        state(SERVICE, &[("taskDefinition", DEFINITION)]),
+    ]
+}
+
+fn saved(document: &Value) -> Project {
+    Project::new(&[]).with("stack.json", &[&format!("{document:#}")])
+}
+
+fn export(states: &[Value]) -> Project {
+    saved(&json!({"version": 3, "deployment": {"resources": states}}))
+}
+
+fn found(project: &Project) -> Vec<String> {
+    summaries(&project.run(&["--json", "stack.json"]))
+}
+
+#[test]
+fn a_finding_names_the_source_line_and_an_edit_and_no_value() {
+    let output = export(&ecs()).run(&["stack.json"]);
+    insta::with_settings!({ omit_expression => true, prepend_module_to_snapshot => false }, {
+        insta::assert_snapshot!(output.stdout);
+    });
+}
+
+#[test]
+fn stdin_and_utf_16_are_read_and_a_urn_is_ignored() {
+    let project = export(&ecs());
+    let text = std::fs::read_to_string(project.path("stack.json")).unwrap();
+    let wide: Vec<u8> =
+        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    std::fs::write(project.path("stack.json"), wide).unwrap();
+    let mut command =
+        project.command(&["-", "--json", &format!("--ignore=no-wait:{}", urn(SERVICE))]);
+    let printed =
+        command.stdin(std::fs::File::open(project.path("stack.json")).unwrap()).output().unwrap();
+    let report: Value = serde_json::from_slice(&printed.stdout).unwrap();
+    let [finding] = &report["findings"].as_array().unwrap()[..] else { panic!("{report}") };
+    assert_eq!((&finding["rule"], &finding["line"]), (&json!("unordered"), &json!(21)));
+}
+
+#[test]
+fn depending_on_a_component_is_depending_on_its_children() {
+    let mut states = ecs();
+    states.push(json!({"urn": urn("a:b:Access::access"), "type": "a:b:Access"}));
+    states[1]["parent"] = urn("a:b:Access::access").into();
+    states[3]["dependencies"] = json!([urn("a:b:Access::access")]);
+    assert_eq!(found(&export(&states)), ["no-wait app: web < "]);
+}
+
+#[test]
+fn a_policy_that_names_its_role_by_text_is_found() {
+    let mut states = ecs();
+    states[0]["inputs"] = json!({"name": "an-inputs-value"});
+    states[1]["propertyDependencies"] = json!({});
+    assert_eq!(found(&export(&states))[1], "unordered app: web < read");
+}
+
+#[test]
+fn what_a_preview_deletes_is_left_out() {
+    let step = |(state, op): (Value, &str)| json!({"op": op, "newState": state});
+    let steps: Vec<Value> =
+        ecs().into_iter().zip(["same", "delete", "update", "replace"]).map(step).collect();
+    assert_eq!(
+        found(&saved(&json!({"steps": steps, "changeSummary": {"same": 1}}))),
+        ["no-wait app: web < "]
+    );
+}
+
+#[test]
+fn what_is_no_whole_preview_is_refused_without_being_quoted() {
+    let cycle = [state(ROLE, &[("name", POLICY)]), state(POLICY, &[("role", ROLE)])];
+    let cases = [
+        (
+            json!({"changeSummary": {"same": 3}}).to_string(),
+            "leaves out 3 of the unchanged resources. Run it with `--show-sames`",
+        ),
+        (
+            json!({"diagnostics": [{"severity": "error", "message": "an-inputs-value"}]})
+                .to_string(),
+            "the preview failed",
+        ),
+        (json!({"deployment": {"resources": cycle}}).to_string(), "in a cycle"),
+        (json!({"format_version": "1.2"}).to_string(), "it is not the output of `pulumi preview"),
+        (
+            "{\"steps\": an-inputs-value".to_owned(),
+            "it is not JSON (expected value at line 1 column 11)",
+        ),
+        (String::new(), "it is empty"),
+    ];
+    for (text, message) in cases {
+        let output = Project::new(&[]).with("stack.json", &[&text]).run(&["stack.json"]);
+        assert_fails(&output, 2, message);
+        assert!(!output.text().contains("an-inputs-value"));
+    }
+}

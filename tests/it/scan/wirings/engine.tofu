@@ -1,0 +1,1 @@
+resource "terraform_data" "by_engine" { input = terraform_data.b.id }

@@ -1,0 +1,1 @@
+resource "terraform_data" "overridden" { input = terraform_data.c.id }
