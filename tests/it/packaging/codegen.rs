@@ -60,34 +60,3 @@ fn a_change_of_address_reaches_every_example_and_page() {
     let import = format!("import \"{}/sdk/go\"", REPOSITORY.trim_start_matches("https://"));
     assert_eq!(fs::read_to_string(go).unwrap(), import);
 }
-
-#[test]
-fn a_link_that_a_registry_cannot_follow_becomes_absolute_and_no_other() {
-    let (_server, sandbox) = empty_machine();
-    copy_clone(&sandbox.path("work"));
-    let kept = "[a](install.md#systems) [b](../resources/role_readiness.md) [c](#top) \
-                [d](https://example.com/a) `[e](../../LICENSE)`\n\n```\n[f](../../LICENSE)\n```\n";
-    let page = |[file, folder, chart, page]: [&str; 4]| {
-        format!(
-            "{kept}[`{0}`]({file}) [g]({folder} \"h\") ![i]({chart}) [j]\n\n[j]: {page}\n",
-            "../../LICENSE"
-        )
-    };
-    let relative =
-        page(["../../LICENSE", "../../examples/", "../waiting.svg", "../releasing.md#a"]);
-    let [guide, unpublished] = ["work/docs/guides/new.md", "work/docs/new.md"]
-        .map(|at| sandbox.write(at, &relative).unwrap());
-    assert_fails(&codegen(&sandbox, &["--check"]), 1, "docs/guides/new.md");
-    codegen(&sandbox, &[]).ok().unwrap();
-    codegen(&sandbox, &["--check"]).ok().unwrap();
-
-    let absolute = [
-        "blob/main/LICENSE",
-        "tree/main/examples",
-        "raw/main/docs/waiting.svg",
-        "blob/main/docs/releasing.md#a",
-    ]
-    .map(|path| format!("{REPOSITORY}/{path}"));
-    assert_eq!(fs::read_to_string(guide).unwrap(), page(absolute.each_ref().map(String::as_str)));
-    assert_eq!(fs::read_to_string(unpublished).unwrap(), relative);
-}

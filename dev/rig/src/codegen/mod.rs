@@ -1,7 +1,7 @@
 //! Writes every generated file, or checks that each is current.
 
 mod addresses;
-mod links;
+pub mod links;
 mod pages;
 mod pulumi_package;
 mod pulumi_schema;
@@ -10,6 +10,7 @@ mod reference;
 use anyhow::{Result, ensure};
 
 use addresses::Moves;
+use xtask::names::REPOSITORY;
 use xtask::workspace::{files, root, write};
 
 /// A path from the top of the clone, and what the file must hold.
@@ -27,7 +28,7 @@ pub fn run(check: bool) -> Result<()> {
     files.retain(|(path, _)| generated.iter().all(|(other, _)| other != path));
     files.extend(generated);
     for (path, text) in &mut files {
-        *text = links::made_absolute(path, text);
+        *text = links::rewritten(path, text, REPOSITORY);
     }
 
     let is_stale = |(path, contents): &Generated| {
