@@ -5,6 +5,7 @@ mod codegen;
 mod file_server;
 mod fixtures;
 mod install;
+mod other_systems;
 mod pages;
 mod published;
 mod rehearsal;
