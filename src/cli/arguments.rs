@@ -129,13 +129,13 @@ impl Gate {
 
     /// The inputs, and what was wrong with any file, which is then left out of them.
     pub fn inputs(&self) -> (Inputs, Vec<Failure>) {
-        let mut problems = Vec::new();
+        let mut failures = Vec::new();
         let context = keyed(&self.given(PERMISSION_CONTEXT));
         let value = |input: &Input| {
             let texts = || self.given::<String>(input.name());
             let value = match row(*input).attribute.kind {
-                Kind::Document => one(self.documents(*input, &mut problems)),
-                Kind::Documents => Value::texts(self.documents(*input, &mut problems)),
+                Kind::Document => one(self.documents(*input, &mut failures)),
+                Kind::Documents => Value::texts(self.documents(*input, &mut failures)),
                 Kind::Set | Kind::List => Value::texts(texts()),
                 Kind::MapOfLists => keyed(&texts()),
                 Kind::Objects(..) => {
@@ -146,17 +146,17 @@ impl Gate {
             (input.name().to_owned(), value)
         };
         let values: Object = Input::ALL.iter().map(value).collect();
-        (values.into(), problems)
+        (values.into(), failures)
     }
 
-    fn documents(&self, input: Input, problems: &mut Vec<Failure>) -> Vec<String> {
+    fn documents(&self, input: Input, failures: &mut Vec<Failure>) -> Vec<String> {
         let paths: Vec<PathBuf> = self.given(input.name());
         // So many are refused by their count alone, without being read.
         if paths.len() > MAX_ENTRIES {
             return vec![String::new(); paths.len()];
         }
         let read = paths.iter().map(|path| read_policy(path, input));
-        read.filter_map(|text| text.map_err(|problem| problems.push(problem)).ok()).collect()
+        read.filter_map(|text| text.map_err(|failure| failures.push(failure)).ok()).collect()
     }
 
     /// Nothing for a flag that this command lacks.

@@ -33,7 +33,7 @@ pub async fn in_time<T: Send + 'static>(
     Err(Failure::new(FailureKind::CannotCheck, "The policy files cannot be read", detail))
 }
 
-/// The file's text, once it is known to be a policy, so that a problem can name the file.
+/// The file's text, once it is known to be a policy, so that an error can name the file.
 pub fn read_policy(path: &Path, attribute: Input) -> Result<String, Failure> {
     // The AWS CLI wants this prefix on a file's name, so fingers add it.
     let path = path.to_str().and_then(|path| path.strip_prefix("file://")).map_or(path, Path::new);

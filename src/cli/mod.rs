@@ -37,16 +37,16 @@ pub async fn run(connect: Connect) -> io::Result<ExitCode> {
     let status = |line: &str| progress.show(line);
     let work = async {
         let read = files::in_time(gate.timeout(), move || gate.inputs());
-        let (inputs, mut problems) = match read.await {
+        let (inputs, mut failures) = match read.await {
             Ok(read) => read,
             Err(failure) => return Waited::failed(vec![failure]),
         };
-        if problems.is_empty() {
-            let options = Options { once, limit: None, status: Some(&status) };
+        let options = Options { once, limit: None, status: Some(&status) };
+        if failures.is_empty() {
             return provider.wait(&inputs, options).await;
         }
-        problems.extend(provider.validate(&inputs, None));
-        Waited::failed(problems)
+        failures.extend(provider.validate(&inputs, options));
+        Waited::failed(failures)
     };
     let outcome = tokio::select! {
         outcome = work => outcome,

@@ -15,7 +15,7 @@ use super::{SETTINGS, codec, component, failure, settings};
 use crate::policy::quote;
 use crate::readiness::Input;
 use crate::resource::{
-    self, Applied, Attribute, Change, GATE, INPUTS, Inputs, Kind, OUTPUTS, Provider,
+    self, Applied, Attribute, Change, GATE, INPUTS, Inputs, Kind, OUTPUTS, Options, Provider,
     SCHEMA_VERSION, Value, guarded,
 };
 use crate::wording::{Failure, Spelling};
@@ -116,7 +116,7 @@ impl proto::resource_provider_server::ResourceProvider for Service {
                 .map_or(Vec::new(), |carried| self.keep(carried));
             let news = codec::to_struct(news);
             let inputs = gate(&news);
-            failures.extend(self.provider_for(&news)?.validate(&inputs, None));
+            failures.extend(self.provider_for(&news)?.validate(&inputs, Options::default()));
             Ok(checked(GATE, &inputs, news, failures))
         })
         .await

@@ -59,7 +59,8 @@ pub async fn apply(provider: &Provider, change: Change<'_>) -> Applied {
     let secret_outputs = secret_outputs(&inputs, prior.as_ref().filter(|_| !plan.waits));
     // An enforced wait validates its inputs itself.
     if preview || plan.waits && enforcement != Enforcement::Enforce {
-        failures.extend(provider.validate(&inputs, limit.filter(|_| plan.waits)));
+        let options = Options { limit: limit.filter(|_| plan.waits), ..Options::default() };
+        failures.extend(provider.validate(&inputs, options));
     }
 
     let mut applied = Applied {

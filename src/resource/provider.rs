@@ -88,16 +88,14 @@ impl Provider {
         self.current().stop.cancel();
     }
 
-    /// `limit` is the engine's own, where it has told it yet.
-    pub fn validate(&self, inputs: &Inputs, limit: Option<Duration>) -> Vec<Failure> {
+    /// What a wait with these options would refuse in the inputs, as far as they are known.
+    pub fn validate(&self, inputs: &Inputs, options: Options<'_>) -> Vec<Failure> {
         let current = self.current();
         let defaults = current.inputs.as_ref().map_or(Defaults::default(), |settings| {
             configuration::read(settings, self.spelling, false).defaults
         });
-        let around = Surroundings { defaults, limit };
-        current
-            .redactor(inputs)
-            .failures(read_spec(inputs, around, self.spelling).err().unwrap_or_default())
+        let failures = self.spec(inputs, defaults, options).err().unwrap_or_default();
+        current.redactor(inputs).failures(failures)
     }
 
     /// `default` holds if the provider does not say.
@@ -200,16 +198,10 @@ impl Provider {
         if inputs.values.values().any(Value::has_unknown) {
             return Err(unready("An input is still unknown."));
         }
-        let Configuration { settings, mut defaults, mut failures, .. } =
+        let Configuration { settings, defaults, mut failures, .. } =
             configuration::read(configured, self.spelling, true);
-        if options.once {
-            defaults.settle = Some(Duration::ZERO);
-        }
-        match read_spec(inputs, Surroundings { defaults, limit: options.limit }, self.spelling) {
-            Ok(mut spec) if failures.is_empty() => {
-                spec.effort = if options.once { Effort::LOOK } else { Effort::WAIT };
-                Ok((settings, spec))
-            }
+        match self.spec(inputs, defaults, options) {
+            Ok(spec) if failures.is_empty() => Ok((settings, spec)),
             spec => {
                 // A setting is not an attribute of the gate, so no engine can point at it.
                 failures.iter_mut().for_each(|failure| failure.attribute = None);
@@ -219,6 +211,21 @@ impl Provider {
                 Err(all)
             }
         }
+    }
+
+    fn spec(
+        &self,
+        inputs: &Inputs,
+        defaults: Defaults,
+        options: Options<'_>,
+    ) -> Result<Spec, Vec<Failure>> {
+        let (effort, settle) = match options.once {
+            true => (Effort::LOOK, Some(Duration::ZERO)),
+            false => (Effort::WAIT, defaults.settle),
+        };
+        let around =
+            Surroundings { defaults: Defaults { settle, ..defaults }, limit: options.limit };
+        Ok(Spec { effort, ..read_spec(inputs, around, self.spelling)? })
     }
 
     async fn client(

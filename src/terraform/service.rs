@@ -9,7 +9,7 @@ use super::proto::diagnostic::Severity;
 use super::proto::{self, Diagnostic, DiagnosticsReply, Encoded, Nothing, controller};
 use super::{codec, schema};
 use crate::readiness::FailureKind;
-use crate::resource::{self, Applied, Change, Inputs, Object, Provider, guarded};
+use crate::resource::{self, Applied, Change, Inputs, Object, Options, Provider, guarded};
 use crate::wording::{Failure, Note, Spelling};
 
 pub struct Service(pub Arc<Provider>);
@@ -53,7 +53,9 @@ impl proto::provider_server::Provider for Service {
     ) -> Reply<DiagnosticsReply> {
         reply(async {
             Ok(DiagnosticsReply {
-                diagnostics: errors(self.0.validate(&inputs(&call.get_ref().config)?, None)),
+                diagnostics: errors(
+                    self.0.validate(&inputs(&call.get_ref().config)?, Options::default()),
+                ),
             })
         })
         .await

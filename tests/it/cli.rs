@@ -184,3 +184,16 @@ fn policy_files_pass_as_people_save_them() {
     assert_fails(&check(b"{\"Statement\": \"b\xfccher\"}"), 2, "not valid UTF-8");
     assert_fails(&check(b"Statement:\n  - Effect: Allow"), 2, "it is not JSON");
 }
+
+#[test]
+fn a_bad_file_adds_its_own_error_to_those_of_the_flags_and_no_other() {
+    let sandbox = sandbox(&simulator(0));
+    let errors = |line: &str| {
+        let refused = sandbox.iamready(&words(&format!("{line} --trust-policy absent.json")));
+        let text = refused.unwrap().text();
+        ["absent.json", "--settle", "Ireland"].map(|cause| text.contains(cause))
+    };
+    assert_eq!(errors("check app --timeout 10s"), [true, false, false]);
+    assert_eq!(errors("wait app --timeout 10s"), [true, true, false]);
+    assert_eq!(errors("check app --region Ireland"), [true, false, true]);
+}

@@ -396,7 +396,7 @@ fn an_assume_role_that_is_unknown_as_the_wait_starts_is_an_error() {
         Value::Text(ROLE_ARN.to_owned()),
     )])
     .into();
-    assert!(provider.validate(&gate, None).is_empty());
+    assert!(provider.validate(&gate, Default::default()).is_empty());
     let applied =
         tokio::runtime::Runtime::new().unwrap().block_on(provider.wait(&gate, Options::default()));
     assert!(applied.outputs.unwrap_err()[0].detail.contains("still unknown as the wait starts"));

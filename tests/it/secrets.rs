@@ -163,7 +163,7 @@ fn a_secret_value_stays_in_the_advice_that_gives_it_as_an_example() {
         let resource::Value::Map(values) = inputs.into() else { unreachable!() };
         let mut inputs = Inputs::from(values);
         inputs.secrets.insert(secret.into());
-        provider.validate(&inputs, None).remove(0).detail
+        provider.validate(&inputs, Default::default()).remove(0).detail
     };
     for (detail, advice) in [
         (refusal("mode", json!("auto"), "arrival_check", json!("on")), "auto, required, off"),
