@@ -5,15 +5,24 @@
 
 #![cfg_attr(not(test), warn(clippy::unwrap_used, clippy::expect_used, clippy::panic))]
 
+#[doc(hidden)]
 pub mod aws;
+#[doc(hidden)]
 pub mod cli;
+#[doc(hidden)]
 pub mod policy;
 mod process;
+#[doc(hidden)]
 pub mod pulumi;
+#[doc(hidden)]
 pub mod readiness;
+#[doc(hidden)]
 pub mod resource;
+#[doc(hidden)]
 pub mod scan;
+#[doc(hidden)]
 pub mod terraform;
+#[doc(hidden)]
 pub mod wording;
 
 use std::io::{self, Write};

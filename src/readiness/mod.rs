@@ -1,7 +1,7 @@
 //! Decides when a role is ready, and words nothing. Only `driver` does I/O; the rest is pure.
 
 mod attempt;
-pub mod checks;
+pub(crate) mod checks;
 mod cloud;
 mod driver;
 mod duration;
@@ -17,20 +17,24 @@ mod spec;
 mod streak;
 mod tracker;
 
-pub use checks::{Admission, Check, Judgement, NoTrial, Verdict};
+pub use checks::Verdict;
+pub(crate) use checks::{Admission, Check, Judgement, NoTrial};
+pub(crate) use cloud::Connect;
 pub use cloud::{
-    Caller, Cloud, Config, Connect, Decision, InstanceProfile, Page, PolicyVersion, Role, Ruling,
-    Session, Simulation, Trial,
+    Caller, Cloud, Config, Decision, InstanceProfile, Page, PolicyVersion, Role, Ruling, Session,
+    Simulation, Trial,
 };
-pub use driver::{Client, Watcher, wait};
+pub use driver::{Client, wait};
 pub use duration::{parse_duration, show_duration};
 pub use effort::Effort;
-pub use ending::{Activity, Ending, FailureKind, NoIam, NoKms, NotReady};
-pub use error::{CallError, ErrorKind, FailedCall, FailedControl, Network, RepeatedError};
-pub use settings::{
-    AssumeRole, Secret, Setting, Settings, Token, WebIdentity, parse_endpoint, parse_proxy,
-};
-pub use snapshot::Snapshot;
-pub use spec::{ArrivalCheck, Evidence, Input, Mode, Permission, Place, Spec, Target, Wiring};
-pub use streak::{CallStatus, Duty, Question, Queued, Refusal, StreakState, StreakStatus};
+pub use ending::FailureKind;
+pub(crate) use ending::{Activity, Ending, NoIam, NoKms, NotReady};
+pub use error::{CallError, ErrorKind, Network};
+pub(crate) use error::{FailedCall, FailedControl, RepeatedError};
+pub(crate) use settings::{AssumeRole, Token, WebIdentity, parse_endpoint, parse_proxy};
+pub use settings::{Secret, Setting, Settings};
+pub(crate) use snapshot::Snapshot;
+pub use spec::{ArrivalCheck, Evidence, Input, Mode, Permission, Spec, Target};
+pub(crate) use spec::{Place, Wiring};
+pub(crate) use streak::{CallStatus, Duty, Question, Queued, Refusal, StreakState, StreakStatus};
 pub(crate) use tracker::KMS_SILENCE;

@@ -1,4 +1,4 @@
-//! Turns the provider's configuration into settings, or into every problem with it.
+//! Turns the provider's configuration into settings, or into all that is wrong with it.
 
 use std::time::Duration;
 
@@ -25,7 +25,7 @@ pub fn validate_settings(inputs: &Inputs, spelling: Spelling) -> Vec<Failure> {
     secrets::redactor(&Inputs::default(), inputs).failures(read(inputs, spelling, false).failures)
 }
 
-/// With `for_wait`, whatever would leave the identity or an endpoint open is a problem too.
+/// With `for_wait`, whatever would leave the identity or an endpoint open is refused too.
 pub fn read(inputs: &Inputs, spelling: Spelling, for_wait: bool) -> Configuration {
     let reader = Reader::new(inputs, spelling);
     let field = |setting: Setting| reader.field(setting).unless_empty();

@@ -1,4 +1,4 @@
-//! Reads typed values out of inputs, collecting every problem and passing over unknowns.
+//! Reads typed values out of inputs, collecting every failure and skipping unknowns.
 
 use std::cell::RefCell;
 
@@ -9,7 +9,7 @@ use crate::wording::{Failure, Name, Spelling};
 
 pub const MAX_ENTRIES: usize = 100;
 
-/// Collects the problems of one set of inputs.
+/// Collects the failures of one set of inputs.
 pub struct Reader<'a> {
     pub inputs: &'a Inputs,
     pub spelling: Spelling,

@@ -1,4 +1,4 @@
-//! Turns a gate's inputs into a spec, or into every problem with them.
+//! Turns a gate's inputs into a spec, or into all that is wrong with them.
 
 use std::collections::BTreeSet;
 use std::time::Duration;

@@ -12,7 +12,7 @@ use crate::readiness::{
     show_duration,
 };
 
-/// More problems than this are counted, not described.
+/// More explanations than this are counted, not described.
 const MAX_DESCRIBED: usize = 8;
 
 pub fn failure(voice: Voice<'_>, ending: &Ending, cause: &NotReady) -> Failure {

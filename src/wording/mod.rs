@@ -15,10 +15,12 @@ mod streaks;
 mod voice;
 
 pub use checks::permissions::PERMISSION_CONTEXT;
-pub use description::{Description, Listed, Trusted};
+pub(crate) use description::{Description, Listed, Trusted};
 pub use ending::report;
-pub use redact::Redactor;
-pub use report::{Explanation, Failure, Line, Note, Report, Words};
-pub use spelling::{Name, Spelling};
-pub use status::status_line;
+pub(crate) use redact::Redactor;
+pub(crate) use report::{Explanation, Line, Note, Words};
+pub use report::{Failure, Report};
+pub(crate) use spelling::Name;
+pub use spelling::Spelling;
+pub(crate) use status::status_line;
 pub use voice::{Audience, Voice};

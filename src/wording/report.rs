@@ -128,7 +128,7 @@ impl From<Explanation> for Words {
     }
 }
 
-/// A note in full, or a problem's headline.
+/// A note in full, or an explanation's headline.
 impl fmt::Display for Words {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

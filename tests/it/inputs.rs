@@ -12,14 +12,14 @@ use crate::support::*;
 
 #[track_caller]
 fn check(inputs: Value, attribute: &str, reason: &str) -> FailureKind {
-    let problems = spec_in(Spelling::Terraform, inputs).unwrap_err();
+    let failures = spec_in(Spelling::Terraform, inputs).unwrap_err();
     assert!(
-        problems.len() == 1
-            && problems[0].attribute.map(|name| name.key()) == Some(attribute)
-            && problems[0].detail.contains(reason),
-        "{problems:#?}"
+        failures.len() == 1
+            && failures[0].attribute.map(|name| name.key()) == Some(attribute)
+            && failures[0].detail.contains(reason),
+        "{failures:#?}"
     );
-    problems[0].kind
+    failures[0].kind
 }
 
 #[test]
@@ -98,12 +98,12 @@ fn malformed_settings_are_refused_without_showing_secrets() {
     ];
     for (settings, summary) in cases {
         let resource::Value::Map(values) = settings.into() else { unreachable!() };
-        let problems = validate_settings(&values.into(), Spelling::Terraform);
+        let failures = validate_settings(&values.into(), Spelling::Terraform);
         assert!(
-            problems.len() == 1
-                && problems[0].summary == summary
-                && !problems[0].detail.contains("MARKER"),
-            "{problems:#?}"
+            failures.len() == 1
+                && failures[0].summary == summary
+                && !failures[0].detail.contains("MARKER"),
+            "{failures:#?}"
         );
     }
 }

@@ -1,4 +1,4 @@
-//! A source of credentials that fails: a passing fault is retried, and no error shows a secret.
+//! A source of credentials that fails: a transient error is retried, and no error shows a secret.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 

@@ -1,4 +1,4 @@
-//! Runs one of the SDK's sources of credentials, and tells a passing failure from a final one.
+//! Runs one of the SDK's sources of credentials, and tells a transient error from a final one.
 
 use std::sync::{Arc, Mutex, PoisonError};
 

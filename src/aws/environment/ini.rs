@@ -106,7 +106,7 @@ impl Section {
     /// Itself, if every line in it was understood.
     pub fn checked(&self) -> Result<&Self, String> {
         match &self.odd_line {
-            Some((place, problem)) => Err(place.has(problem)),
+            Some((place, reason)) => Err(place.has(reason)),
             None => Ok(self),
         }
     }
@@ -120,8 +120,8 @@ impl Section {
     fn read(&mut self, line: &str, indent: usize, place: Place, owner: &mut Option<Owner>) {
         let outer = owner.as_ref().filter(|owner| indent > owner.indent);
         if outer.is_some_and(|outer| outer.key.len() > MAX_OWNER_BYTES) {
-            let problem = "is indented under a key that is longer than the limit of 128 bytes";
-            self.odd_line.get_or_insert((place, problem));
+            let reason = "is indented under a key that is longer than the limit of 128 bytes";
+            self.odd_line.get_or_insert((place, reason));
             return;
         }
         if let Some(outer) = outer.filter(|outer| !outer.is_block && is_run_on(line)) {
@@ -143,9 +143,9 @@ impl Section {
 }
 
 impl Place {
-    fn has(&self, problem: &str) -> String {
+    fn has(&self, reason: &str) -> String {
         format!(
-            "The shared AWS files cannot be read: line {} of {} {problem}.",
+            "The shared AWS files cannot be read: line {} of {} {reason}.",
             self.line, self.file
         )
     }

@@ -27,7 +27,7 @@ use crate::readiness::{CallError, Network};
 /// Short enough that two silent IAM calls leave the gate on STS alone within 20 s.
 const CALL_TIMEOUT: Duration = Duration::from_secs(8);
 /// All that the HTTP library says of a proxy's answer to `CONNECT`, unless that is 200 or 407. So a
-/// passing 503 cannot be told from a rule's 403, and both are waited out.
+/// transient 503 cannot be told from a rule's 403, and both are waited out.
 const NO_TUNNEL: &str = "tunnel error: unsuccessful";
 const MAX_RESPONSE_BYTES: usize = 8 * 1024 * 1024;
 

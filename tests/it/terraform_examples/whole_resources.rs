@@ -43,7 +43,7 @@ resource "aws_iam_role_policy_attachments_exclusive" "app" {
 }
 "#;
 
-const STRANGERS: &str = r#"
+const UNRELATED: &str = r#"
 resource "aws_s3_bucket" "reports" {
   bucket = "reports"
 }
@@ -152,7 +152,7 @@ fn policies_may_be_built_with_for_each_and_concat_of_mixed_kinds() {
 fn a_bucket_or_another_roles_attachment_is_refused_as_soon_as_it_is_known() {
     for flavour in [Flavour::Terraform, Flavour::Tofu] {
         let example = example(flavour, 0);
-        let with = |entry| example.write(&(example.edited(ENTRIES, entry) + STRANGERS));
+        let with = |entry| example.write(&(example.edited(ENTRIES, entry) + UNRELATED));
         with("[aws_s3_bucket.reports]");
         assert_fails(&example.engine.run(&["plan"]).unwrap(), 1, "It belongs to a bucket");
 

@@ -31,12 +31,12 @@ fn too_few_policies_time_out_and_are_listed() {
 #[test]
 fn a_count_is_a_whole_number_that_only_iam_can_verify() {
     for count in [json!(-1), json!(1.5), json!(101), json!("two")] {
-        let problems = spec_in(Spelling::Terraform, json!({"min_policies": count})).unwrap_err();
-        assert_eq!(problems[0].summary, "Invalid `min_policies`");
+        let failures = spec_in(Spelling::Terraform, json!({"min_policies": count})).unwrap_err();
+        assert_eq!(failures[0].summary, "Invalid `min_policies`");
     }
-    let problems =
+    let failures =
         spec_in(Spelling::Cli, json!({"min_policies": 1, "mode": "sts_only"})).unwrap_err();
-    assert_eq!(problems[0].summary, "`--min-policies` needs IAM");
+    assert_eq!(failures[0].summary, "`--min-policies` needs IAM");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! A call that fails in passing is made again, and what was read before it is kept.
+//! A call that fails with a transient error is made again, and what was read before it is kept.
 
 use fastrand::Rng;
 use iamready::readiness::{CallError, Effort, Evidence, FailureKind, Network, Spec};
