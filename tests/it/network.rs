@@ -255,10 +255,7 @@ fn one_endpoint_for_every_service_is_asked_about_each_region() {
 
 #[test]
 fn the_documented_policy_is_enough_and_none_of_it_is_spare() {
-    let page =
-        std::fs::read_to_string(xtask::workspace::root().join("docs/guides/authentication.md"))
-            .unwrap();
-    let least = page.split("```json\n").nth(1).unwrap().split("```").next().unwrap();
+    let least = &crate::packaging::pages::least_policy().to_string();
     let run = |policy: &str, evidence: &str| {
         let (server, _) = with_role(&trusting(json!({"AWS": ACCOUNT})));
         let documents = [allowing("s3:GetObject", "*"), allowing("logs:*", "*")];

@@ -68,7 +68,7 @@ fn the_retry_waits_again(engine: Engine, overrides: Value) {
     stack.assert_plans(&[]);
 }
 
-/// The second case is a limit that the guide to replacing `time_sleep` states.
+/// The second case is a limit that the resource's reference states.
 #[test]
 #[ignore = "slow: runs with --full"]
 fn an_apply_that_stops_before_the_gate_is_forgotten_only_under_create_before_destroy() {

@@ -1,13 +1,9 @@
 //! The least policy in the guide covers every read, and the one that 0.1.0 gave still opens a gate.
 
 use super::*;
+use crate::packaging::pages::least_policy;
 
-const GUIDE: &str = include_str!("../../../docs/guides/authentication.md");
 const PROVIDER: &str = "arn:aws:iam::111122223333:oidc-provider/issuer.example";
-
-fn in_the_guide() -> String {
-    GUIDE.split("```json").nth(1).unwrap().split("```").next().unwrap().to_owned()
-}
 
 fn as_released() -> String {
     let on = |resources: &[&str], actions: &str| {
@@ -50,7 +46,7 @@ fn refused_under(least: &str) -> Vec<&'static str> {
 
 #[test]
 fn nothing_is_refused_under_the_least_policy() {
-    assert_eq!(refused_under(&in_the_guide()), [""; 0]);
+    assert_eq!(refused_under(&least_policy().to_string()), [""; 0]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::fs;
 
 use rig::engine::{Output, Sandbox};
-use xtask::names::{REPOSITORY, TERRAFORM_SOURCE};
+use xtask::names::{REPOSITORY, TERRAFORM_SOURCE, VERSION};
 use xtask::workspace::root;
 
 use super::fixtures::*;
@@ -31,7 +31,7 @@ fn a_changed_example_makes_its_page_stale_until_it_is_generated_again() {
 }
 
 #[test]
-fn a_change_of_address_reaches_every_example_and_page() {
+fn a_change_of_address_or_version_reaches_every_example_and_page() {
     let (_server, sandbox) = empty_machine();
     let clone = sandbox.path("work");
     copy_clone(&clone);
@@ -39,7 +39,13 @@ fn a_change_of_address_reaches_every_example_and_page() {
     files.retain(|file| file.ends_with(".tf") || file.ends_with(".md") || file == "schema.json");
     // The copy is put back to before a change to the addresses that `xtask` was compiled with.
     for file in files.iter().map(|file| clone.join(file)) {
-        let text = fs::read_to_string(&file).unwrap().replace(REPOSITORY, "https://old.invalid/r");
+        let mut text =
+            fs::read_to_string(&file).unwrap().replace(REPOSITORY, "https://old.invalid/r");
+        if file.ends_with("guides/terraform.md") {
+            let pin = format!("version = \"{VERSION}\"");
+            assert!(text.contains(&pin));
+            text = text.replace(&pin, "version = \"0.0.1\"");
+        }
         fs::write(file, text.replace(&format!("\"{TERRAFORM_SOURCE}\""), "\"old/iamready\""))
             .unwrap();
     }

@@ -6,7 +6,7 @@ mod file_server;
 mod fixtures;
 mod install;
 mod other_systems;
-mod pages;
+pub mod pages;
 mod published;
 mod rehearsal;
 mod repository;

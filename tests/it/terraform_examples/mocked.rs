@@ -14,9 +14,11 @@ fn recipe() -> String {
 
 #[test]
 fn the_guide_shows_the_mocks_that_are_run() {
-    let guide = std::fs::read_to_string(root().join("docs/guides/testing.md")).unwrap();
+    let guide = std::fs::read_to_string(root().join("docs/guides/terraform.md")).unwrap();
     let recipe = recipe();
-    assert!(guide.contains(&recipe[recipe.find("mock_provider").unwrap()..]));
+    assert!(guide.contains(
+        &recipe[recipe.find("mock_provider").unwrap()..recipe.find("\nvariables").unwrap()]
+    ));
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! What the guide to replacing `time_sleep` says of plans.
+//! What the Terraform guide says of plans.
 
 use rig::engine::Flavour;
 use xtask::names::TERRAFORM_SOURCE;

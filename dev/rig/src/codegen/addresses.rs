@@ -1,8 +1,8 @@
-//! Carries a change of address or package name in `names.rs` into every example and page.
+//! Carries a change of address, package name or version into every example and page.
 
 use serde_json::Value;
 
-use xtask::names::{NPM_PACKAGE, PYTHON_PACKAGE, REPOSITORY, TERRAFORM_SOURCE};
+use xtask::names::{NPM_PACKAGE, PYTHON_PACKAGE, REPOSITORY, TERRAFORM_SOURCE, VERSION};
 use xtask::workspace::root;
 
 /// Each old address that has changed, with its new one.
@@ -34,6 +34,15 @@ impl Moves {
     pub fn apply(&self, text: &str) -> String {
         self.0.iter().fold(text.to_owned(), |text, (old, new)| replace_whole(&text, old, new))
     }
+}
+
+/// Where a page pins the provider in `required_providers`, it pins this version.
+pub fn pinned(page: &str) -> String {
+    let start = format!("source = \"{TERRAFORM_SOURCE}\", version = \"");
+    let mut pieces = page.split(&start);
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces
+        .fold(first, |text, piece| text + &start + VERSION + piece.trim_start_matches(|c| c != '"'))
 }
 
 /// What Go's imports of the SDK start with.

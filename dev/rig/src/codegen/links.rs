@@ -33,7 +33,7 @@ pub fn rewritten(page: &str, text: &str, repository: &str) -> String {
     text
 }
 
-/// Each link in the clone that leads to no file or to no heading, with its page.
+/// Each link that leads to no file or to no heading, once the pages are written for `repository`.
 pub fn dead(repository: &str) -> Result<Vec<String>> {
     let mut dead = Vec::new();
     for file in files(&root())?.iter().filter(|file| file.extension().is_some_and(|e| e == "md")) {
@@ -41,18 +41,25 @@ pub fn dead(repository: &str) -> Result<Vec<String>> {
         if page.contains("/templates/") {
             continue;
         }
-        let text = std::fs::read_to_string(file)?;
-        let is_dead = |target: &&str| match resolve(&page, target, repository) {
-            Some(_) if target.starts_with(repository) && !has_owner(repository) => true,
-            Some((path, "")) => !root().join(path).exists(),
-            Some((path, anchor)) => !std::fs::read_to_string(root().join(path))
-                .is_ok_and(|text| anchors(&text).contains(anchor)),
-            None => false,
-        };
+        let text = rewritten(&page, &std::fs::read_to_string(file)?, repository);
         let targets = targets(&text).into_iter().map(|span| &text[span]);
-        dead.extend(targets.filter(is_dead).map(|target| format!("{page}: {target}")));
+        dead.extend(
+            targets
+                .filter(|target| is_dead(&page, target, repository))
+                .map(|target| format!("{page}: {target}")),
+        );
     }
     Ok(dead)
+}
+
+fn is_dead(page: &str, target: &str, repository: &str) -> bool {
+    let Some((path, anchor)) = resolve(page, target, repository) else { return false };
+    let file = root().join(path);
+    let has_anchor =
+        || std::fs::read_to_string(&file).is_ok_and(|it| anchors(&it).contains(anchor));
+    target.starts_with(repository) && !has_owner(repository)
+        || !file.exists()
+        || !anchor.is_empty() && !has_anchor()
 }
 
 fn has_owner(repository: &str) -> bool {
@@ -185,6 +192,22 @@ mod tests {
         let repository = "https://example.invalid/owner/repository";
         for text in [page(RELATIVE), absolute(repository)] {
             assert_eq!(rewritten("docs/guides/new.md", &text, repository), page(RELATIVE));
+        }
+    }
+
+    #[test]
+    fn a_link_is_dead_without_its_file_its_heading_or_an_owner() {
+        let (owned, unowned) = ("https://example.com/r", "https://example.invalid/r");
+        for (target, repository, expected) in [
+            ("../README.md#limits", unowned, false),
+            ("../README.md#no-such-heading", unowned, true),
+            ("#no-such-heading", unowned, true),
+            ("README.md", unowned, true),
+            ("https://example.com/r/blob/main/README.md#limits", owned, false),
+            ("https://example.com/r/blob/main/missing.md", owned, true),
+            ("https://example.invalid/r/blob/main/README.md", unowned, true),
+        ] {
+            assert_eq!(is_dead("docs/releasing.md", target, repository), expected, "{target}");
         }
     }
 

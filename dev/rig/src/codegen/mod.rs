@@ -28,7 +28,9 @@ pub fn run(check: bool) -> Result<()> {
     files.retain(|(path, _)| generated.iter().all(|(other, _)| other != path));
     files.extend(generated);
     for (path, text) in &mut files {
-        *text = links::rewritten(path, text, REPOSITORY);
+        if path.starts_with("docs/") {
+            *text = links::rewritten(path, &addresses::pinned(text), REPOSITORY);
+        }
     }
 
     let is_stale = |(path, contents): &Generated| {

@@ -2,13 +2,13 @@
 //! own tables and from examples that the tests run.
 
 use anyhow::{Context, Result, ensure};
-use iamready::resource::{DESCRIPTION, GATE, SETTINGS};
+use iamready::resource::{DESCRIPTION, SETTINGS};
 use iamready::wording::Spelling;
 
 use super::{Generated, Moves, reference};
 use xtask::names::{
-    DOTNET_NAMESPACE, NPM_PACKAGE, PYTHON_PACKAGE, REPOSITORY, TERRAFORM_SOURCE, VERSION,
-    go_repository, java_base_package, plugin_download_url,
+    DOTNET_NAMESPACE, NPM_PACKAGE, PYTHON_PACKAGE, TERRAFORM_SOURCE, VERSION, go_repository,
+    java_base_package, plugin_download_url,
 };
 use xtask::workspace::root;
 
@@ -27,7 +27,6 @@ pub fn all(moves: &Moves) -> Result<Vec<Generated>> {
     let example = |path: &str| Ok::<_, anyhow::Error>(moves.apply(&read(path)?));
     let values = [
         ("source", TERRAFORM_SOURCE.to_owned()),
-        ("repository", REPOSITORY.to_owned()),
         ("version", VERSION.to_owned()),
         ("plugin_server", plugin_download_url().replace("${VERSION}", VERSION)),
         ("description", DESCRIPTION.to_owned()),
@@ -38,10 +37,10 @@ pub fn all(moves: &Moves) -> Result<Vec<Generated>> {
         ("go_repository", go_repository().to_owned()),
         ("dotnet_namespace", DOTNET_NAMESPACE.to_owned()),
         ("java_package", java_base_package()),
-        ("terraform_gate", reference::attributes(GATE, Spelling::Terraform)),
-        ("terraform_settings", reference::attributes(SETTINGS, Spelling::Terraform)),
-        ("pulumi_gate", reference::attributes(GATE, Spelling::Pulumi)),
-        ("pulumi_settings", reference::attributes(iamready::pulumi::SETTINGS, Spelling::Pulumi)),
+        ("terraform_gate", reference::gate(Spelling::Terraform)),
+        ("terraform_settings", reference::settings(SETTINGS, Spelling::Terraform)),
+        ("pulumi_gate", reference::gate(Spelling::Pulumi)),
+        ("pulumi_settings", reference::settings(iamready::pulumi::SETTINGS, Spelling::Pulumi)),
         ("probes", reference::probes()),
     ];
     let page = |(template, page): &(&str, &str)| {

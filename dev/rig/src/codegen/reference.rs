@@ -1,22 +1,58 @@
 //! The product's tables as Markdown.
 
+use iamready::readiness::Input;
 use iamready::readiness::probe::{Authorised, RECIPES, Recipe};
-use iamready::resource::{Attribute, Kind, Usage};
+use iamready::resource::{Attribute, GATE, Kind, Usage};
 use iamready::wording::Spelling;
 
-/// A list for each usage, with an object's fields nested under it.
-pub fn attributes(table: &[Attribute], spelling: Spelling) -> String {
-    let sections: [(&str, &[Usage]); 3] = [
-        ("Required", &[Usage::Required]),
-        ("Optional", &[Usage::Derivable, Usage::Optional]),
-        (spelling.pick("Read-only", "Outputs", "Outputs"), &[Usage::Output]),
-    ];
-    let section = |(title, usages): (&str, &[Usage])| {
-        let members = table.iter().filter(|attribute| usages.contains(&attribute.usage));
-        let items: String = members.map(|attribute| item(attribute, spelling, 0)).collect();
-        (!items.is_empty()).then(|| format!("### {title}\n\n{items}\n"))
-    };
-    sections.into_iter().filter_map(section).collect()
+/// The gate's inputs, with those that most gates need first, and then its outputs.
+pub fn gate(spelling: Spelling) -> String {
+    let (inputs, outputs) = GATE.split_at(Input::ALL.len());
+    let groups = GROUPS.map(|title| {
+        let members = inputs.iter().zip(Input::ALL).filter(|(_, input)| group(**input) == title);
+        section(title, members.map(|(attribute, _)| attribute), spelling)
+    });
+    groups.concat() + &section("Outputs", [&ROLE_ARN].into_iter().chain(outputs), spelling)
+}
+
+fn section<'a>(
+    title: &str,
+    members: impl Iterator<Item = &'a Attribute>,
+    spelling: Spelling,
+) -> String {
+    let items: String = members.map(|attribute| item(attribute, spelling, 0)).collect();
+    format!("### {title}\n\n{items}\n")
+}
+
+const GROUPS: [&str; 5] = [USUAL, PURPOSE, TIMING, LIVE, PARTS];
+const USUAL: &str = "What most gates need";
+const PURPOSE: &str = "What the role is for";
+const TIMING: &str = "When and how long to wait";
+const LIVE: &str = "Live checks";
+const PARTS: &str = "In place of whole resources";
+
+fn group(input: Input) -> &'static str {
+    use Input::*;
+    match input {
+        Role | Policies | TrustedServices => USUAL,
+        TrustedPrincipals | TrustContext | TrustActions | Permissions | InstanceProfile => PURPOSE,
+        Settle | Timeout | Triggers => TIMING,
+        Regions | ExternalId | SessionName | Mode | ArrivalCheck | MinEvidence => LIVE,
+        RoleArn | RoleUniqueId | TrustPolicy | PolicyArns | InlinePolicyNames | PolicyDocuments
+        | MinPolicies => PARTS,
+    }
+}
+
+/// The table has it once, as an input.
+const ROLE_ARN: Attribute = Attribute::new(
+    Input::RoleArn.name(),
+    Kind::Text,
+    "The role's ARN. Give this to the role's consumers, so that they wait for the gate.",
+);
+
+/// None of a provider's settings is required.
+pub fn settings(table: &[Attribute], spelling: Spelling) -> String {
+    table.iter().map(|setting| item(setting, spelling, 0)).collect()
 }
 
 fn item(attribute: &Attribute, spelling: Spelling, depth: usize) -> String {
