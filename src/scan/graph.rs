@@ -43,6 +43,8 @@ pub struct Resource {
     pub mode: Mode,
     pub place: Option<Place>,
     pub presence: Presence,
+    /// It has no instance unless all of these hold.
+    pub conditions: Vec<Condition>,
     /// It has `count` or `for_each`.
     pub is_repeated: bool,
     pub provider: Option<Node>,
@@ -75,6 +77,26 @@ pub enum Presence {
     Certain,
 }
 
+/// That an unknown value equals a constant, or differs from it.
+#[derive(Clone, Debug)]
+pub struct Condition {
+    /// Spelled as an input's texts are.
+    pub subject: Arc<str>,
+    /// `None` is null.
+    pub constant: Option<Arc<str>>,
+    pub is_equal: bool,
+}
+
+impl Condition {
+    fn contradicts(&self, other: &Self) -> bool {
+        self.subject == other.subject
+            && match self.constant == other.constant {
+                true => self.is_equal != other.is_equal,
+                false => self.is_equal && other.is_equal,
+            }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Churn {
     /// It takes its identity from a list, by `count.index`.
@@ -93,7 +115,8 @@ pub struct Input {
     pub place: Option<Place>,
     /// The resources whose attributes the value may hold.
     pub sources: Vec<Source>,
-    /// The texts that it may hold. What is not known is written `${var.name}`, or [`UNKNOWN_TEXT`].
+    /// The texts that it may hold. What is not known is written `${var.name}`, `${#NODE}` after the
+    /// declaration that it comes from, or [`UNKNOWN_TEXT`].
     /// These may be secret: compare them, and never show them.
     pub texts: Vec<Arc<str>>,
     /// The value is one text, number or boolean, and wholly known.
@@ -160,6 +183,7 @@ impl Resource {
             mode,
             place,
             presence: Presence::Certain,
+            conditions: Vec::new(),
             is_repeated: false,
             provider: None,
             inputs: Vec::new(),
@@ -172,6 +196,12 @@ impl Resource {
 
     pub fn exists(&self) -> bool {
         self.presence != Presence::Empty
+    }
+
+    /// Whether it may exist while `other` does.
+    pub fn exists_with(&self, other: &Self) -> bool {
+        let is_ruled_out = |own: &Condition| other.conditions.iter().any(|it| own.contradicts(it));
+        self.exists() && !self.conditions.iter().any(is_ruled_out)
     }
 
     pub fn input(&self, name: &str) -> Option<&Input> {

@@ -39,8 +39,10 @@ impl<'a> Traces<'a> {
             let Some(resource) = graph.resources.get(&node) else { continue };
             let class = Class::of(resource);
             for (index, input) in resource.inputs.iter().enumerate() {
-                if resource.mode == Mode::Lookup || class.takes_role(&input.name) {
-                    let mut held = traces.by_reference(class, input);
+                if resource.mode == Mode::Lookup
+                    || class.takes_role(&input.name) && !class.only_mentions(&input.field)
+                {
+                    let mut held = traces.by_reference(resource, input);
                     if held.is_empty() {
                         held = traces.by_name(node, class, input);
                     }
@@ -90,7 +92,7 @@ impl<'a> Traces<'a> {
         }
     }
 
-    fn by_reference(&self, holder: Class, input: &Input) -> Vec<Held> {
+    fn by_reference(&self, holder: &Resource, input: &Input) -> Vec<Held> {
         let mut found: Vec<Held> = Vec::new();
         for source in &input.sources {
             let origin = &self.graph[source.node];
@@ -117,7 +119,12 @@ impl<'a> Traces<'a> {
 
     /// A name counts only if one role has it, as each account may have its own of that name.
     fn by_name(&self, node: Node, holder: Class, input: &Input) -> Vec<Held> {
-        let takes_names = is_for_a_role(&input.field) && !input.field.contains("instance_profile");
+        // Other providers have roles of their own, such as GitHub's `admin` or a database's.
+        let is_aws = self.graph[node].kind.contains("aws") || input.field.contains("aws");
+        let takes_names = match holder {
+            Class::Foreign => is_aws && input.field.contains("role_name"),
+            _ => is_for_a_role(&input.field) && !input.field.contains("instance_profile"),
+        };
         let texts = input.texts.iter().filter(|text| takes_names || text.contains(":role/"));
         let role = |name| {
             let is_candidate = |role: &&Node| {
@@ -139,17 +146,16 @@ fn passes_on(
     origin: &Resource,
     kept: &Input,
     attribute: Option<&str>,
-    holder: Class,
+    holder: &Resource,
     input: &Input,
 ) -> bool {
-    match (Class::of(origin), holder) {
+    match (Class::of(origin), Class::of(holder)) {
         (Class::Role | Class::InstanceProfile | Class::Gate, _) => {
             attribute == Some("role") || identifies(attribute, holder, input)
         }
         (Class::Sleep, _) => true,
         (Class::Consumer(from), Class::Consumer(to)) => {
-            // The same type is a data source that looks the origin up.
-            let is_lookup = from.kind == to.kind && !is_for_a_role(&input.field);
+            let is_lookup = from.kind == to.kind && holder.mode == Mode::Lookup;
             to.through.contains(&from.kind) || is_lookup || attribute == Some(&kept.name)
         }
         // As in `aws_iam_role_policy_attachment.logs.role`.
@@ -158,11 +164,11 @@ fn passes_on(
 }
 
 /// Whether this attribute of a role, a profile or a gate hands it over, and not only names it.
-fn identifies(attribute: Option<&str>, holder: Class, input: &Input) -> bool {
+fn identifies(attribute: Option<&str>, holder: &Resource, input: &Input) -> bool {
     match attribute {
         None | Some("arn" | "role_arn") => true,
         Some("name" | "id" | "role_name" | "instance_profile" | "instance_profile_name") => {
-            !matches!(holder, Class::Foreign) || is_for_a_role(&input.field)
+            !matches!(Class::of(holder), Class::Foreign) || is_for_a_role(&input.field)
         }
         Some(_) => false,
     }

@@ -13,8 +13,8 @@ pub struct Wiring<'a> {
     pub graph: &'a Graph,
     pub traces: Traces<'a>,
     pub roles: BTreeMap<Node, Role>,
-    /// The nodes that sleep, or come after one that does.
-    after_a_sleep: HashSet<Node>,
+    /// The nodes that may pause, or come after one that may.
+    after_a_pause: HashSet<Node>,
     /// For each node that is or inherits `create_before_destroy`, a resource that sets it.
     pub creates_first: HashMap<Node, Node>,
 }
@@ -55,13 +55,11 @@ impl<'a> Wiring<'a> {
         let roles = roles(graph, &traces);
         let is =
             |node, wanted: fn(&Resource) -> bool| graph.resources.get(&node).is_some_and(wanted);
-        let (mut after_a_sleep, mut creates_first) = (HashSet::new(), HashMap::new());
+        let (mut after_a_pause, mut creates_first) = (HashSet::new(), HashMap::new());
         for &node in graph.order.sequence() {
             let mut before = graph.order.before(node);
-            if is(node, |it| it.sleeps || it.mode == Mode::Unread)
-                || before.any(|earlier| after_a_sleep.contains(&earlier))
-            {
-                after_a_sleep.insert(node);
+            if is(node, may_pause) || before.any(|earlier| after_a_pause.contains(&earlier)) {
+                after_a_pause.insert(node);
             }
         }
         for &node in graph.order.sequence().iter().rev() {
@@ -71,20 +69,23 @@ impl<'a> Wiring<'a> {
                 creates_first.insert(node, origin);
             }
         }
-        Self { graph, traces, roles, after_a_sleep, creates_first }
+        Self { graph, traces, roles, after_a_pause, creates_first }
     }
 
-    /// The blocks among `links` that may exist, and may belong to the same instance of the role.
+    /// The blocks among `links` that may exist together with that of `with`, and may belong to the same
+    /// instance of the role.
     pub fn sharing(&self, links: &[Link], with: &Link) -> Vec<Node> {
         let links = links.iter().filter(|link| link.keys.overlap(&with.keys));
         let mut nodes: Vec<Node> = links.map(|link| link.slot.node).collect();
-        nodes.retain(|node| self.graph[*node].exists());
+        nodes.retain(|node| self.graph[*node].exists_with(&self.graph[with.slot.node]));
         nodes.dedup();
         nodes
     }
 
     pub fn uses<'r>(&self, role: &'r Role) -> impl Iterator<Item = &'r Use> {
-        role.uses.iter().filter(|used| self.graph[used.consumer()].exists())
+        role.uses
+            .iter()
+            .filter(|used| self.graph[used.consumer()].exists_with(&self.graph[role.node]))
     }
 
     /// Those of `links` that can come before the consumer, as they do not depend on it.
@@ -105,14 +106,24 @@ impl<'a> Wiring<'a> {
 
     /// The sleeps between the role and the consumer. The role itself may be one.
     pub fn sleeps(&self, role: &Role, used: &Use) -> Vec<Node> {
+        self.between(role, used, |it| it.sleeps)
+    }
+
+    /// Whether a sleep stands between the role and the consumer, or a module that was not read and
+    /// so may hold a sleep or a gate.
+    pub fn may_pause(&self, role: &Role, used: &Use) -> bool {
+        !self.between(role, used, may_pause).is_empty()
+    }
+
+    fn between(&self, role: &Role, used: &Use, is_wanted: fn(&Resource) -> bool) -> Vec<Node> {
         let (order, consumer) = (&self.graph.order, used.consumer());
-        if !self.after_a_sleep.contains(&consumer) {
+        if !self.after_a_pause.contains(&consumer) {
             return Vec::new();
         }
         let mut nodes =
-            order.search_back(consumer, role.node, |at| self.after_a_sleep.contains(&at));
+            order.search_back(consumer, role.node, |at| self.after_a_pause.contains(&at));
         nodes.retain(|node| {
-            self.graph.resources.get(node).is_some_and(|it| it.sleeps && it.exists())
+            self.graph.resources.get(node).is_some_and(|it| is_wanted(it) && it.exists())
                 && (*node == role.node || order.may_precede(role.node, *node))
         });
         nodes
@@ -155,6 +166,10 @@ impl<'a> Wiring<'a> {
         let wants_a_role = is_for_a_role(&input.field) || input.field == "task_definition";
         origin.filter(|_| wants_a_role && !is_named)
     }
+}
+
+fn may_pause(resource: &Resource) -> bool {
+    resource.sleeps || resource.mode == Mode::Unread
 }
 
 fn roles(graph: &Graph, traces: &Traces<'_>) -> BTreeMap<Node, Role> {

@@ -120,6 +120,11 @@ impl Class {
             Self::Role | Self::ManagedPolicy | Self::Other => false,
         }
     }
+
+    /// Whether an argument within such an input is free text, in which a role is not its own.
+    pub fn only_mentions(self, field: &str) -> bool {
+        matches!(self, Self::Consumer(_)) && (field == "tags" || field.contains("environment"))
+    }
 }
 
 impl Consumer {

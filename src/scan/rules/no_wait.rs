@@ -18,7 +18,7 @@ pub fn check(wiring: &Wiring<'_>, role: &Role) -> Vec<Case> {
         used.need != Need::Unknown
             && !used.is_retried
             && !wiring.is_gated(role, used)
-            && wiring.sleeps(role, used).is_empty()
+            && !wiring.may_pause(role, used)
     };
     wiring.uses(role).filter(is_exposed).map(Case::of_consumer).collect()
 }

@@ -4,7 +4,7 @@ use super::module::{Declaration, Kind};
 use super::resolve::Providers;
 use super::syntax::{Entry, Expr};
 use super::tree::Tree;
-use crate::policy::list;
+use crate::policy::{list, quote};
 use crate::scan::order::{Edge, Edges, Node, Order};
 use crate::scan::report::Unread;
 use crate::scan::source::Place;
@@ -22,6 +22,10 @@ pub fn order(tree: &Tree, providers: &Providers) -> Result<Order, Unread> {
         for (index, declaration) in instance.module.declarations.iter().enumerate() {
             let node = instance.node(index);
             let mut earlier = builder.targets(scope, own_expressions(declaration));
+            if declaration.kind == Kind::Local && earlier.contains(&node) {
+                let message = format!("{} refers to itself.", quote(&declaration.name));
+                return Err(Unread::error(instance.module.place(declaration.header), message));
+            }
             earlier.extend(tree.start(scope));
             if matches!(declaration.kind, Kind::Resource | Kind::Data) {
                 earlier.extend(providers.find(scope, &declaration.provider_name()));

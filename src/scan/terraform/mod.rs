@@ -4,6 +4,7 @@
 //! orders their declarations, `flow` works out their values, and `resources` fills the graph.
 
 pub mod churn;
+mod conditions;
 pub mod edges;
 mod files;
 pub mod flow;

@@ -170,6 +170,11 @@ impl Declaration {
         self.body.entry("count").or_else(|| self.body.entry("for_each"))
     }
 
+    /// OpenTofu's `enabled`.
+    pub fn enabled(&self) -> Option<&Expr> {
+        self.body.blocks("lifecycle").find_map(|lifecycle| lifecycle.get("enabled"))
+    }
+
     /// The provider configuration that a resource asks for, such as `aws` or `aws.east`.
     pub fn provider_name(&self) -> String {
         let implied = || self.type_name().split('_').next().unwrap_or_default().to_owned();

@@ -3,18 +3,22 @@
 use std::collections::BTreeMap;
 
 use super::churn::churn;
+use super::conditions::conditions;
 use super::flow::{Evaluator, Flow, Value};
 use super::module::{Declaration, Kind, Module};
 use super::resolve::Providers;
 use super::syntax::{Body, Entry, Expr};
 use super::tree::Tree;
 use crate::scan::catalog::{Class, is_sleep_command};
-use crate::scan::graph::{Input, Mode, Presence, Resource, Scope};
+use crate::scan::graph::{Condition, Input, Mode, Presence, Resource, Scope};
 use crate::scan::order::Node;
 use crate::scan::rule::RuleSet;
 
 const META_ARGUMENTS: [&str; 7] =
     ["count", "for_each", "depends_on", "provider", "lifecycle", "provisioner", "connection"];
+
+/// How many conditions a module takes over from the calls around it.
+const MAX_INHERITED: usize = 16;
 
 pub fn scopes(tree: &Tree) -> Vec<Scope> {
     let mut scopes: Vec<Scope> = Vec::new();
@@ -33,8 +37,13 @@ pub fn resources(tree: &Tree, providers: &Providers, flow: &Flow<'_>) -> BTreeMa
     let mut resources = BTreeMap::new();
     // A comment on a call silences all that is in the module.
     let mut ignored: Vec<RuleSet> = Vec::new();
+    let mut inherited: Vec<Vec<Condition>> = Vec::new();
     for (scope, instance) in tree.instances.iter().enumerate() {
         let call = tree.call(scope);
+        inherited.push(call.map_or_else(Vec::new, |(caller, call)| {
+            let own = conditions(tree, flow, caller, call).into_iter();
+            own.chain(inherited[caller].iter().cloned()).take(MAX_INHERITED).collect()
+        }));
         ignored.push(
             call.map(|(caller, call)| ignored[caller].union(call.ignored)).unwrap_or_default(),
         );
@@ -52,6 +61,10 @@ pub fn resources(tree: &Tree, providers: &Providers, flow: &Flow<'_>) -> BTreeMa
                 resource.provider = providers.find(scope, &block.provider_name());
             }
             let class = Class::of(&resource);
+            if !matches!(class, Class::Other) {
+                resource.conditions = conditions(tree, flow, scope, block);
+                resource.conditions.extend_from_slice(&inherited[scope]);
+            }
             // Any argument of a data source may be what it looks its resource up by.
             let looks_up = resource.mode == Mode::Lookup && !matches!(class, Class::Other);
             let is_read = |it: &&Entry| {
@@ -65,7 +78,7 @@ pub fn resources(tree: &Tree, providers: &Providers, flow: &Flow<'_>) -> BTreeMa
                 resource.inputs = reader.found;
             }
             if matches!(class, Class::Policy(_)) {
-                resource.churn = churn(tree, scope, block, &resource);
+                resource.churn = churn(tree, flow, scope, block, &resource);
             }
             resources.insert(node, resource);
         }

@@ -97,6 +97,7 @@ fn what_terraform_would_refuse_is_refused_with_its_cause() {
             block("module \"me\"", "source = \"./\""),
             "main.tf:2: `module.me` calls a module that it is inside.",
         ),
+        ("main.tf", block("locals", "a = [local.a]"), "main.tf:3: `local.a` refers to itself."),
         ("main.tf", ROLE.repeat(2), "main.tf:4: `aws_iam_role.app` is declared twice"),
         ("main.tf", nested, "at most 64 nested levels"),
         (
@@ -162,4 +163,12 @@ fn links_are_followed_once_and_a_loop_is_named() {
     assert!(project.unread()[0].contains("loop"), "{:?}", project.unread());
     symlink("self.tf", project.path("self.tf")).unwrap();
     assert_fails(&project.run(&[]), 2, "self.tf: It cannot be read");
+}
+
+#[test]
+fn a_line_that_only_begins_with_a_heredocs_marker_does_not_end_it() {
+    let script = "locals {\n  a = <<-END\n    END IF;\nEND;\n  END\n}\n";
+    check(&[script, &racing()], &[UNORDERED]);
+    check(&[&script.replace('\n', "\r\n"), &racing()], &[UNORDERED]);
+    assert_fails(&Project::new(&[script, "END IF;"]).run(&[]), 2, "main.tf:7: This file cannot");
 }

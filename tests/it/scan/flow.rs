@@ -117,10 +117,33 @@ fn a_role_is_followed_through_what_stores_it() {
 
 #[test]
 fn a_policy_may_name_its_role_by_the_same_text_or_variable() {
-    for name in ["\"app\"", "var.name", "\"${var.name}-task\""] {
+    let context = r#"
+variable "name" {}
+resource "random_pet" "it" {}
+locals {
+  name  = lower(var.name)
+  other = upper(var.name)
+  names = jsondecode(var.name)
+  given = coalesce(var.name, "${md5(var.name)}-task")
+}
+"#;
+    let names = [
+        "\"app\"",
+        "var.name",
+        "\"${var.name}-task\"",
+        "local.name",
+        "local.names.task",
+        "local.given",
+        "\"${random_pet.it.id}-task\"",
+    ];
+    for name in names {
         let role = resource("aws_iam_role.app", &format!("name = {name}"));
         let policy = resource("aws_iam_role_policy.app", &format!("role = {name}"));
-        check(&["variable \"name\" {}", &role, &policy, &cluster(ARN)], &[UNORDERED]);
+        check(&[context, &role, &policy, &cluster(ARN)], &[UNORDERED]);
+        for other in ["local.other", "local.names.other", "random_pet.it.id"] {
+            let policy = resource("aws_iam_role_policy.app", &format!("role = {other}"));
+            check(&[context, &role, &policy, &cluster(ARN)], &[]);
+        }
     }
 }
 
@@ -158,6 +181,8 @@ fn only_a_block_that_is_certainly_empty_is_no_finding() {
         ("for_each = {}", true),
         ("count = length(local.none) > 0 && var.on ? 1 : 0", true),
         ("for_each = toset([for name in local.none : name])", true),
+        ("lifecycle { enabled = length(local.none) > 0 }", true),
+        ("lifecycle { enabled = var.on }", false),
         // The user may set a root module's variable.
         ("count = var.on ? 1 : 0", false),
     ];
@@ -167,6 +192,52 @@ fn only_a_block_that_is_certainly_empty_is_no_finding() {
         let policy = POLICY.replace("  role", &format!("  {line}\n  role"));
         check(&[context, ROLE, &policy, &cluster(ARN)], expected);
     }
+}
+
+#[test]
+fn blocks_that_never_exist_together_are_not_paired() {
+    let context = "variable \"a\" {}\nvariable \"b\" {}\nlocals { both = var.a && var.b }\n";
+    let cases = [
+        ("count = var.a ? 1 : 0", "count = var.a ? 0 : 1", false),
+        ("count = local.both ? 1 : 0", "for_each = !var.b ? var.a : {}", false),
+        ("count = var.a == null ? 1 : 0", "count = null != var.a ? 1 : 0", false),
+        ("count = var.a.is == \"x\" ? 1 : 0", "count = var.a.is == \"y\" ? 1 : 0", false),
+        ("count = var.a || var.b ? 0 : 1", "lifecycle { enabled = var.b }", false),
+        ("count = var.a ? 1 : 0", "count = var.a ? 1 : 0", true),
+        ("count = var.a ? 1 : 0", "count = var.b ? 0 : 1", true),
+        ("count = var.a ? 1 : 2", "count = var.a ? 0 : 1", true),
+        ("count = var.a != \"x\" ? 1 : 0", "count = var.a == \"y\" ? 1 : 0", true),
+        ("count = local.both ? 0 : 1", "count = var.a ? 1 : 0", true),
+    ];
+    for (of_policy, of_consumer, is_found) in cases {
+        println!("{of_policy}, {of_consumer}");
+        let policy = POLICY.replace("  role", &format!("  {of_policy}\n  role"));
+        let consumer = cluster(&format!("{ARN}\n{of_consumer}"));
+        check(&[context, ROLE, &policy, &consumer], &[UNORDERED][..usize::from(is_found)]);
+        let call = call("service", "./service", &format!("arn = {ARN}\n{of_consumer}"));
+        let project = Project::new(&[context, ROLE, &policy, &call]);
+        let findings = project.with("service/main.tf", &[SERVICE]).report().findings;
+        assert_eq!(findings.len(), usize::from(is_found));
+    }
+}
+
+#[test]
+fn the_keys_of_a_set_of_roles_are_those_roles() {
+    let roles = resource("aws_iam_role.app", "for_each = var.names");
+    let each = "for_each = toset([for role in aws_iam_role.app : role.name])\nrole = each.key";
+    let policy = resource("aws_iam_role_policy.app", each);
+    check(&[&roles, &policy, &cluster("aws_iam_role.app[\"a\"].arn")], &[UNORDERED]);
+}
+
+#[test]
+fn an_unread_module_between_a_role_and_its_consumer_may_be_the_wait() {
+    let proxy =
+        resource("aws_db_proxy.app", &format!("role_arn = {ARN}\ndepends_on = [module.it]"));
+    check(&[ROLE, &call("it", "acme/wait/aws", &format!("arn = {ARN}")), &proxy], &[]);
+    check(
+        &[ROLE, &call("it", "acme/vpc/aws", ""), &proxy],
+        &["no-wait aws_iam_role.app: aws_db_proxy.app"],
+    );
 }
 
 #[test]

@@ -113,6 +113,28 @@ fn another_providers_resource_needs_the_role_and_is_at_most_a_warning() {
 }
 
 #[test]
+fn another_providers_own_role_of_the_same_name_is_not_ours() {
+    check(&[ROLE, &resource("postgresql_grant.app", "role = \"app\"")], &[]);
+    check(&[ROLE, &resource("google_project_iam_member.app", "role = \"roles/app\"")], &[]);
+    check(
+        &[ROLE, &resource("datadog_integration_aws.app", "role_name = \"app\"")],
+        &["no-wait aws_iam_role.app: datadog_integration_aws.app"],
+    );
+}
+
+#[test]
+fn naming_a_role_or_its_consumer_is_not_using_the_role() {
+    let variables =
+        format!("source_configuration {{\nruntime_environment_variables = {{ A = {ARN} }}\n}}");
+    check(&[ROLE, POLICY, GATE, &resource("aws_apprunner_service.app", &variables)], &[]);
+    let first = resource("aws_codepipeline.first", &format!("role_arn = {ARN}"));
+    let second =
+        resource("aws_codepipeline.second", "stage {\nname = aws_codepipeline.first.name\n}");
+    let found = UNORDERED.replace("aws_eks_cluster.app", "aws_codepipeline.first");
+    check(&[ROLE, POLICY, &first, &second], &[&found]);
+}
+
+#[test]
 fn a_retry_excuses_only_the_input_that_has_it() {
     let service =
         |name| resource("aws_apprunner_service.app", &format!("{name} {{\nrole_arn = {ARN}\n}}"));
@@ -182,6 +204,9 @@ fn create_before_destroy_endangers_only_a_policy_that_an_edit_replaces_by_an_equ
         ("policy_arn = data.aws_iam_policy.late.arn", true),
         ("policy_arn = data.aws_iam_policy.now.arn", false),
         ("count = 1\npolicy_arn = var.arns[0]", false),
+        ("count = var.on ? 1 : 0\npolicy_arn = var.arns[count.index]", false),
+        ("count = 2\npolicy_arn = format(\"%s-%d\", var.arns, count.index)", false),
+        ("count = 2\npolicy_arn = format(\"arn:%s\", var.arns[count.index])", true),
         ("for_each = toset(var.arns)\npolicy_arn = each.value", false),
     ];
     for (lines, is_lost) in cases {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::value::{Derived, UNKNOWN, Value};
-use crate::scan::graph::{Presence, Source};
+use crate::scan::graph::{Presence, Source, UNKNOWN_TEXT};
 use crate::scan::order::Node;
 
 /// What a loop over a collection sees.
@@ -89,14 +89,15 @@ impl Value {
                 Self::Source(Rc::new(Source { attribute: Some(key.clone()), ..(**source).clone() }))
             }
             Self::Unknown(Some(derived)) => {
-                let path = derived
-                    .spelling
-                    .as_deref()
-                    .and_then(|it| it.strip_prefix("${var.")?.strip_suffix('}'));
+                let spelling = derived.spelling.as_deref().filter(|it| *it != UNKNOWN_TEXT);
+                let path = spelling.and_then(|it| it.strip_prefix("${")?.strip_suffix('}'));
                 match path.filter(|path| !path.contains('}') && path.len() < 256) {
                     // A role and its ARN are one role.
                     Some(_) if **key == *"arn" => self.clone(),
-                    Some(path) => Self::spelled(format!("${{var.{path}.{key}}}")),
+                    Some(path) => Self::Unknown(Some(Rc::new(Derived {
+                        spelling: Some(format!("${{{path}.{key}}}").into()),
+                        sources: derived.sources.clone(),
+                    }))),
                     None => self.any_part(),
                 }
             }

@@ -58,7 +58,11 @@ impl<'a> Flow<'a> {
     pub fn inside<'b>(&'b self, scope: usize, block: &'b Declaration) -> Evaluator<'b> {
         let mut evaluator = Evaluator::new(self, scope);
         if let Some(collection) = block.body.get("for_each") {
-            let elements = instances(&evaluator.value(collection));
+            let is_set = matches!(collection, Expr::Call(call) if call.function == "toset");
+            let elements = match instances(&evaluator.value(collection)) {
+                Elements::Unknown(_, value) if is_set => Elements::Unknown(value.clone(), value),
+                elements => elements,
+            };
             evaluator.bind_element("each", elements);
         }
         evaluator
@@ -83,7 +87,7 @@ impl<'a> Flow<'a> {
                 return self.repeated(scope, node, declaration);
             }
         };
-        (value.unwrap_or(UNKNOWN), Presence::Certain)
+        (value.unwrap_or(UNKNOWN).named_after(node), Presence::Certain)
     }
 
     fn variable(&self, scope: usize, variable: &Declaration) -> Value {
@@ -97,7 +101,13 @@ impl<'a> Flow<'a> {
 
     fn repeated(&self, scope: usize, node: Node, block: &Declaration) -> (Value, Presence) {
         let one = self.instance(scope, node, block);
-        let Some(repetition) = block.repetition() else { return (one, Presence::Certain) };
+        let Some(repetition) = block.repetition() else {
+            return match block.enabled().map(|it| Evaluator::new(self, scope).value(it).as_bool()) {
+                None | Some(Some(true)) => (one, Presence::Certain),
+                Some(Some(false)) => (Value::Null, Presence::Empty),
+                Some(None) => (Value::either([one, Value::Null]), Presence::Unknown),
+            };
+        };
         let given = Evaluator::new(self, scope).value(&repetition.value);
         let unknown = |presence| (Value::Many(Rc::new(one.clone()), Some(node)), presence);
         let presence = |count| if count == 0 { Presence::Empty } else { Presence::Certain };

@@ -79,6 +79,28 @@ impl Value {
         })))
     }
 
+    /// Spells what has no spelling after the declaration that holds it, so that two references to
+    /// that declaration are known to be equal.
+    pub fn named_after(self, node: Node) -> Self {
+        let is_vague = |one: &Self| {
+            matches!(one, Self::Unknown(_))
+                && one.spelling().is_none_or(|spelling| spelling.contains(UNKNOWN_TEXT))
+        };
+        let name = |one: &Self| {
+            // An ARN keeps its last part, which may be a role's name.
+            let is_arn = one.spelling().is_some_and(|spelling| spelling.starts_with("arn:"));
+            if is_arn || !is_vague(one) {
+                return one.clone();
+            }
+            let spelling = Some(format!("${{#{}}}", node.index()).into());
+            Self::Unknown(Some(Rc::new(Derived { spelling, sources: one.sources() })))
+        };
+        match self.alternatives().iter().any(is_vague) {
+            true => Self::either(self.alternatives().iter().map(name)),
+            false => self,
+        }
+    }
+
     /// An unknown value that is computed from these.
     pub fn derived(from: &[Self]) -> Self {
         let sources = Self::list(from.iter().cloned()).sources();
@@ -148,6 +170,9 @@ impl Value {
     pub fn spelling(&self) -> Option<Arc<str>> {
         self.agreed(|one| match one {
             Self::Unknown(Some(derived)) => derived.spelling.clone(),
+            Self::Source(source) if source.keys.0.is_empty() => {
+                Some(format!("${{#{}.{}}}", source.node.index(), source.attribute.as_ref()?).into())
+            }
             other => other.as_text(),
         })
     }

@@ -1,5 +1,7 @@
 //! Parses a `.tf` file with hcl-edit, working round the valid files that it refuses.
 
+use std::ops::Range;
+
 use hcl_edit::parser::{Error, parse_body, parse_expr};
 use hcl_edit::structure::{self, Body};
 
@@ -7,7 +9,7 @@ use super::lower::Lowering;
 use super::{Block, Expr, Flaw, Parsed, Span, comments};
 use crate::policy::escape;
 
-/// Each repeated key costs one more parse of the file. This bounds the bytes parsed in all.
+/// Each workaround costs one more parse of the file. This bounds the bytes parsed in all.
 const MAX_REPARSED_BYTES: usize = 16 << 20;
 
 pub fn parse(text: &str, file: usize) -> Result<Parsed, Flaw> {
@@ -27,15 +29,37 @@ fn parse_leniently(text: &str, lowering: &mut Lowering) -> Result<Body, Flaw> {
             Ok(body) => return Ok(body),
             Err(error) => error,
         };
-        // Terraform lets an object repeat a key, so the copy gets another name in that key's place.
         let offset = error.location().offset();
+        if let Some(word) = false_heredoc_end(&copy, offset) {
+            copy.replace_range(word.clone(), &"_".repeat(word.len()));
+            continue;
+        }
+        // Terraform lets an object repeat a key, so the copy gets another name in that key's place.
         let is_repeat = error.message().contains("redefined object key");
         let key = is_repeat.then(|| key_at(text, offset, lowering.file)).flatten();
         let (length, key) = key.ok_or_else(|| flaw(&error))?;
         copy.replace_range(offset..offset + length, &identifier(attempt, length));
         lowering.repeated_keys.insert(offset, key);
     }
-    Err(Flaw { offset: 0, message: "its objects repeat too many keys".to_owned() })
+    Err(Flaw {
+        offset: 0,
+        message: "it repeats too many object keys or heredoc markers".to_owned(),
+    })
+}
+
+/// The parser ends a heredoc at a line that only begins with its marker, such as `END IF;`. If the
+/// line at `offset` is one, this gives the marker's bytes there.
+fn false_heredoc_end(text: &str, offset: usize) -> Option<Range<usize>> {
+    let before = text.get(..offset)?;
+    let word = before.rsplit('\n').next()?.trim_start();
+    let start = offset - word.len();
+    let word = word.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).next()?;
+    let opens = |line: &str| {
+        let rest = line.strip_suffix(word).unwrap_or_default();
+        rest.ends_with("<<") || rest.ends_with("<<-")
+    };
+    let is_open = before[..start].lines().rev().take_while(|line| line.trim() != word).any(opens);
+    is_open.then_some(start..start + word.len())
 }
 
 /// The object key that starts at `offset`, and its length in bytes.
