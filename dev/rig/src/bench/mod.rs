@@ -5,8 +5,11 @@ pub mod limits;
 mod rivals;
 pub mod runs;
 mod scale;
+mod scan;
 mod startup;
 pub mod waiting;
+
+use std::path::PathBuf;
 
 use anyhow::Result;
 
@@ -20,6 +23,12 @@ pub struct Arguments {
     /// Use other seeds than those that are reported, and leave the chart alone
     #[arg(long)]
     tune: bool,
+    /// The middle size of what `scan` reads
+    #[arg(long, default_value_t = scan::FILES)]
+    files: usize,
+    /// Measure this executable, in place of a release build
+    #[arg(long, value_name = "FILE")]
+    binary: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -32,14 +41,21 @@ enum What {
     Startup,
     /// Time and memory as policy documents grow to their limits, on a release build
     Limits,
+    /// `iamready scan` as its input grows, and beside `terraform graph`, on a release build
+    Scan,
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
+    let binary = || match &arguments.binary {
+        Some(file) => Ok(std::path::absolute(file)?),
+        None => xtask::dist::release_binary(),
+    };
     match arguments.what {
         What::Waiting => waiting::run(arguments.seeds, arguments.tune),
-        What::Limits => limits::run(&xtask::dist::release_binary()?),
-        What::Scale => scale::run(&xtask::dist::release_binary()?),
-        What::Startup => startup::run(&xtask::dist::release_binary()?),
+        What::Limits => limits::run(&binary()?),
+        What::Scale => scale::run(&binary()?),
+        What::Startup => startup::run(&binary()?),
+        What::Scan => scan::run(&binary()?, arguments.files),
     }
 }
 
