@@ -1,5 +1,8 @@
 //! Every test that needs more than one module, in one binary, as linking is slow.
 
+#[macro_use]
+mod matrix;
+
 mod arrival;
 mod cli;
 mod demo;

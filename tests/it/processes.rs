@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use crate::stack::{Engine, Program, Stack};
 use crate::support::*;
 
-crate::under_every_engine!(
+under_every_engine!(
     an_interrupt_ends_the_wait_and_leaves_no_open_gate,
     a_killed_engine_leaves_no_orphan,
     a_panic_becomes_a_diagnostic,

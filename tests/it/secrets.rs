@@ -4,6 +4,7 @@ use iamready::resource::{self, Inputs, Provider};
 use iamready::wording::Spelling;
 use iamready_sim::{ACCOUNT, Error, Fault, Server};
 use rig::engine::Output;
+use rig::engine::PulumiVersion;
 use serde_json::{Value, json};
 
 use crate::mock::Mock;
@@ -198,7 +199,7 @@ fn a_slip_beside_the_flag_does_not_repeat_the_external_id() {
     }
 }
 
-crate::under_every_engine!(no_secret_reaches_an_engines_output_log_or_state);
+under_every_engine!(no_secret_reaches_an_engines_output_log_or_state);
 
 fn no_secret_reaches_an_engines_output_log_or_state(engine: Engine) {
     let server = marked();
@@ -243,47 +244,50 @@ fn no_secret_reaches_an_engines_output_log_or_state(engine: Engine) {
     assert_silent(&failed);
 }
 
-#[test]
-fn pulumi_saves_plain_secrets_encrypted_and_keeps_what_derives_from_a_secret_secret() {
-    for engine in [Engine::OldestPulumi, Engine::CurrentPulumi] {
-        let server = marked();
-        let role = server
-            .world(|world, now| world.create_role(now, "MARKERrole", &requiring("MARKERgate")));
-        let stack = Stack::new(engine, &server);
-        let provider = json!({"access_key": KEY, "secret_key": SECRET, "assume_role": [{"role_arn": CI, "external_id": "MARKERhop"}]});
-        let mut program = Program {
-            provider,
-            ..Program::of(
-                json!({"role_arn": {"fn::secret": role.arn}, "external_id": "MARKERgate", "settle": "0s", "timeout": "8s"}),
-            )
-        };
-        assert_silent(&stack.write(&program).up());
-        let Stack::Pulumi(pulumi) = &stack else { unreachable!() };
-        for name in ["checker", "gate"] {
-            assert_clean(&format!("{:#}", pulumi.resource(name).unwrap()));
-        }
-        assert!(
-            ["role_name", "verified", "unverified"]
-                .iter()
-                .all(|output| stack.gate(output)["ciphertext"] != Value::Null)
-        );
-        stack.assert_plans(&[]);
+under_both_versions!(
+    pulumi_saves_plain_secrets_encrypted_and_keeps_what_derives_from_a_secret_secret
+);
 
-        program.gate["policy_documents"] =
-            json!([{"fn::secret": allowing("s3:GetObject", "arn:aws:s3:::MARKERbucket/*")}]);
-        let failed = stack.write(&program).try_up();
-        assert_says(&failed, "not shown, as the document is secret");
-        // The secret role `ci` is not hidden inside other words.
-        assert_says(&failed, "loses all its policies");
-        assert_silent(&failed);
-        program.gate["external_id"] = "MARKER !".into();
-        assert_silent(&stack.write(&program).preview());
-        program.provider["endpoints"] = json!([{"sts": "http://me:MARKER@sts.invalid"}]);
-        program.provider["region"] = json!({"fn::secret": "MARKER"});
-        let refused = stack.write(&program).preview();
-        assert_says(&refused, "is not a region");
-        assert_silent(&refused);
+fn pulumi_saves_plain_secrets_encrypted_and_keeps_what_derives_from_a_secret_secret(
+    version: PulumiVersion,
+) {
+    let server = marked();
+    let role =
+        server.world(|world, now| world.create_role(now, "MARKERrole", &requiring("MARKERgate")));
+    let stack = Stack::new(version.into(), &server);
+    let provider = json!({"access_key": KEY, "secret_key": SECRET, "assume_role": [{"role_arn": CI, "external_id": "MARKERhop"}]});
+    let mut program = Program {
+        provider,
+        ..Program::of(
+            json!({"role_arn": {"fn::secret": role.arn}, "external_id": "MARKERgate", "settle": "0s", "timeout": "8s"}),
+        )
+    };
+    assert_silent(&stack.write(&program).up());
+    let Stack::Pulumi(pulumi) = &stack else { unreachable!() };
+    for name in ["checker", "gate"] {
+        assert_clean(&format!("{:#}", pulumi.resource(name).unwrap()));
     }
+    assert!(
+        ["role_name", "verified", "unverified"]
+            .iter()
+            .all(|output| stack.gate(output)["ciphertext"] != Value::Null)
+    );
+    stack.assert_plans(&[]);
+
+    program.gate["policy_documents"] =
+        json!([{"fn::secret": allowing("s3:GetObject", "arn:aws:s3:::MARKERbucket/*")}]);
+    let failed = stack.write(&program).try_up();
+    assert_says(&failed, "not shown, as the document is secret");
+    // The secret role `ci` is not hidden inside other words.
+    assert_says(&failed, "loses all its policies");
+    assert_silent(&failed);
+    program.gate["external_id"] = "MARKER !".into();
+    assert_silent(&stack.write(&program).preview());
+    program.provider["endpoints"] = json!([{"sts": "http://me:MARKER@sts.invalid"}]);
+    program.provider["region"] = json!({"fn::secret": "MARKER"});
+    let refused = stack.write(&program).preview();
+    assert_says(&refused, "is not a region");
+    assert_silent(&refused);
 }
 
 #[test]

@@ -19,6 +19,15 @@ pub enum Engine {
     CurrentPulumi,
 }
 
+impl From<PulumiVersion> for Engine {
+    fn from(version: PulumiVersion) -> Self {
+        match version {
+            PulumiVersion::Oldest => Self::OldestPulumi,
+            PulumiVersion::Current => Self::CurrentPulumi,
+        }
+    }
+}
+
 pub enum Stack {
     Terraform(Terraform),
     Pulumi(Pulumi),

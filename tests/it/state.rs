@@ -12,7 +12,7 @@ use xtask::workspace::{root, write};
 use crate::stack::{Engine, Program, Stack};
 use crate::support::*;
 
-crate::under_every_engine!(
+under_every_engine!(
     every_releases_state_opens_with_nothing_to_change,
     state_from_a_newer_format_is_refused
 );

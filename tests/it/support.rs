@@ -87,24 +87,6 @@ pub fn assert_fails(output: &Output, code: i32, text: &str) {
     assert_says(output, text);
 }
 
-/// Runs a function under each of the four engines, as four tests.
-#[macro_export]
-macro_rules! under_every_engine {
-    ($($name:ident),* $(,)?) => {$(
-        mod $name {
-            use $crate::stack::Engine;
-            #[test]
-            fn terraform() { super::$name(Engine::Terraform) }
-            #[test]
-            fn tofu() { super::$name(Engine::Tofu) }
-            #[test]
-            fn oldest_pulumi() { super::$name(Engine::OldestPulumi) }
-            #[test]
-            fn current_pulumi() { super::$name(Engine::CurrentPulumi) }
-        }
-    )*};
-}
-
 /// The spec for these inputs, on the role `app` unless they name another.
 pub fn spec_in(spelling: Spelling, inputs: Value) -> Result<Spec, Vec<Failure>> {
     let resource::Value::Map(mut values) = inputs.into() else { panic!("inputs are an object") };

@@ -9,22 +9,13 @@ use crate::support::*;
 const VARIABLE: &str = "IAMREADY_ENFORCEMENT";
 const LATE: &str = "The inline policy `late` does not exist";
 
-#[test]
-fn the_variable_gets_past_a_failing_gate_and_the_next_run_waits() {
-    [Engine::Terraform, Engine::CurrentPulumi].into_iter().for_each(gets_past_a_failing_gate);
-}
-
-#[test]
-#[ignore = "slow: runs with --full"]
-fn the_variable_works_under_the_other_engines_too() {
-    [Engine::Tofu, Engine::OldestPulumi].into_iter().for_each(gets_past_a_failing_gate);
-}
+under_every_engine!(the_variable_gets_past_a_failing_gate_and_the_next_run_waits);
 
 fn failing(provider: Value) -> Program {
     Program { provider, ..gate(json!({"inline_policy_names": ["late"], "timeout": "2s"})) }
 }
 
-fn gets_past_a_failing_gate(engine: Engine) {
+fn the_variable_gets_past_a_failing_gate_and_the_next_run_waits(engine: Engine) {
     let (server, _) = with_role(&trusting_service("lambda"));
     let mut stack = Stack::new(engine, &server);
     assert_says(&stack.write(&failing(json!({"enforcement": "enforce"}))).try_up(), LATE);

@@ -3,12 +3,13 @@
 mod enforcement;
 mod sequences;
 
+use rig::engine::PulumiVersion;
 use serde_json::{Value, json};
 
 use crate::stack::{Engine, Program, Stack};
 use crate::support::*;
 
-crate::under_every_engine!(
+under_every_engine!(
     a_gate_is_created_waits_again_on_triggers_and_goes_without_aws,
     timing_and_order_change_nothing,
     after_a_failed_wait_the_next_run_waits_again,
@@ -228,26 +229,25 @@ fn import_is_refused_with_advice(engine: Engine) {
     assert_eq!(stack.gate("role_arn"), Value::Null);
 }
 
-#[test]
-fn a_shorter_custom_timeout_wins_in_pulumi() {
-    for engine in [Engine::OldestPulumi, Engine::CurrentPulumi] {
-        let server = simulator(0);
-        let stack = Stack::new(engine, &server);
-        let program = Program {
-            options: json!({"customTimeouts": {"create": "3s"}}),
-            ..gate(json!({"timeout": "1h"}))
-        };
-        assert_says(&stack.write(&program).try_up(), "`customTimeouts` cut `timeout` to 3s");
-        let hopeless = Program { gate: json!({"role_arn": ROLE_ARN}), ..program };
-        assert_says(
-            &stack.write(&hopeless).preview(),
-            "`customTimeouts` (3s) must be above `settle` (15s)",
-        );
-        assert_eq!(stack.gate("role_arn"), Value::Null);
-    }
+under_both_versions!(a_shorter_custom_timeout_wins_in_pulumi);
+
+fn a_shorter_custom_timeout_wins_in_pulumi(version: PulumiVersion) {
+    let server = simulator(0);
+    let stack = Stack::new(version.into(), &server);
+    let program = Program {
+        options: json!({"customTimeouts": {"create": "3s"}}),
+        ..gate(json!({"timeout": "1h"}))
+    };
+    assert_says(&stack.write(&program).try_up(), "`customTimeouts` cut `timeout` to 3s");
+    let hopeless = Program { gate: json!({"role_arn": ROLE_ARN}), ..program };
+    assert_says(
+        &stack.write(&hopeless).preview(),
+        "`customTimeouts` (3s) must be above `settle` (15s)",
+    );
+    assert_eq!(stack.gate("role_arn"), Value::Null);
 }
 
-crate::under_every_engine!(a_long_failure_arrives_whole);
+under_every_engine!(a_long_failure_arrives_whole);
 
 fn a_long_failure_arrives_whole(engine: Engine) {
     let (server, _) = with_role(&trusting_service("lambda"));

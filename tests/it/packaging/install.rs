@@ -10,7 +10,7 @@ use super::fixtures::*;
 use crate::stack::Engine;
 use crate::support::{assert_fails, assert_says, executable};
 
-crate::under_every_engine!(an_empty_home_needs_only_the_one_command);
+under_every_engine!(an_empty_home_needs_only_the_one_command);
 
 fn install(sandbox: &Sandbox) -> Output {
     Output::of(xtask(sandbox, &["install", "--binary"]).arg(executable())).unwrap().ok().unwrap()

@@ -8,6 +8,8 @@ use serde_json::Value;
 
 use super::*;
 
+under_both_versions!(from_yaml);
+
 slowly_under_both_versions!(
     from_typescript,
     from_python,
@@ -68,9 +70,8 @@ pub fn set_config(pulumi: &Pulumi, config: &Value) {
     succeed(pulumi.command(&["config", "set-all"]).args(pairs));
 }
 
-#[test]
-fn from_yaml() {
-    let (server, pulumi) = two_accounts(PulumiVersion::Current);
+fn from_yaml(version: PulumiVersion) {
+    let (server, pulumi) = two_accounts(version);
     pulumi.write_program(&json!({})).unwrap();
     pulumi.init().unwrap();
     assert_carries_over(&server, &pulumi, |config| {

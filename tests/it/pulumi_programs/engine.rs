@@ -9,6 +9,7 @@ use serde_json::json;
 use super::*;
 
 #[test]
+#[ignore = "slow: runs with --full"]
 fn the_yaml_example_runs_after_package_add_of_the_schema_or_the_plugin() {
     for source in [root().join("schema.json"), "../bin/pulumi-resource-iamready".into()] {
         let server = simulator(0);
@@ -30,6 +31,7 @@ echo $? >> "$HOME/exits"
 "#;
 
 #[test]
+#[ignore = "slow: runs with --full"]
 fn the_handshake_is_answered_and_the_plugin_ends_without_being_killed() {
     let (server, _) = with_role(&trusting_service("lambda"));
     let pulumi = pulumi(Current, &server);

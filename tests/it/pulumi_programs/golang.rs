@@ -25,6 +25,7 @@ pub fn module_of(program: &str) -> TempDir {
 }
 
 #[test]
+#[ignore = "slow: runs with --full"]
 fn a_program_checks_as_an_assumed_role_through_its_own_endpoints() {
     let module = module_of("tests/it/pulumi_programs/go");
     succeed(go(module.path(), "build").args(["-ldflags", "-s -w", "-o", "program"]));

@@ -1,34 +1,6 @@
 //! Pulumi as its users meet it: the schema, each language's SDK, the examples and the component.
 #![cfg(unix)]
 
-/// Runs a function under both Pulumi versions, as two tests.
-macro_rules! under_both_versions {
-    ($($name:ident),* $(,)?) => {$(
-        mod $name {
-            use rig::engine::PulumiVersion;
-            #[test]
-            fn oldest() { super::$name(PulumiVersion::Oldest) }
-            #[test]
-            fn current() { super::$name(PulumiVersion::Current) }
-        }
-    )*};
-}
-
-/// The same, for `--full` only.
-macro_rules! slowly_under_both_versions {
-    ($($name:ident),* $(,)?) => {$(
-        mod $name {
-            use rig::engine::PulumiVersion;
-            #[test]
-            #[ignore = "slow: runs with --full"]
-            fn oldest() { super::$name(PulumiVersion::Oldest) }
-            #[test]
-            #[ignore = "slow: runs with --full"]
-            fn current() { super::$name(PulumiVersion::Current) }
-        }
-    )*};
-}
-
 mod aws_settings;
 mod engine;
 mod golang;

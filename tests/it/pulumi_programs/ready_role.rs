@@ -6,9 +6,8 @@ use serde_json::Value;
 
 use super::*;
 
-under_both_versions!(a_service_waits_for_whole_resources_and_again_after_an_edit);
-
-slowly_under_both_versions!(
+under_both_versions!(
+    a_service_waits_for_whole_resources_and_again_after_an_edit,
     a_policy_made_again_under_its_arn_waits_again,
     a_live_gate_becomes_a_ready_role_with_no_change_downstream,
     what_is_no_policy_of_the_role_is_refused_in_a_preview,

@@ -8,14 +8,13 @@ use xtask::sdk::generate;
 
 use super::*;
 
-#[test]
-fn the_schema_passes_pulumis_check() {
+under_both_versions!(the_schema_passes_pulumis_check);
+
+fn the_schema_passes_pulumis_check(version: PulumiVersion) {
     let server = simulator(0);
-    for version in [PulumiVersion::Oldest, PulumiVersion::Current] {
-        let pulumi = pulumi(version, &server);
-        let check = succeed(pulumi.command(&["schema", "check"]).arg(root().join("schema.json")));
-        assert_eq!(check.text(), "", "it has warnings");
-    }
+    let pulumi = pulumi(version, &server);
+    let check = succeed(pulumi.command(&["schema", "check"]).arg(root().join("schema.json")));
+    assert_eq!(check.text(), "", "it has warnings");
 }
 
 #[test]

@@ -9,6 +9,7 @@ use super::*;
 const SLOW_DAY: u64 = 40;
 
 #[test]
+#[ignore = "slow: runs with --full"]
 fn the_default_gate_holds_on_a_slow_day() {
     let server = simulator(SLOW_DAY);
     Program::example("app-runner-ts", &server).up().ok().unwrap();
@@ -26,6 +27,7 @@ fn without_the_arrival_check_the_gate_opens_too_early_on_a_slow_day() {
 }
 
 #[test]
+#[ignore = "slow: runs with --full"]
 fn a_trust_statement_for_the_deployer_holds_on_a_slow_day() {
     let server = simulator(SLOW_DAY);
     Program::example("probe-trust-ts", &server).up().ok().unwrap();
@@ -33,6 +35,7 @@ fn a_trust_statement_for_the_deployer_holds_on_a_slow_day() {
 }
 
 #[test]
+#[ignore = "slow: runs with --full"]
 fn the_witness_holds_on_a_slow_day_and_only_it_is_assumed() {
     let server = simulator(SLOW_DAY);
     // KMS must not be what holds the gate.

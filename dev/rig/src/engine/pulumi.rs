@@ -31,6 +31,7 @@ impl Pulumi {
         let cli = if version == PulumiVersion::Oldest {
             python.clone()
         } else {
+            sandbox.add_to_path(tools::yaml_host()?);
             tools::current_pulumi()?
         };
         for name in ["standin", "aws"] {
@@ -39,7 +40,7 @@ impl Pulumi {
         }
         sandbox.write("backend/.keep", "")?;
         let backend = format!("file://{}", sandbox.path("backend").display());
-        sandbox.add_to_path(python).add_to_path(tools::yaml_host()?).add_to_path(&cli);
+        sandbox.add_to_path(python).add_to_path(&cli);
         sandbox.set("PULUMI_BACKEND_URL", backend).set("PULUMI_CONFIG_PASSPHRASE", "made-up");
         Ok(Self { sandbox, program: cli.join("pulumi"), version })
     }
