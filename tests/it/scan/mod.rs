@@ -3,6 +3,7 @@
 mod catalog;
 mod examples;
 mod files;
+mod fix;
 mod flow;
 mod generated;
 mod order;

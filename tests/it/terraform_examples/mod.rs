@@ -3,7 +3,7 @@
 
 mod ci_script;
 mod ecs;
-mod example;
+pub mod example;
 mod live;
 mod live_samples;
 mod mocked;

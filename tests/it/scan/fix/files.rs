@@ -1,0 +1,132 @@
+//! Files as people save them, the patch, and writes that fail.
+
+use std::fs;
+use std::process::Command;
+
+use iamready::scan::{self, Options, fix};
+use rig::engine::Output;
+
+use super::super::project::Project;
+use super::{contents, race};
+use crate::support::{assert_fails, executable};
+
+const MARK: &str = "\u{feff}";
+
+/// Each way to save a file, as a change to its text.
+const SAVED: [fn(&str) -> String; 5] = [
+    |text| text.to_owned(),
+    |text| text.replace('\n', "\r\n"),
+    |text| format!("{MARK}{text}"),
+    |text| text.trim_end().to_owned(),
+    |text| format!("{MARK}# Grüße\n\n{}", text.trim_end()).replace('\n', "\r\n"),
+];
+
+#[test]
+fn a_file_keeps_its_line_endings_its_mark_and_its_last_byte() {
+    let policy_last = race() + &super::super::project::POLICY.replace("\"app\"", "\"last\"");
+    for text in [race(), policy_last] {
+        let clean = Project::new(&[&text]).mended().read("main.tf");
+        for save in SAVED {
+            assert_eq!(Project::new(&[&save(&text)]).mended().read("main.tf"), save(&clean));
+        }
+    }
+}
+
+#[test]
+fn git_applies_the_patch_to_the_same_bytes_as_fix_writes() {
+    let mut folders = vec!["plain", "with space", "größe"];
+    folders.extend(cfg!(unix).then_some("a \"quote\",\ta tab and a \\"));
+    let project = || {
+        let files = SAVED.iter().enumerate().flat_map(|(index, save)| {
+            folders.iter().map(move |it| (format!("infra/{it}/{index}/main.tf"), save(&race())))
+        });
+        files.fold(Project::new(&[]), |project, (file, text)| project.with(&file, &[&text]))
+    };
+    let (patched, fixed) = (project(), project().mended());
+    let before = contents(&patched.path(""));
+    let patch = patched.run(&["--diff", "infra"]).ok().unwrap().stdout;
+    assert_eq!(contents(&patched.path("")), before);
+
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, patch).unwrap();
+    let mut git = Command::new("git");
+    git.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("GIT_CONFIG_NOSYSTEM", "1");
+    Output::of(git.current_dir(patched.path("")).arg("apply").arg(file.path())).unwrap().ok().unwrap();
+    assert_eq!(contents(&patched.path("")), contents(&fixed.path("")));
+}
+
+#[test]
+fn a_file_that_is_not_utf8_is_refused() {
+    let project = Project::new(&[]);
+    fs::write(project.path("main.tf"), [b"# Gr\xfc\xdfe\n", race().as_bytes()].concat()).unwrap();
+    project.refuses("uneditable-file");
+}
+
+#[test]
+fn a_read_only_file_leaves_its_whole_module_as_it_was() {
+    let project = Project::new(&[&race()]).with("versions.tf", &["terraform {\n}\n"]);
+    let mut permissions = fs::metadata(project.path("versions.tf")).unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(project.path("versions.tf"), permissions).unwrap();
+    project.refuses("uneditable-file");
+}
+
+#[test]
+fn a_file_that_is_saved_during_the_run_is_not_overwritten() {
+    let project = Project::new(&[&race()]).with("versions.tf", &["terraform {\n}\n"]);
+    let workspace = scan::open(&project.path(""), &Options::default()).unwrap();
+    let prepared = fix::prepare(&workspace, &[]);
+    let project = project.with("versions.tf", &["# Newer.\n"]);
+    let before = contents(&project.path(""));
+    let (change, error) = fix::write(&prepared.changes).unwrap_err();
+    assert!(change.name.ends_with("versions.tf") && error.to_string().contains("has changed"));
+    assert_eq!(contents(&project.path("")), before);
+}
+
+#[cfg(unix)]
+mod unix {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    use super::*;
+
+    #[test]
+    fn a_file_keeps_its_permissions() {
+        for mode in [0o600, 0o664, 0o755] {
+            let project = Project::new(&[&race()]);
+            fs::set_permissions(project.path("main.tf"), fs::Permissions::from_mode(mode)).unwrap();
+            let file = fs::metadata(project.mended().path("main.tf")).unwrap();
+            assert_eq!(file.permissions().mode() & 0o777, mode);
+        }
+    }
+
+    fn linked(target: &str) -> Project {
+        let project = Project::new(&[]).with(target, &[&race()]).with("prod/main.tf", &[]);
+        symlink(format!("../{target}"), project.path("prod/app.tf")).unwrap();
+        project
+    }
+
+    #[test]
+    fn a_link_stays_a_link_and_its_target_is_edited() {
+        let project = linked("shared/app.hcl").mended();
+        assert!(project.has("shared/app.hcl", "role_readiness").path("prod/app.tf").is_symlink());
+    }
+
+    #[test]
+    fn a_link_whose_target_other_modules_may_read_is_refused() {
+        linked("shared/app.tf").refuses("uneditable-file");
+        linked("shared/app.hcl").refuses_in("prod", "outside-folder");
+    }
+
+    #[test]
+    fn if_one_file_cannot_be_written_none_is() {
+        let large = format!("terraform {{\n}}\n{}", "# A long file.\n".repeat(1000));
+        let project = Project::new(&[&race()]).with("versions.tf", &[&large]);
+        let before = contents(&project.path(""));
+        // A limit on a file's size stands for a full disk, and unlike permissions it binds root too.
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", "trap '' XFSZ; ulimit -f 8; exec \"$0\" scan --fix"]).arg(executable());
+        let output = Output::of(shell.env_clear().current_dir(project.path(""))).unwrap();
+        assert_fails(&output, 4, "`versions.tf` cannot be written, so no file was changed");
+        assert_eq!(contents(&project.path("")), before);
+    }
+}

@@ -1,0 +1,127 @@
+//! `iamready scan --fix` and `--diff`: what they write and refuse, and what the engines make of it.
+
+mod deploys;
+mod files;
+mod generated;
+mod generator;
+mod layout;
+mod output;
+mod programs;
+mod providers;
+mod refusals;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use rig::engine::{Flavour, Output};
+use serde_json::{Value, json};
+
+use super::project::{ARN, POLICY, Project, ROLE, cluster};
+use crate::support::executable;
+
+/// A role, its policy, and a consumer that waits for neither.
+fn race() -> String {
+    [ROLE, POLICY, &cluster(ARN)].concat()
+}
+
+impl Project {
+    fn read(&self, file: &str) -> String {
+        std::fs::read_to_string(self.path(file)).unwrap()
+    }
+
+    /// Runs `--fix`, which must mend all that it finds.
+    #[track_caller]
+    fn mended(self) -> Self {
+        let result = fix(&self.path(""));
+        assert_eq!(result["refused"], json!([]));
+        assert_ne!(result["mended"], json!([]));
+        self
+    }
+
+    /// Runs `--fix`, which must refuse all that it finds for this reason, and write nothing.
+    #[track_caller]
+    fn refuses(&self, reason: &str) {
+        self.refuses_in("", reason);
+    }
+
+    #[track_caller]
+    fn refuses_in(&self, folder: &str, reason: &str) {
+        let before = contents(&self.path(""));
+        let result = scan(&self.path(folder), &["--fix", "--json"]).json().unwrap();
+        let refused = result["refused"].as_array().unwrap();
+        assert!(!refused.is_empty(), "{result:#}");
+        assert!(refused.iter().all(|it| it["refusal"]["reason"] == reason), "{result:#}");
+        assert_eq!((&result["mended"], &result["changed"]), (&json!([]), &json!([])));
+        assert_eq!(contents(&self.path("")), before);
+    }
+
+    #[track_caller]
+    fn has(&self, file: &str, text: &str) -> &Self {
+        assert!(self.read(file).contains(text), "no\n{text}\nin\n{}", self.read(file));
+        self
+    }
+}
+
+fn scan(folder: &Path, arguments: &[&str]) -> Output {
+    let mut command = Command::new(executable());
+    Output::of(command.env_clear().current_dir(folder).arg("scan").args(arguments)).unwrap()
+}
+
+/// Runs `--fix` and gives its JSON, after checking what holds for every run: the result can be read,
+/// each finding is mended or refused, `terraform fmt` has no new complaint, and a second run is idle.
+#[track_caller]
+fn fix(folder: &Path) -> Value {
+    let run = |arguments: &[&str]| {
+        let output = scan(folder, arguments);
+        assert!(matches!(output.code, Some(0 | 1)), "{}", output.text());
+        output.json().unwrap()
+    };
+    let count = |result: &Value, key: &str| {
+        let is_mendable = |it: &&Value| {
+            !matches!(it["rule"].as_str(), Some("sleep" | "policy-loss" | "other-settings"))
+        };
+        result[key].as_array().unwrap().iter().filter(is_mendable).count()
+    };
+    let (found, untidy) = (count(&run(&["--json"]), "findings"), unformatted(folder));
+    let result = run(&["--fix", "--json"]);
+    assert_eq!(count(&result, "findings"), count(&result, "refused"), "{result:#}");
+    assert_eq!(count(&result, "mended") + count(&result, "refused"), found, "{result:#}");
+    assert_eq!(unformatted(folder), untidy, "{:#?}", contents(folder));
+    let written = contents(folder);
+    assert_eq!(run(&["--fix", "--json"])["findings"], result["findings"]);
+    assert_eq!(contents(folder), written);
+    result
+}
+
+fn fmt(folder: &Path, arguments: &[&str]) -> Output {
+    let mut command = Command::new(Flavour::Terraform.program().unwrap());
+    command.env_clear().env("CHECKPOINT_DISABLE", "1").current_dir(folder);
+    Output::of(command.args(["fmt", "-recursive"]).args(arguments)).unwrap()
+}
+
+/// The files that `terraform fmt` would change.
+fn unformatted(folder: &Path) -> String {
+    fmt(folder, &["-check"]).stdout
+}
+
+/// Every file under a folder, by its path from there.
+fn contents(top: &Path) -> BTreeMap<PathBuf, String> {
+    let (mut files, mut open) = (BTreeMap::new(), vec![top.to_owned()]);
+    while let Some(path) = open.pop() {
+        match std::fs::read_dir(&path) {
+            Ok(entries) => open.extend(entries.map(|entry| entry.unwrap().path())),
+            Err(_) => {
+                let text = String::from_utf8_lossy(&std::fs::read(&path).unwrap()).into_owned();
+                files.insert(path.strip_prefix(top).unwrap().to_owned(), text);
+            }
+        }
+    }
+    files
+}
+
+fn snapshot(name: &str, text: &str) {
+    insta::with_settings!({ omit_expression => true, prepend_module_to_snapshot => false }, {
+        insta::assert_snapshot!(name, text);
+    });
+}

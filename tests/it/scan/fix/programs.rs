@@ -1,0 +1,79 @@
+//! What `--fix` writes in the programs beside this file, and that the engines take it.
+
+use rig::engine::{Flavour, Terraform};
+use xtask::workspace::{copy, root};
+
+use super::super::project::{ARN, GATED_ARN, POLICY, Project, ROLE, block, cluster, resource};
+use super::{fix, snapshot};
+use crate::support::{sandbox, simulator};
+
+const FOLDER: &str = "tests/it/scan/fix/programs";
+
+/// Each program, with the variables that it needs.
+const PROGRAMS: [(&str, &[&str]); 5] = [
+    ("single", &["trust", "document", "extra_arns", "legacy_role"]),
+    ("repeated", &["trust", "document", "create", "given_arn", "teams"]),
+    ("gated", &["trust", "document", "names"]),
+    ("modules", &[]),
+    ("settings", &["external_id", "hops"]),
+];
+
+#[test]
+fn each_program_gets_the_gates_that_a_careful_person_would_write() {
+    for (name, _) in PROGRAMS {
+        let project = Project::new(&[]);
+        copy(&root().join(FOLDER).join(name), &project.path("")).unwrap();
+        snapshot(name, &project.run(&["--diff"]).stdout);
+        project.mended().finds(&[]);
+    }
+}
+
+#[test]
+#[ignore = "slow: runs with --full"]
+fn both_engines_validate_each_program_once_it_is_fixed() {
+    for flavour in [Flavour::Terraform, Flavour::Tofu] {
+        let engine = Terraform::new(flavour.program().unwrap(), sandbox(&simulator(0))).unwrap();
+        let work = engine.sandbox.path("work");
+        copy(&root().join(FOLDER), &work).unwrap();
+        fix(&work);
+        // One root calls them all, as the AWS provider takes seconds to start.
+        let call = |(name, variables): (&str, &[&str])| {
+            let given = variables.iter().map(|it| format!("\n{it} = var.unknown"));
+            let body = format!("source = \"./{name}\"{}", String::from_iter(given));
+            block(&format!("module \"{name}\""), &body)
+        };
+        let calls = PROGRAMS.map(call).concat();
+        engine.sandbox.write("work/main.tf", format!("variable \"unknown\" {{}}\n{calls}")).unwrap();
+        engine.run(&["get"]).unwrap().ok().unwrap();
+        engine.run(&["validate"]).unwrap().ok().unwrap();
+    }
+}
+
+#[test]
+fn a_role_that_is_passed_to_an_installed_module_is_gated_at_the_call() {
+    let call = block("module \"app\"", &format!("source = \"acme/app/aws\"\narn    = {ARN}"));
+    let module = "variable \"arn\" {}\n".to_owned() + &cluster("var.arn");
+    let project = Project::new(&[ROLE, POLICY, &call]).with_installed("app", &[&module]).mended();
+    project.has("main.tf", &format!("arn    = {GATED_ARN}\n"));
+    assert_eq!(project.read(".terraform/modules/app/main.tf"), module);
+}
+
+#[test]
+fn a_gate_on_a_modules_role_reaches_a_consumer_in_another_module() {
+    let calls = block("module \"role\"", "source = \"./role\"")
+        + &block("module \"app\"", "source = \"./app\"\narn    = module.role.arn");
+    let gate = resource("iamready_role_readiness.app", "role = module.role");
+    Project::new(&[&calls, &gate])
+        .with("role/main.tf", &[ROLE, POLICY, &block("output \"arn\"", &format!("value = {ARN}"))])
+        .with("app/main.tf", &["variable \"arn\" {}\n", &cluster("var.arn")])
+        .mended()
+        .has("main.tf", "arn    = [module.role.arn, iamready_role_readiness.app][0]\n");
+}
+
+#[test]
+fn a_gate_whose_name_is_taken_gets_a_number() {
+    let other = resource("iamready_role_readiness.app", "role_arn = var.other");
+    Project::new(&[ROLE, POLICY, &other, &cluster(ARN)])
+        .mended()
+        .has("main.tf", "role_arn = iamready_role_readiness.app_2.role_arn");
+}
