@@ -31,9 +31,9 @@ impl Outcome {
         }
         let workspace = scan::open(folder, options)?;
         let report = scan::scan_workspace(&workspace, options);
-        let fix = fix::prepare(&workspace, &options.ignores);
+        let fix = fix::prepare(&workspace, folder, &options.ignores);
         let edited = scan::scan_workspace(&workspace, options);
-        let mended = fix::mended(&report, &edited).into_iter().cloned().collect();
+        let mended = report.findings.iter().filter(|it| fix.mends(it)).cloned().collect();
         Ok(Self { fix, mended, is_written: false, report, edited })
     }
 
@@ -59,7 +59,7 @@ impl Outcome {
             if self.is_written { ("Mended", "Changed") } else { ("Would mend", "Would change") };
         let title = |it: &Finding| {
             let place = it.place.as_ref().map(position).unwrap_or_default();
-            format!("  {} of {} at {place}\n", it.rule.name(), quote(&it.role))
+            format!("  {} of {} at {place}\n", it.rule.name(), quote(&it.role.to_string()))
         };
         let mut text = String::new();
         if !self.fix.changes.is_empty() {
@@ -78,9 +78,12 @@ impl Outcome {
         if text.is_empty() {
             text += "Nothing to mend.\n";
         } else if self.is_written && !self.fix.changes.is_empty() {
+            let roots = &self.fix.roots;
+            let place =
+                if *roots == ["."] { String::new() } else { format!(" in {}", list(roots)) };
             text += &format!(
-                "Next, with the iamready provider installed, run `terraform init` and `terraform apply` in {}.\n",
-                list(&self.fix.roots)
+                "\nNext, with the iamready provider installed, run `terraform init` and \
+                 `terraform apply`{place}.\n"
             );
         }
         text

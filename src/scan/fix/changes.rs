@@ -44,7 +44,7 @@ impl Change {
         let [before, after] =
             [&self.before, &self.after].map(|it| Vec::from_iter(it.split_inclusive('\n')));
         let diff = TextDiff::configure().newline_terminated(true).diff_slices(&before, &after);
-        diff.unified_diff().header(&format!("a/{name}"), &format!("b/{name}")).to_string()
+        diff.unified_diff().header(&git_path("a", &name), &git_path("b", &name)).to_string()
     }
 
     fn stage(&self, text: &str) -> io::Result<NamedTempFile> {
@@ -60,6 +60,17 @@ impl Change {
         file.as_file().set_permissions(original.permissions())?;
         file.as_file().sync_all()?;
         Ok(file)
+    }
+}
+
+/// Git takes a path with unusual characters only as a C string.
+fn git_path(side: &str, name: &str) -> String {
+    let is_unusual = |c: char| c.is_ascii_control() || matches!(c, '"' | '\\');
+    let escape =
+        |c: char| if is_unusual(c) { format!("\\{:03o}", u32::from(c)) } else { c.to_string() };
+    match name.contains(is_unusual) {
+        true => format!("\"{side}/{}\"", String::from_iter(name.chars().map(escape))),
+        false => format!("{side}/{name}"),
     }
 }
 

@@ -18,7 +18,7 @@ use crate::scan::source::Place;
 use crate::scan::terraform::flow::Flow;
 use crate::scan::terraform::module::{Kind, Module};
 use crate::scan::terraform::syntax::{Entry, Expr, Reference};
-use crate::scan::trace::{Held, Slot};
+use crate::scan::trace::Slot;
 use crate::scan::wiring::Use;
 
 /// The edits so far, and what each block's `depends_on` is to gain.
@@ -47,18 +47,24 @@ impl<'a> Rewiring<'a> {
             let can_wait = holder.mode == Mode::Managed
                 && !awaited.iter().any(|it| site.may_precede(slot.node, *it));
             let is_candidate = slot.node == used.consumer() || stores && can_wait;
-            if is_candidate && holder.scope == home && self.redirect_input(site, *slot, gate)? {
+            if is_candidate
+                && holder.scope == home
+                && self.redirect_inputs(site, slot.node, gate)?
+            {
                 return Ok(());
             }
         }
         if graph[used.consumer()].scope == home {
             return self.depend(site, used.consumer(), &gate.name);
         }
-        let leaves_home = |(slot, held): &(Slot, &Held)| {
-            Some((slot.node, held.source.clone().filter(|it| graph[it.node].scope == home)?))
-        };
-        let (holder, source) = path.iter().find_map(leaves_home).ok_or(Refusal::UnclearPath)?;
-        self.order_across_modules(site, holder, &source, gate, home)
+        // The role leaves the gate's module as one of that module's own values, if there is any.
+        let sources: Vec<(Node, &Source)> = path
+            .iter()
+            .filter_map(|(slot, held)| Some((slot.node, held.source.as_ref()?)))
+            .collect();
+        let own = sources.iter().find(|(_, source)| graph[source.node].scope == home);
+        let (holder, source) = own.or(sources.last()).ok_or(Refusal::UnclearPath)?;
+        self.order_across_modules(site, *holder, source, gate, home)
     }
 
     pub fn depend(&mut self, site: &Site<'a>, node: Node, on: &str) -> Result<(), Refusal> {
@@ -126,20 +132,23 @@ impl<'a> Rewiring<'a> {
         }
     }
 
-    fn redirect_input(
+    /// Redirects each input of a resource that holds the role.
+    fn redirect_inputs(
         &mut self,
         site: &Site<'a>,
-        slot: Slot,
+        node: Node,
         gate: &Gate<'_>,
     ) -> Result<bool, Refusal> {
-        let Some(Place::Span(_, input)) = &site.root.graph[slot.node].inputs[slot.input].place
-        else {
-            return Ok(false);
+        let held = site.wiring.traces.held_by(node).filter(|(_, it)| it.role == site.role.node);
+        let span = |(slot, _): (Slot, _)| match &site.root.graph[node].inputs[slot.input].place {
+            Some(Place::Span(_, span)) => Some(span),
+            _ => None,
         };
-        let holder = site.editable(slot.node)?;
+        let inputs: Vec<_> = held.filter_map(span).collect();
+        let holder = site.editable(node)?;
         let mut references: Vec<_> =
             holder.block.body.0.iter().flat_map(|it| it.value.references()).collect();
-        references.retain(|reference| input.contains(&reference.span.range().start));
+        references.retain(|it| inputs.iter().any(|input| input.contains(&it.span.range().start)));
         Ok(self.redirect(holder.module, references, gate))
     }
 

@@ -8,11 +8,12 @@ use std::sync::Arc;
 use hcl_edit::Span as _;
 use hcl_edit::expr::Expression;
 
+use super::files::is_editable;
 use super::layout::{indent_of, indented, realign_comments};
 use super::refusal::Refusal;
 use crate::scan::source::SourceFile;
 use crate::scan::terraform::module::{Declaration, Module};
-use crate::scan::terraform::syntax::{Body, Entry, Span, is_json};
+use crate::scan::terraform::syntax::{Body, Entry, Span};
 
 /// The edits for one role, by the path of the file in its module.
 #[derive(Default)]
@@ -34,6 +35,12 @@ pub struct FileEdits {
 pub struct Item {
     pub code: String,
     pub is_collection: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Gap {
+    None,
+    BlankLine,
 }
 
 impl Item {
@@ -84,8 +91,17 @@ impl Edits {
         self.insert(file, at, format!("\n\n{block}"));
     }
 
-    /// Adds lines at the end of a block, set apart so that no other line's `=` has to move.
-    pub fn add_to_block(&mut self, module: &Module, block: Span, body: &Body, lines: &str) {
+    /// Adds lines at the end of a block. Unless they are set apart by a blank line, they must start
+    /// with a value of many lines, or other lines' `=` would have to move.
+    pub fn add_to_block(
+        &mut self,
+        module: &Module,
+        block: Span,
+        body: &Body,
+        lines: &str,
+        gap: Gap,
+    ) {
+        let blank = if gap == Gap::BlankLine { "\n" } else { "" };
         let (file, range) = (&module.files[block.file()], block.range());
         let (outer, brace) = (indent_of(file, range.start), range.end - 1);
         let last_line = file.line_at(brace).1.start;
@@ -93,7 +109,8 @@ impl Edits {
             let first = body.0.first().map(|entry| indent_of(file, entry.span.range().start));
             let inner = first.map_or_else(|| format!("{outer}  "), str::to_owned);
             let above = file.line_at(last_line.saturating_sub(1)).1;
-            let gap = if first.is_none() || file.text[above].trim().is_empty() { "" } else { "\n" };
+            let gap =
+                if first.is_none() || file.text[above].trim().is_empty() { "" } else { blank };
             return self.insert(file, last_line, format!("{gap}{}\n", indented(lines, &inner)));
         }
         // A block on one line, which has at most one argument.
@@ -101,7 +118,7 @@ impl Edits {
         let space_before = |at: usize| file.text[..at].trim_end().len()..at;
         let gap = body.0.first().map_or("", |entry| {
             self.replace(file, space_before(entry.span.range().start), format!("\n{outer}  "));
-            "\n"
+            blank
         });
         self.replace(file, space_before(brace), format!("\n{gap}{lines}\n{outer}"));
     }
@@ -121,6 +138,7 @@ impl Edits {
                 block.span,
                 &block.body,
                 &format!("{name} = {}", list(items)),
+                Gap::BlankLine,
             ),
         }
     }
@@ -144,7 +162,12 @@ impl Edits {
             if let Some(last) = last.filter(|_| !array.trailing_comma()) {
                 self.insert(file, last, ",".to_owned());
             }
-            let indent = format!("{}  ", indent_of(file, bracket));
+            let first =
+                array.iter().next().and_then(|it| it.span()).map(|it| range.start + it.start);
+            let indent = match first.filter(|at| *at > file.line_at(range.start).1.end) {
+                Some(first) => indent_of(file, first).to_owned(),
+                None => format!("{}  ", indent_of(file, bracket)),
+            };
             self.insert(file, last_line, indented(&codes.join(",\n"), &indent) + ",\n");
         } else {
             let comma = if last.is_some() { ", " } else { "" };
@@ -159,7 +182,7 @@ impl Edits {
 
 impl FileEdits {
     pub fn apply(&self) -> Result<String, Refusal> {
-        if is_json(&self.file) {
+        if !is_editable(&self.file) {
             return Err(Refusal::UneditableFile);
         }
         let old = &self.file.text;
@@ -170,8 +193,9 @@ impl FileEdits {
         let (mut new, mut copied, mut moved) = (String::new(), 0, Vec::new());
         for (range, text) in replacements {
             new += old.get(copied..range.start).ok_or(Refusal::Unproven)?;
-            moved.extend((!text.contains('\n')).then_some((range.start, new.len())));
+            let start = new.len();
             new += &text.replace("\r\n", "\n").replace('\n', ending);
+            moved.push((range.start, start..new.len()));
             copied = range.end;
         }
         new += &old[copied..];

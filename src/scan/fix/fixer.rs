@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::callers::Callers;
 use super::changes::Change;
 use super::edit::Edits;
+use super::files::{has_twins, real};
 use super::plan::plan;
 use super::refusal::Refusal;
 use super::site::Site;
@@ -24,10 +26,9 @@ pub type RoleBlock = (PathBuf, String);
 pub struct Fixer<'a> {
     workspace: &'a Workspace,
     ignores: &'a [Ignore],
-    /// The root modules that reach each module.
-    callers: HashMap<PathBuf, BTreeSet<PathBuf>>,
-    /// The modules that hold each real file, which links can make several.
-    holders: HashMap<PathBuf, Vec<PathBuf>>,
+    /// The scanned folder, canonical.
+    top: PathBuf,
+    callers: Callers,
     /// The roles that have a finding to mend.
     pub pending: BTreeSet<RoleBlock>,
     pub changes: BTreeMap<PathBuf, Change>,
@@ -38,27 +39,18 @@ pub struct Fixer<'a> {
 }
 
 impl<'a> Fixer<'a> {
-    pub fn new(workspace: &'a Workspace, ignores: &'a [Ignore]) -> Self {
-        let (mut callers, mut pending) = (HashMap::<_, BTreeSet<_>>::new(), BTreeSet::new());
+    pub fn new(workspace: &'a Workspace, folder: &Path, ignores: &'a [Ignore]) -> Self {
+        let (mut callers, mut pending) = (Callers::default(), BTreeSet::new());
         for root in terraform::roots(workspace).flatten() {
-            for instance in &root.tree.instances {
-                callers
-                    .entry(instance.module.folder.clone())
-                    .or_default()
-                    .insert(root.folder.clone());
-            }
+            callers.add_root(&root);
             let wiring = Wiring::new(&root.graph);
             let sites = wiring.roles.values().map(|role| Site::new(&root, &wiring, role, ignores));
             pending.extend(sites.filter(|site| !site.cases.is_empty()).map(|site| block_of(&site)));
         }
-        let mut holders = HashMap::<_, Vec<_>>::new();
-        for folder in &workspace.folders {
-            for file in &workspace.module(folder).files {
-                holders.entry(real(file)).or_default().push(folder.clone());
-            }
-        }
+        callers.finish(workspace);
+        let top = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
         let (changes, refusals, roots) = Default::default();
-        Self { workspace, ignores, callers, holders, pending, changes, refusals, roots }
+        Self { workspace, ignores, top, callers, pending, changes, refusals, roots }
     }
 
     /// Whether the role has no finding left to mend.
@@ -71,34 +63,52 @@ impl<'a> Fixer<'a> {
             let all = roles.map(|role| Site::new(root, wiring, role, self.ignores));
             sites.extend(all.filter(|site| block_of(site) == *block));
         }
-        if sites.iter().all(|site| site.cases.is_empty()) {
-            return true;
-        }
         let address = |site: &Site<'_>| {
             (site.root.graph.root.clone(), site.root.graph.address(site.role.node))
         };
         let roles: Vec<(String, String)> = sites.iter().map(address).collect();
-        let result = plan(&sites).and_then(|edits| self.attempt(&edits, &roles));
-        self.refusals.extend(roles.into_iter().filter_map(|role| Some((role, result.err()?))));
+        let result = match sites.iter().all(|site| site.cases.is_empty()) {
+            true => Ok(()),
+            false => plan(&sites).and_then(|edits| self.attempt(&edits, &block.0, &roles)),
+        };
+        for role in roles {
+            match result {
+                Ok(()) => self.refusals.remove(&role),
+                Err(refusal) => self.refusals.insert(role, refusal),
+            };
+        }
         result.is_ok()
     }
 
-    fn attempt(&mut self, edits: &Edits, roles: &[(String, String)]) -> Result<(), Refusal> {
-        let (mut texts, mut opened) = (BTreeMap::new(), Vec::new());
+    /// `home` is the module of the role, and `roles` its address in each root module.
+    fn attempt(
+        &mut self,
+        edits: &Edits,
+        home: &Path,
+        roles: &[(String, String)],
+    ) -> Result<(), Refusal> {
+        let (mut texts, mut opened, mut folders) = (BTreeMap::new(), Vec::new(), BTreeSet::new());
         for edits in edits.files.values() {
             let path = real(&edits.file);
-            let holders = self.holders.get(&path).ok_or(Refusal::OutsideFolder)?;
-            if holders.len() > 1 && !edits.suits_any_module {
+            let holders = self.callers.holders(&path);
+            if holders.is_empty() || !path.starts_with(&self.top) {
+                return Err(Refusal::OutsideFolder);
+            }
+            if holders.iter().any(|folder| self.callers.has_a_broken_one(folder)) {
+                return Err(Refusal::BrokenCaller);
+            }
+            if holders.len() > 1 && !edits.suits_any_module
+                || holders.iter().any(|folder| has_twins(&self.workspace.module(folder)))
+            {
                 return Err(Refusal::UneditableFile);
             }
             if !self.changes.contains_key(&path) {
                 opened.push(Change::open(&edits.file, path.clone(), self.workspace.name(&path))?);
             }
+            folders.extend(holders);
             texts.insert(path, edits.apply()?);
         }
-        let folders: BTreeSet<&PathBuf> =
-            texts.keys().flat_map(|path| &self.holders[path]).collect();
-        let roots = self.verify(&folders, &texts, roles)?;
+        let roots = self.verify(&folders, &texts, home, roles)?;
         self.roots.extend(roots);
         self.changes.extend(opened.into_iter().map(|change| (change.path.clone(), change)));
         for (path, text) in texts {
@@ -112,15 +122,17 @@ impl<'a> Fixer<'a> {
         &self,
         folders: &BTreeSet<&PathBuf>,
         texts: &BTreeMap<PathBuf, String>,
+        home: &Path,
         roles: &[(String, String)],
     ) -> Result<Vec<String>, Refusal> {
-        let scan = || -> Result<Vec<(String, Faults)>, Refusal> {
+        let faults = |root: Root| Faults::of(&root, self.ignores);
+        let scan = || -> Result<(Vec<Faults>, Option<Faults>), Refusal> {
             let roots = self.read_callers(folders.iter().copied()).into_iter();
-            roots
-                .map(|root| root.map(|it| (it.graph.root.clone(), Faults::of(&it, self.ignores))))
-                .collect()
+            let in_roots = roots.map(|root| root.map(faults)).collect::<Result<_, _>>()?;
+            // On its own a module may be given anything, as it can be by a caller that is yet to come.
+            Ok((in_roots, Root::read(self.workspace, home).ok().map(faults)))
         };
-        let before = scan()?;
+        let (before, alone_before) = scan()?;
         let old: Vec<Rc<Module>> =
             folders.iter().map(|folder| self.workspace.module(folder)).collect();
         let new: Vec<Module> = old.iter().map(|module| edited(module, texts)).collect();
@@ -128,16 +140,16 @@ impl<'a> Fixer<'a> {
             return Err(Refusal::Unproven);
         }
         new.into_iter().for_each(|module| self.workspace.replace(Rc::new(module)));
-        let result = scan().and_then(|after| {
-            before.iter().zip(after).try_for_each(|((root, before), (_, after))| {
-                let own = roles.iter().filter(|(of, _)| of == root).map(|(_, role)| role.clone());
-                after.check(before, &own.collect::<Vec<_>>())
-            })
+        let result = scan().and_then(|(after, alone)| {
+            before.iter().zip(after).try_for_each(|(before, after)| after.check(before, roles))?;
+            let is_lossy =
+                alone.zip(alone_before).is_some_and(|(it, old)| it.loses_more_than(&old));
+            if is_lossy { Err(Refusal::PolicyLoss) } else { Ok(()) }
         });
         if result.is_err() {
             old.into_iter().for_each(|module| self.workspace.replace(module));
         }
-        result.map(|()| before.into_iter().map(|(root, _)| root).collect())
+        result.map(|()| before.into_iter().map(|faults| faults.root).collect())
     }
 
     /// These roots could all be read at first, so only a new cycle can stop one now.
@@ -145,20 +157,14 @@ impl<'a> Fixer<'a> {
         &self,
         modules: impl IntoIterator<Item = &'p PathBuf>,
     ) -> Vec<Result<Root, Refusal>> {
-        let folders: BTreeSet<&PathBuf> =
-            modules.into_iter().filter_map(|it| self.callers.get(it)).flatten().collect();
         let read = |folder: &Path| Root::read(self.workspace, folder).map_err(|_| Refusal::Cycle);
-        folders.into_iter().map(|folder| read(folder)).collect()
+        self.callers.roots(modules).into_iter().map(|folder| read(folder)).collect()
     }
 }
 
 fn block_of(site: &Site<'_>) -> RoleBlock {
     let role = site.shape(site.role.node);
     (role.module.folder.clone(), role.name().to_owned())
-}
-
-fn real(file: &SourceFile) -> PathBuf {
-    file.path.canonicalize().unwrap_or_else(|_| file.path.clone())
 }
 
 fn edited(module: &Module, texts: &BTreeMap<PathBuf, String>) -> Module {

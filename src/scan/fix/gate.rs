@@ -1,6 +1,7 @@
 //! Writes a gate beside its role, and reads what the fixer must know of one that is there.
 
 use super::edit::{Edits, Item, list};
+use super::files::is_in_own_file;
 use super::layout::{arguments, indented};
 use super::policies::Instance;
 use super::shape::Shape;
@@ -54,7 +55,7 @@ impl<'a> NewGate<'a> {
         let role = self.instance.role;
         let own = role.block.span;
         let mut spans = self.after.clone();
-        spans.retain(|span| !is_json(&role.module.files[span.file()]));
+        spans.retain(|span| is_in_own_file(role.module, *span));
         let beside = spans.iter().filter(|span| span.file() == own.file()).max();
         beside.map(|last| own.max(*last)).or(spans.iter().max().copied()).unwrap_or(own)
     }
@@ -80,7 +81,8 @@ impl<'a> NewGate<'a> {
             self.profile.map(|it| ("instance_profile", format!("{}{index}.name", it.name()))),
         );
         let groups = [meta, inputs].into_iter().filter(|group| !group.is_empty());
-        let body: Vec<String> = groups.map(|group| arguments(&group, "  ")).collect();
+        let mut body: Vec<String> = groups.map(|group| arguments(&group, "  ")).collect();
+        body.extend(role.enabled().map(|it| format!("  lifecycle {{\n    enabled = {it}\n  }}")));
         let block = format!("resource \"{GATE}\" \"{label}\" {{\n{}\n}}", body.join("\n\n"));
         edits.add_block_after(role.module, self.anchor(), &block);
         Gate { name: format!("{GATE}.{label}"), role: Some(*role), profile: self.profile }

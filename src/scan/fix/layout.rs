@@ -27,20 +27,52 @@ pub fn arguments(pairs: &[(&str, String)], indent: &str) -> String {
 }
 
 /// Comments at the ends of consecutive lines stand in one column. This restores that around each
-/// edited line, given by its offset in `old` and in `new`, if they stood so before.
-pub fn realign_comments(old: &str, new: &str, edited: &[(usize, usize)]) -> String {
+/// edit, given by its offset in `old` and its bytes in `new`, if they stood so before.
+pub fn realign_comments(old: &str, new: &str, edits: &[(usize, Range<usize>)]) -> String {
     let [old_lines, mut lines] =
         [old, new].map(|it| Vec::from_iter(it.split('\n').map(str::to_owned)));
     let number = |text: &str, offset: usize| text[..offset].matches('\n').count();
-    for (before, after) in edited {
-        let run = &old_lines[commented_run(&old_lines, number(old, *before))];
-        if run.len() > 1 && aligned(run) == run {
-            let run = commented_run(&lines, number(new, *after));
+    for (before, after) in edits {
+        let line = number(old, *before);
+        let run = commented_run(&old_lines, line);
+        if run.len() < 2 || aligned(&old_lines[run.clone()]) != old_lines[run.clone()] {
+            continue;
+        }
+        // New lines can cut the run in two.
+        let first = number(new, after.start);
+        let above = first.saturating_sub(usize::from(run.start < line));
+        for at in [above, first, number(new, after.end)] {
+            let run = commented_run(&lines, at);
             let padded = aligned(&lines[run.clone()]);
             lines.splice(run, padded);
         }
     }
-    lines.join("\n")
+    // What looks like a comment may be text, as in a heredoc.
+    let realigned = lines.join("\n");
+    let meaning = |text| hcl_edit::parser::parse_body(text).ok();
+    let is_same =
+        realigned == new || meaning(new).is_some_and(|it| Some(it) == meaning(&realigned));
+    if is_same { realigned } else { new.to_owned() }
+}
+
+/// Where a file's first block starts, with its own comments but without a heading that stands apart.
+pub fn below_heading(text: &str) -> usize {
+    let (mut below, mut at, mut is_in_comment) = (0, 0, false);
+    for line in text.split_inclusive('\n') {
+        at += line.len();
+        match line.trim() {
+            code if is_in_comment || code.starts_with("/*") => {
+                is_in_comment = !code.contains("*/");
+                if !is_in_comment && !code.ends_with("*/") {
+                    break;
+                }
+            }
+            "" => below = at,
+            code if code.starts_with('#') || code.starts_with("//") => {}
+            _ => break,
+        }
+    }
+    below
 }
 
 fn commented_run(lines: &[String], at: usize) -> Range<usize> {

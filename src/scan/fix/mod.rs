@@ -3,9 +3,11 @@
 //! `plan` decides one role's edits, with `gate`, `policies`, `consumer` and `provider` for their parts.
 //! `fixer` tries them in memory, `verify` judges the result, and `changes` writes what was kept.
 
+mod callers;
 mod changes;
 mod consumer;
 mod edit;
+mod files;
 mod fixer;
 mod gate;
 mod layout;
@@ -18,12 +20,15 @@ mod shape;
 mod site;
 mod verify;
 
+use std::collections::HashMap;
+use std::path::Path;
+
 pub use changes::{Change, write};
 use fixer::Fixer;
 pub use refusal::Refusal;
 pub use settings::COPIED as COPIED_SETTINGS;
 
-use super::report::{Finding, Report};
+use super::report::Finding;
 use super::rule::Ignore;
 use super::terraform::Workspace;
 
@@ -31,12 +36,12 @@ pub struct Fix {
     pub changes: Vec<Change>,
     /// The root modules that the changes reach.
     pub roots: Vec<String>,
-    refusals: std::collections::HashMap<(String, String), Refusal>,
+    refusals: HashMap<(String, String), Refusal>,
 }
 
-/// Writes nothing. From here on, `workspace` holds the edited code.
-pub fn prepare(workspace: &Workspace, ignores: &[Ignore]) -> Fix {
-    let mut fixer = Fixer::new(workspace, ignores);
+/// Writes nothing, and plans no edit outside `folder`. From here on, `workspace` holds the edited code.
+pub fn prepare(workspace: &Workspace, folder: &Path, ignores: &[Ignore]) -> Fix {
+    let mut fixer = Fixer::new(workspace, folder, ignores);
     let mut pending = std::mem::take(&mut fixer.pending);
     // One role's edit can clear the way for another's, and a second run must find nothing to do.
     loop {
@@ -51,15 +56,14 @@ pub fn prepare(workspace: &Workspace, ignores: &[Ignore]) -> Fix {
 }
 
 impl Fix {
-    /// Why a finding that is left was not mended, if it is of a rule that can be.
+    /// Why a finding was not mended, if it is of a rule that can be.
     pub fn refusal(&self, finding: &Finding) -> Option<Refusal> {
-        let refusal = self.refusals.get(&(finding.root.clone(), finding.role.clone()));
+        let refusal = self.refusals.get(&(finding.root.clone(), finding.role.to_string()));
         refusal.copied().filter(|_| site::MENDABLE.contains(&finding.rule))
     }
-}
 
-/// The findings of `before` that are gone from `after`.
-pub fn mended<'a>(before: &'a Report, after: &Report) -> Vec<&'a Finding> {
-    let remains = |old: &Finding| after.findings.iter().any(|new| new.identity == old.identity);
-    before.findings.iter().filter(|finding| !remains(finding)).collect()
+    /// Whether the changes mend a finding of the code as it was.
+    pub fn mends(&self, finding: &Finding) -> bool {
+        site::MENDABLE.contains(&finding.rule) && self.refusal(finding).is_none()
+    }
 }

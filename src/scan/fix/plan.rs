@@ -102,6 +102,7 @@ fn add_gate<'a>(sites: &[Site<'a>], rewiring: &mut Rewiring<'a>) -> Result<(), R
         policies.retain(|policy| !late.contains(&std::ptr::from_ref(site.shape(*policy).block)));
         policies
     };
+    gate.policies = policies::listed_in(gate.instance.role);
     let mut profiles = Vec::new();
     for site in sites {
         let home = site.scope(site.role.node);
@@ -141,7 +142,8 @@ fn order_consumers<'a>(
     for used in &site.role.uses {
         let consumer = used.consumer();
         let is_relevant = site.root.graph[consumer].exists() || site.scope(consumer) == home;
-        if is_relevant && !awaited.iter().any(|policy| site.may_precede(consumer, *policy)) {
+        let can_wait = !awaited.iter().any(|policy| site.may_precede(consumer, *policy));
+        if is_relevant && can_wait && !site.may_bypass(consumer) {
             rewiring.order(site, used, gate, home, awaited)?;
         }
     }

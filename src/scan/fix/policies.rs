@@ -38,15 +38,40 @@ pub fn items(site: &Site<'_>, node: Node, of: Option<&Instance<'_>>) -> Result<V
         }
         None => return Err(Refusal::UnclearPolicies),
     };
+    // What is switched off is null, which no entry could filter.
+    let may_be_null = |it: Shape<'_>| {
+        it.enabled().is_some_and(|own| of.and_then(|of| of.role.enabled()) != Some(own))
+    };
+    if may_be_null(policy) {
+        return Err(Refusal::UnclearPolicies);
+    }
     let mut items = vec![item(policy, &selection)];
     for input in graph[node].inputs.iter().filter(|input| input.name.starts_with("policy_arn")) {
         let managed = input.sources.iter().map(|source| source.node).filter(|source| {
             matches!(Class::of(&graph[*source]), Class::ManagedPolicy)
                 && site.scope(*source) == site.scope(node)
         });
-        items.extend(managed.map(|it| attached(site.shape(it), policy, &input.name, &selection)));
+        for managed in managed.map(|it| site.shape(it)) {
+            if may_be_null(managed) {
+                return Err(Refusal::UnclearPolicies);
+            }
+            items.push(attached(managed, policy, &input.name, &selection));
+        }
     }
     Ok(items)
+}
+
+/// The managed policies of this module that a role names outright in its own `managed_policy_arns`.
+pub fn listed_in(role: Shape<'_>) -> Vec<Item> {
+    let arns = role.block.body.get("managed_policy_arns").map_or(&[][..], Expr::items);
+    let item = |arn: &Expr| match arn {
+        Expr::Reference(it) if *it.root == *"aws_iam_policy" && arn.references().len() == 1 => {
+            let code = role.module.text(it.span).strip_suffix(".arn")?;
+            (!code.contains('*')).then(|| Item::one(code.to_owned()))
+        }
+        _ => None,
+    };
+    arns.iter().filter_map(item).collect()
 }
 
 fn select(policy: Shape<'_>, argument: &str, of: &Instance<'_>) -> Selection {

@@ -1,13 +1,14 @@
 //! Gives a new gate a provider with the settings of its role's, in each module on the way to the root.
 
-use super::edit::Edits;
-use super::layout::indented;
+use super::edit::{Edits, Gap};
+use super::files::{is_editable, is_in_own_file};
+use super::layout::{below_heading, indented};
 use super::refusal::Refusal;
 use super::settings;
 use super::shape::Shape;
 use super::site::Site;
-use crate::scan::terraform::module::{Kind, Module};
-use crate::scan::terraform::syntax::{Entry, Expr, Span, is_json};
+use crate::scan::terraform::module::{Kind, Module, is_override};
+use crate::scan::terraform::syntax::{Block, Entry, Expr, Span};
 
 /// The entry for `required_providers`. It is a file so that a change of address reaches it.
 const REQUIREMENT: &str = include_str!("requirement.hcl");
@@ -23,7 +24,9 @@ pub fn provide(
     let mut name = role.block.provider_name();
     let own = counterpart(&name)?;
     let mut scope = site.scope(site.role.node);
-    require(role.module, anchor, edits);
+    require(role.module, anchor, edits)?;
+    // A block of the module at `scope`.
+    let mut near = anchor;
     // Each step goes from a module to its caller, until one of them configures the provider.
     loop {
         let instance = &tree.instances[scope];
@@ -44,15 +47,17 @@ pub fn provide(
         if name.contains('.') {
             return Err(Refusal::UnclearProvider);
         }
-        if let Some(outer) = outer {
-            let ours = counterpart(&outer)?;
-            match passed.iter().find(|(inner, _)| inner == "iamready") {
-                Some((_, given)) if *given != ours => return Err(Refusal::UnclearProvider),
-                Some(_) => {}
-                None => pass(site.editable(call)?, &ours, edits)?,
+        let ours = counterpart(outer.as_ref().unwrap_or(&name))?;
+        match passed.iter().find(|(inner, _)| inner == "iamready") {
+            Some((_, given)) if *given != ours => return Err(Refusal::UnclearProvider),
+            None if outer.is_some() => {
+                // Without this, a module that only hands the provider down takes it for HashiCorp's.
+                require(&instance.module, near, edits)?;
+                pass(site.editable(call)?, &ours, edits)?;
             }
-            name = outer;
+            _ => {}
         }
+        (name, near) = (outer.unwrap_or(name), site.shape(call).block.span);
         scope = site.scope(call);
     }
     Ok(own.contains('.').then_some(own))
@@ -69,7 +74,7 @@ fn configure(aws: Shape<'_>, name: &str, edits: &mut Edits) -> Result<(), Refusa
     if module.find(&format!("provider.{name}")).is_some() {
         return Ok(());
     }
-    if is_json(&module.files[span.file()]) {
+    if !is_editable(&module.files[span.file()]) {
         return Err(Refusal::UneditableFile);
     }
     let body =
@@ -78,12 +83,11 @@ fn configure(aws: Shape<'_>, name: &str, edits: &mut Edits) -> Result<(), Refusa
         return Ok(());
     }
     // A file that is linked into several modules must not configure what only this one requires.
-    let spans = module.declarations.iter().map(|it| it.span);
-    let mut places = std::iter::once(span).chain(spans.rev());
-    let after = places.find(|it| !module.files[it.file()].path.is_symlink()).unwrap_or(span);
+    let blocks = module.declarations.iter().filter(|it| it.kind != Kind::Local);
+    let mut places = std::iter::once(span).chain(blocks.rev().map(|it| it.span));
+    let after = places.find(|it| is_in_own_file(module, *it)).unwrap_or(span);
     edits.add_block_after(module, after, &format!("provider \"iamready\" {{\n{body}\n}}"));
-    require(module, after, edits);
-    Ok(())
+    require(module, after, edits)
 }
 
 /// Adds to the `providers` of a call.
@@ -98,52 +102,39 @@ fn pass(call: Shape<'_>, ours: &str, edits: &mut Edits) -> Result<(), Refusal> {
         let end = file.text[..brace].trim_end().trim_end_matches(',').len();
         edits.insert(file, end, format!(", iamready = {ours}"));
     }
-    require(call.module, span, edits);
-    Ok(())
+    require(call.module, span, edits)
 }
 
 /// Adds to `required_providers`, of which a module has at most one. `near` is in a file that can
 /// take a new `terraform` block.
-fn require(module: &Module, near: Span, edits: &mut Edits) {
-    if !edits.is_first_requirement(module) {
-        return;
+fn require(module: &Module, near: Span, edits: &mut Edits) -> Result<(), Refusal> {
+    let mut blocks: Vec<&Block> = module.settings.iter().collect();
+    blocks.retain(|block| !is_override(&module.files[block.span.file()]));
+    let mut lists = blocks.iter().flat_map(|it| it.body.blocks("required_providers"));
+    if lists.any(|it| it.entry("iamready").is_some()) || !edits.is_first_requirement(module) {
+        return Ok(());
     }
-    let entries = module.settings.iter().flat_map(|block| &block.body.0);
-    let lists: Vec<&Entry> = entries.filter(|entry| *entry.name == *"required_providers").collect();
+    if let Some(Entry { span, value, .. }) =
+        blocks.iter().find_map(|block| block.body.entry("required_providers"))
+    {
+        let file = &module.files[span.file()];
+        let (Expr::Block(body), true) = (value, is_editable(file)) else {
+            return Err(Refusal::UneditableFile);
+        };
+        edits.add_to_block(module, *span, body, REQUIREMENT, Gap::None);
+        edits.allow_sharing(file);
+        return Ok(());
+    }
+    // Another module that links to a file may have its one `required_providers` elsewhere.
+    blocks.retain(|block| is_in_own_file(module, block.span));
     let nested = format!("required_providers {{\n{}\n}}", indented(REQUIREMENT, "  "));
-    let is_hcl = |span: Span| !is_json(&module.files[span.file()]);
-    let edited = if let Some(Entry { span, value: Expr::Block(body), .. }) = lists.first() {
-        if module
-            .settings
-            .iter()
-            .flat_map(|it| it.body.blocks("required_providers"))
-            .any(|it| it.entry("iamready").is_some())
-        {
-            return;
+    match blocks.into_iter().min_by_key(|block| block.body.entry("required_version").is_none()) {
+        Some(block) => edits.add_to_block(module, block.span, &block.body, &nested, Gap::BlankLine),
+        None => {
+            let file = &module.files[near.file()];
+            let block = format!("terraform {{\n{}\n}}\n\n", indented(&nested, "  "));
+            edits.insert(file, below_heading(&file.text), block);
         }
-        edits.add_to_block(module, *span, body, REQUIREMENT);
-        *span
-    } else if let Some(block) = module.settings.iter().find(|block| is_hcl(block.span)) {
-        edits.add_to_block(module, block.span, &block.body, &nested);
-        block.span
-    } else {
-        let block = format!("terraform {{\n{}\n}}\n\n", indented(&nested, "  "));
-        return edits.insert(&module.files[near.file()], top_of(module, near), block);
-    };
-    // Another module that links to this file may have its one `required_providers` elsewhere.
-    if !lists.is_empty() {
-        edits.allow_sharing(&module.files[edited.file()]);
     }
-}
-
-/// The top of a span's file, below a heading of comments that stands apart.
-fn top_of(module: &Module, span: Span) -> usize {
-    let file = &module.files[span.file()];
-    let blocks = module.declarations.iter().filter(|it| it.span.file() == span.file());
-    let first = blocks.min_by_key(|it| it.span).filter(|it| it.kind != Kind::Local);
-    let above = &file.text[..first.map_or(0, |it| it.span.range().start)];
-    let is_heading =
-        |text: &&str| text.lines().all(|line| line.trim().is_empty() || line.starts_with('#'));
-    let gap = ["\n\n", "\n\r\n"].iter().filter_map(|gap| Some(above.find(gap)? + gap.len())).min();
-    gap.map(|end| &above[..end]).filter(is_heading).map_or(0, str::len)
+    Ok(())
 }

@@ -3,6 +3,7 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Refusal {
     Cycle,
+    UnreadModule,
     PolicyLoss,
     DeferredData,
     LiteralSecret,
@@ -11,6 +12,7 @@ pub enum Refusal {
     UnclearPath,
     Installed,
     OutsideFolder,
+    BrokenCaller,
     UneditableFile,
     Unproven,
 }
@@ -24,6 +26,11 @@ impl Refusal {
                 "The edit would make a cycle. Find the policy that depends on what the gate holds \
                  back, and leave it out of the gate.",
             ),
+            Self::UnreadModule => (
+                "unread-module",
+                "The edit could make a cycle through a module that was not read. Run \
+                 `terraform get`, and run this again.",
+            ),
             Self::PolicyLoss => (
                 "policy-loss",
                 "A policy would inherit `create_before_destroy`, and an ordinary edit could then \
@@ -32,9 +39,9 @@ impl Refusal {
             ),
             Self::DeferredData => (
                 "deferred-data",
-                "A `depends_on` names a module that would hold or follow the gate, so the next plan \
-                 would put off data sources and could change what uses them. Replace that \
-                 `depends_on` with references, and run this again.",
+                "The next plan would put off a data source until the gate has opened, and could change \
+                 what uses it. That comes of a `depends_on` that names a module, or of a condition on \
+                 the data source. Replace it with references, and run this again.",
             ),
             Self::LiteralSecret => (
                 "literal-secret",
@@ -48,9 +55,9 @@ impl Refusal {
             ),
             Self::UnclearPolicies => (
                 "unclear-policies",
-                "A policy of the role is in another module than the gate, or it is not plain which \
-                 of its instances go with the role. Write the gate where it can list them, or give \
-                 it `min_policies`.",
+                "A policy of the role is in another module than what must wait for it, or it is not \
+                 plain which of its instances go with the role. Write the gate where it can list them, \
+                 or give it `min_policies`.",
             ),
             Self::UnclearPath => (
                 "unclear-path",
@@ -64,13 +71,19 @@ impl Refusal {
             ),
             Self::OutsideFolder => (
                 "outside-folder",
-                "The edit belongs in a module outside the scanned folder, whose other callers are \
+                "The edit belongs in a file outside the scanned folder, whose other users are \
                  out of sight. Run this on a folder that holds them all.",
+            ),
+            Self::BrokenCaller => (
+                "broken-caller",
+                "A module that calls this one has an error, so the edit cannot be checked there. \
+                 Mend that error, and run this again.",
             ),
             Self::UneditableFile => (
                 "uneditable-file",
-                "The edit belongs in a file that is JSON, read-only, not UTF-8 or linked into other \
-                 modules, or in a block that is overridden. Make it by hand.",
+                "The edit belongs in a file that is JSON, generated, read-only, not UTF-8 or linked \
+                 into other modules, in a block that is overridden, or in a module with both `x.tf` \
+                 and `x.tofu`. Make it by hand.",
             ),
             Self::Unproven => (
                 "unproven",

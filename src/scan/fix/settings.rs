@@ -65,7 +65,14 @@ fn body<'a>(
                 }
                 blocks.push(format!("{indent}{}", module.text(entry.span)));
             }
-            _ => pairs.push((&entry.name, module.text(entry.value_span).to_owned())),
+            _ => {
+                let value = module.text(entry.value_span);
+                pairs.push((&entry.name, value.to_owned()));
+                // The AWS provider uses a lone `http_proxy` for `https` too, and ours does not.
+                if *entry.name == *"http_proxy" && from.entry("https_proxy").is_none() {
+                    pairs.push(("https_proxy", value.to_owned()));
+                }
+            }
         }
     }
     let pairs = (!pairs.is_empty()).then(|| arguments(&pairs, indent));

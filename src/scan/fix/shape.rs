@@ -3,6 +3,9 @@
 use crate::scan::terraform::module::{Declaration, Module};
 use crate::scan::terraform::syntax::{Expr, Reference, Step};
 
+/// How many locals in a row are looked through.
+const MAX_LOCALS: usize = 3;
+
 /// A block, with the module that has its text.
 #[derive(Clone, Copy)]
 pub struct Shape<'a> {
@@ -17,6 +20,12 @@ impl<'a> Shape<'a> {
 
     pub fn is_repeated(self) -> bool {
         self.block.repetition().is_some()
+    }
+
+    /// The text of OpenTofu's `enabled`. The block is null while that is false.
+    pub fn enabled(self) -> Option<&'a str> {
+        let entry = self.block.body.blocks("lifecycle").find_map(|it| it.entry("enabled"))?;
+        Some(self.module.text(entry.value_span))
     }
 
     /// How the block's own arguments name its instance.
@@ -37,12 +46,9 @@ impl<'a> Shape<'a> {
             Expr::Conditional(parts) => {
                 parts[1..].iter().all(|arm| matches!(arm, Expr::Number(..=1.0)))
             }
-            Expr::Reference(reference) if *reference.root == *"local" => {
-                let local = count.as_name().and_then(|name| self.module.find(&name));
-                let value =
-                    local.and_then(|index| self.module.declarations[index].body.get("value"));
-                value.is_some_and(|it| !matches!(it, Expr::Reference(_)) && self.is_at_most_one(it))
-            }
+            Expr::Reference(_) => self
+                .local(count)
+                .is_some_and(|it| !matches!(it, Expr::Reference(_)) && self.is_at_most_one(it)),
             _ => false,
         }
     }
@@ -56,17 +62,46 @@ impl<'a> Shape<'a> {
         let name = other.name();
         let over_it = [format!("for_each={name}"), format!("count=length({name})")];
         self.own_key() == other.own_key()
+            && self.enabled() == other.enabled()
             && (written(self) == written(other)
                 || written(self).is_some_and(|it| over_it.contains(&it)))
     }
 
     /// Whether `argument` can only be some instance of `other`.
     pub fn takes_only(self, argument: &str, other: Shape<'_>) -> bool {
-        let references = self.block.body.get(argument).map(Expr::references).unwrap_or_default();
-        let is_key =
-            |it: &&Reference| matches!(self.module.text(it.span), "count.index" | "each.key");
-        let mut values = references.into_iter().filter(|it| !is_key(it)).peekable();
-        values.peek().is_some() && values.all(|it| other.steps_after_name(it).is_some())
+        self.block.body.get(argument).is_some_and(|it| self.yields_only(it, other, MAX_LOCALS))
+    }
+
+    /// Whether a value is made of attributes of `other`, and otherwise only of blanks.
+    fn yields_only(self, value: &Expr, other: Shape<'_>, locals: usize) -> bool {
+        let all = |parts: &[Expr]| parts.iter().all(|it| self.yields_only(it, other, locals));
+        match value {
+            Expr::Null => true,
+            Expr::Text(text) => text.is_empty(),
+            Expr::List(items) => all(items),
+            Expr::Conditional(parts) => all(&parts[1..]),
+            Expr::Traversal(of, _) => self.yields_only(of, other, locals),
+            Expr::Reference(it) if other.steps_after_name(it).is_some() => true,
+            Expr::Reference(_) => self
+                .local(value)
+                .is_some_and(|it| locals > 0 && self.yields_only(it, other, locals - 1)),
+            Expr::Call(call) => match (call.function.as_str(), &call.arguments[..]) {
+                ("element", [list, _]) | ("join", [_, list]) => {
+                    self.yields_only(list, other, locals)
+                }
+                ("coalesce" | "compact" | "concat" | "one" | "toset" | "try", parts) => all(parts),
+                _ => false,
+            },
+            _ => false,
+        }
+    }
+
+    /// The value of the local that an expression names outright.
+    fn local(self, value: &Expr) -> Option<&'a Expr> {
+        let Expr::Reference(reference) = value else { return None };
+        let is_local = *reference.root == *"local" && reference.steps.len() == 1;
+        let index = self.module.find(&value.as_name().filter(|_| is_local)?)?;
+        self.module.declarations[index].body.get("value")
     }
 
     /// Whether each of its instances takes, in `argument`, the instance of `other` with its own key.

@@ -21,13 +21,19 @@ pub struct Site<'a> {
     pub wiring: &'a Wiring<'a>,
     pub role: &'a Role,
     pub cases: Vec<(Rule, Case)>,
+    ignores: &'a [Ignore],
 }
 
 impl<'a> Site<'a> {
-    pub fn new(root: &'a Root, wiring: &'a Wiring<'a>, role: &'a Role, ignores: &[Ignore]) -> Self {
+    pub fn new(
+        root: &'a Root,
+        wiring: &'a Wiring<'a>,
+        role: &'a Role,
+        ignores: &'a [Ignore],
+    ) -> Self {
         let of =
             |rule| cases(wiring, role, rule, ignores).into_iter().map(move |case| (rule, case));
-        Self { root, wiring, role, cases: MENDABLE.into_iter().flat_map(of).collect() }
+        Self { root, wiring, role, cases: MENDABLE.into_iter().flat_map(of).collect(), ignores }
     }
 
     pub fn scope(&self, node: Node) -> usize {
@@ -47,6 +53,15 @@ impl<'a> Site<'a> {
             return Err(Refusal::Installed);
         }
         if shape.block.is_overridden { Err(Refusal::UneditableFile) } else { Ok(shape) }
+    }
+
+    /// Whether the user has said that this consumer need not wait for a gate.
+    pub fn may_bypass(&self, consumer: Node) -> bool {
+        let (graph, rule) = (&self.root.graph, Rule::GateBypassed);
+        let mut flags = self.ignores.iter().filter(|ignore| ignore.rule == rule);
+        let is_ignored = graph[consumer].ignored.contains(rule)
+            || flags.any(|ignore| ignore.covers(|| graph.address(consumer)));
+        is_ignored && !self.needing_a_gate().contains(&consumer)
     }
 
     pub fn may_precede(&self, first: Node, then: Node) -> bool {

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use super::refusal::Refusal;
 use super::site::MENDABLE;
 use crate::scan::catalog::GATE;
-use crate::scan::graph::Mode;
+use crate::scan::graph::{Graph, Mode};
+use crate::scan::order::Node;
 use crate::scan::rule::{Ignore, Rule};
 use crate::scan::rules::cases;
 use crate::scan::terraform::Root;
@@ -14,10 +15,13 @@ use crate::scan::wiring::Wiring;
 
 /// What is wrong in a root module, by address, so that two versions of it can be compared.
 pub struct Faults {
+    pub root: String,
     /// The rule, the role and the block.
     cases: BTreeSet<(Rule, String, String)>,
     /// Each gate, with a data source that a plan puts off while the gate has a change.
     deferrals: BTreeSet<(String, String)>,
+    /// The gates that are in a cycle if an unread module passes order on.
+    possible_cycles: BTreeSet<String>,
 }
 
 impl Faults {
@@ -31,40 +35,62 @@ impl Faults {
                 found.extend(blocks.map(|it| (rule, graph.address(role.node), graph.address(it))));
             }
         }
-        Self { cases: found, deferrals: deferrals(root) }
+        let (order, gates) = (&graph.order, gates(graph));
+        let may_loop = |gate: &&Node| order.before(**gate).any(|it| order.may_precede(**gate, it));
+        Self {
+            root: graph.root.clone(),
+            cases: found,
+            deferrals: deferrals(root, &gates),
+            possible_cycles: gates.iter().filter(may_loop).map(|it| graph.address(*it)).collect(),
+        }
     }
 
-    /// Fails unless the edit mended `roles`, and broke nothing.
-    pub fn check(&self, before: &Self, roles: &[String]) -> Result<(), Refusal> {
-        let new: Vec<Rule> = self.cases.difference(&before.cases).map(|(rule, ..)| *rule).collect();
-        let remains = self
-            .cases
-            .iter()
-            .any(|(rule, role, _)| MENDABLE.contains(rule) && roles.contains(role));
+    /// Fails unless the edit broke nothing, and mended `roles`, each given with its root module.
+    pub fn check(&self, before: &Self, roles: &[(String, String)]) -> Result<(), Refusal> {
+        let new = self.new_rules(before);
+        let is_meant = |role| roles.iter().any(|(root, it)| *root == self.root && it == role);
+        let remains =
+            self.cases.iter().any(|(rule, role, _)| MENDABLE.contains(rule) && is_meant(role));
         let reasons = [
-            (new.contains(&Rule::PolicyLoss), Refusal::PolicyLoss),
+            (!self.possible_cycles.is_subset(&before.possible_cycles), Refusal::UnreadModule),
+            (self.loses_more_than(before), Refusal::PolicyLoss),
             (new.contains(&Rule::OtherSettings), Refusal::UnclearProvider),
             (!self.deferrals.is_subset(&before.deferrals), Refusal::DeferredData),
             (remains || !new.is_empty(), Refusal::Unproven),
         ];
         reasons.into_iter().find(|(applies, _)| *applies).map_or(Ok(()), |(_, reason)| Err(reason))
     }
+
+    pub fn loses_more_than(&self, before: &Self) -> bool {
+        self.new_rules(before).contains(&Rule::PolicyLoss)
+    }
+
+    fn new_rules(&self, before: &Self) -> Vec<Rule> {
+        self.cases.difference(&before.cases).map(|(rule, ..)| *rule).collect()
+    }
 }
 
-/// A `depends_on` that names a module, unlike one that names a resource, reaches all that is behind it.
-fn deferrals(root: &Root) -> BTreeSet<(String, String)> {
+fn gates(graph: &Graph) -> Vec<Node> {
+    let gates = graph.resources.iter().filter(|(_, it)| it.kind == GATE && it.exists());
+    gates.map(|(node, _)| *node).collect()
+}
+
+/// A data source waits for all that is behind a module in a `depends_on`, and for all that is behind
+/// itself if it has a precondition or a postcondition.
+fn deferrals(root: &Root, gates: &[Node]) -> BTreeSet<(String, String)> {
     let graph = &root.graph;
-    let existing = || graph.resources.iter().filter(|(_, resource)| resource.exists());
-    let gates: Vec<_> =
-        existing().filter(|(_, it)| it.kind == GATE).map(|(node, _)| *node).collect();
     let mut pairs = BTreeSet::new();
-    for (data, _) in existing().filter(|(_, it)| matches!(it.mode, Mode::Lookup | Mode::Unread)) {
-        for target in
-            awaited(&root.tree, *data).into_iter().filter(|it| !graph.resources.contains_key(it))
-        {
-            let earlier = gates.iter().filter(|gate| graph.order.precedes(**gate, target));
-            pairs.extend(earlier.map(|gate| (graph.address(*gate), graph.address(*data))));
+    for (&data, resource) in &graph.resources {
+        if !resource.exists() || !matches!(resource.mode, Mode::Lookup | Mode::Unread) {
+            continue;
         }
+        let mut targets = awaited(&root.tree, data);
+        targets.retain(|it| !graph.resources.contains_key(it));
+        let block = root.tree.declaration(data);
+        targets.extend(block.and_then(|it| it.body.entry("lifecycle")).map(|_| data));
+        let is_earlier = |gate: &&Node| targets.iter().any(|it| graph.order.precedes(**gate, *it));
+        let earlier = gates.iter().filter(is_earlier);
+        pairs.extend(earlier.map(|gate| (graph.address(*gate), graph.address(data))));
     }
     pairs
 }

@@ -16,7 +16,10 @@ fn ungated(example: &Example) -> String {
         .without_gates()
         .replace(&format!("    iamready = {{ source = \"{TERRAFORM_SOURCE}\" }}\n"), "")
         .replace("aws      = {", "aws = {")
-        .replace("iamready_role_readiness.instance.instance_profile", "aws_iam_instance_profile.instance.name");
+        .replace(
+            "iamready_role_readiness.instance.instance_profile",
+            "aws_iam_instance_profile.instance.name",
+        );
     assert!(!text.contains("iamready"), "{text}");
     text
 }
@@ -99,7 +102,8 @@ fn on_a_deployed_stack_the_plan_adds_gates_and_nothing_else() {
     for flavour in [Terraform, Tofu] {
         let example = Example::new("ecs", flavour, 0);
         // An unknown ARN would replace the task definition, and `try` is quick to give one.
-        let text = ungated(&example).replace("aws_iam_role.task.arn", "try(aws_iam_role.task.arn, null)");
+        let text =
+            ungated(&example).replace("aws_iam_role.task.arn", "try(aws_iam_role.task.arn, null)");
         example.write(&text);
         example.apply(&[]);
         fix_text(&example, &text);

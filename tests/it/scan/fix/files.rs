@@ -6,7 +6,7 @@ use std::process::Command;
 use iamready::scan::{self, Options, fix};
 use rig::engine::Output;
 
-use super::super::project::Project;
+use super::super::project::{POLICY, Project};
 use super::{contents, race};
 use crate::support::{assert_fails, executable};
 
@@ -23,7 +23,7 @@ const SAVED: [fn(&str) -> String; 5] = [
 
 #[test]
 fn a_file_keeps_its_line_endings_its_mark_and_its_last_byte() {
-    let policy_last = race() + &super::super::project::POLICY.replace("\"app\"", "\"last\"");
+    let policy_last = race() + &POLICY.replace("\"app\"", "\"last\"");
     for text in [race(), policy_last] {
         let clean = Project::new(&[&text]).mended().read("main.tf");
         for save in SAVED {
@@ -51,7 +51,10 @@ fn git_applies_the_patch_to_the_same_bytes_as_fix_writes() {
     fs::write(&file, patch).unwrap();
     let mut git = Command::new("git");
     git.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("GIT_CONFIG_NOSYSTEM", "1");
-    Output::of(git.current_dir(patched.path("")).arg("apply").arg(file.path())).unwrap().ok().unwrap();
+    Output::of(git.current_dir(patched.path("")).arg("apply").arg(file.path()))
+        .unwrap()
+        .ok()
+        .unwrap();
     assert_eq!(contents(&patched.path("")), contents(&fixed.path("")));
 }
 
@@ -75,7 +78,7 @@ fn a_read_only_file_leaves_its_whole_module_as_it_was() {
 fn a_file_that_is_saved_during_the_run_is_not_overwritten() {
     let project = Project::new(&[&race()]).with("versions.tf", &["terraform {\n}\n"]);
     let workspace = scan::open(&project.path(""), &Options::default()).unwrap();
-    let prepared = fix::prepare(&workspace, &[]);
+    let prepared = fix::prepare(&workspace, &project.path(""), &[]);
     let project = project.with("versions.tf", &["# Newer.\n"]);
     let before = contents(&project.path(""));
     let (change, error) = fix::write(&prepared.changes).unwrap_err();

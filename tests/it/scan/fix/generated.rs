@@ -24,12 +24,13 @@ fn generate(flavour: Flavour, seeds: Range<u64>) -> Example {
     example
 }
 
-/// Only a cycle can stand in the way, between policies that each follow one of two functions.
+/// Only a policy that follows a function can stand in the way, as another consumer may need it.
 fn mend(example: &Example) {
     let result = fix(&example.engine.sandbox.path("work"));
     let [mended, refused] = ["mended", "refused"].map(|key| result[key].as_array().unwrap());
-    assert!(refused.iter().all(|it| it["refusal"]["reason"] == "cycle"), "{refused:#?}");
-    assert!(mended.len() > 10 * refused.len(), "{refused:#?}");
+    let has_a_late_policy = |it: &&Value| it["policies"].to_string().contains("_late");
+    assert_eq!(refused.iter().find(|it| !has_a_late_policy(it)), None);
+    assert!(mended.len() > 3 * refused.len(), "{refused:#?}");
     println!("{} mended, {} refused", mended.len(), refused.len());
 }
 

@@ -4,8 +4,11 @@ use fastrand::Rng;
 
 const DOCUMENT: &str = r#"jsonencode({ Version = "2012-10-17", Statement = [{ Effect = "Allow", Action = "s3:GetObject", Resource = "arn:aws:s3:::@/*" }] })"#;
 const TRUST: &str = r#"jsonencode({ Version = "2012-10-17", Statement = [{ Effect = "Allow", Action = "sts:AssumeRole", Principal = { Service = ["lambda.amazonaws.com", "ec2.amazonaws.com"] } }] })"#;
-const AWS_POLICIES: [&str; 3] =
-    ["AmazonS3ReadOnlyAccess", "AmazonSSMManagedInstanceCore", "service-role/AWSLambdaBasicExecutionRole"];
+const AWS_POLICIES: [&str; 3] = [
+    "AmazonS3ReadOnlyAccess",
+    "AmazonSSMManagedInstanceCore",
+    "service-role/AWSLambdaBasicExecutionRole",
+];
 
 /// One way to repeat a role, and how the blocks that go with it name an instance.
 struct Repetition {
@@ -39,7 +42,10 @@ pub fn module(random: &mut Rng, name: &str) -> Vec<(&'static str, String)> {
     }
     random.shuffle(&mut blocks);
     let other = blocks.split_off(random.usize(1..=blocks.len()));
-    let child = format!("variable \"name\" {{}}\nvariable \"arn\" {{}}\n\n{}", function("this", "", "var.name", "var.arn"));
+    let child = format!(
+        "variable \"name\" {{}}\nvariable \"arn\" {{}}\n\n{}",
+        function("this", "", "var.name", "var.arn")
+    );
     vec![("main.tf", blocks.join("\n")), ("other.tf", other.join("\n")), ("child/main.tf", child)]
 }
 
@@ -62,7 +68,8 @@ impl Role<'_> {
 
     fn policy(&mut self, number: usize) {
         let Repetition { meta, index, suffix, first, keys } = *self.repetition;
-        let (role, label) = (format!("aws_iam_role.{}", self.label), format!("{}_p{number}", self.label));
+        let (role, label) =
+            (format!("aws_iam_role.{}", self.label), format!("{}_p{number}", self.label));
         // Its own repetition, its role, and what tells its instances apart.
         let (meta, role, suffix) = match self.random.u8(..7) {
             0 if !meta.is_empty() && !keys.is_empty() => {
@@ -93,7 +100,11 @@ impl Role<'_> {
             }
             1 => attach(format!("\"arn:aws:iam::aws:policy/{}\"", AWS_POLICIES[number])),
             2 => {
-                self.add("aws_iam_policy", &label, &format!("name = \"{name}\"\npolicy = {document}"));
+                self.add(
+                    "aws_iam_policy",
+                    &label,
+                    &format!("name = \"{name}\"\npolicy = {document}"),
+                );
                 attach(format!("aws_iam_policy.{label}.arn"))
             }
             _ => {
@@ -112,7 +123,8 @@ impl Role<'_> {
 
     fn consumer(&mut self, number: usize) {
         let Repetition { meta, index, suffix, first, .. } = *self.repetition;
-        let (role, label) = (format!("aws_iam_role.{}", self.label), format!("{}_c{number}", self.label));
+        let (role, label) =
+            (format!("aws_iam_role.{}", self.label), format!("{}_c{number}", self.label));
         let name = format!("\"{}-c{number}{suffix}\"", self.name);
         let arn = match self.random.u8(..4) {
             0 => {
@@ -150,7 +162,11 @@ impl Role<'_> {
     }
 
     fn add(&mut self, kind: &str, label: &str, body: &str) {
-        let body = if self.random.u8(..4) == 0 { body.replace('\n', " # note\n") } else { body.to_owned() };
+        let body = if self.random.u8(..4) == 0 {
+            body.replace('\n', " # note\n")
+        } else {
+            body.to_owned()
+        };
         self.blocks.push(format!("resource \"{kind}\" \"{label}\" {{\n{body}\n}}\n"));
     }
 }

@@ -8,7 +8,8 @@ const GATE: &str = "iamready_role_readiness.app";
 /// The end of a consumer that can only be given `depends_on`, before and after.
 #[track_caller]
 fn check(before: &str, after: &str) {
-    let local = format!("\nlocals {{\n  arn = {ARN}\n}}\n\nresource \"aws_eks_cluster\" \"app\" {{");
+    let local =
+        format!("\nlocals {{\n  arn = {ARN}\n}}\n\nresource \"aws_eks_cluster\" \"app\" {{");
     let project = Project::new(&[ROLE, POLICY, &local, before]).mended();
     let text = project.read("main.tf");
     assert_eq!(text.split_once(&local).unwrap().1, after.replace("GATE", GATE));
@@ -61,15 +62,21 @@ fn comments_in_a_column_stay_in_one() {
 fn what_looks_like_a_comment_in_a_heredoc_is_text_and_stays() {
     let other = "echo                    # one";
     let script = format!("script = <<EOT\n{other}\n${{{ARN}}} # two\nEOT");
-    Project::new(&[ROLE, POLICY, &resource("acme_job.app", &script)]).mended().has("main.tf", other);
+    Project::new(&[ROLE, POLICY, &resource("acme_job.app", &script)])
+        .mended()
+        .has("main.tf", other);
 }
 
 #[test]
 fn a_heading_stays_at_the_top_and_a_blocks_comment_stays_on_it() {
-    let headings = ["# A\n# B\n\n", "// A\n\n", "/**\n * # A\n\n * B\n */\n\n", "# A\n\n# B\n\n", ""];
+    let headings =
+        ["# A\n# B\n\n", "// A\n\n", "/**\n * # A\n\n * B\n */\n\n", "# A\n\n# B\n\n", ""];
     for heading in headings {
         let project = Project::new(&[heading, "# The role.\n", &race()]).mended();
-        assert!(project.read("main.tf").starts_with(&format!("{heading}terraform {{\n")), "{heading}");
+        assert!(
+            project.read("main.tf").starts_with(&format!("{heading}terraform {{\n")),
+            "{heading}"
+        );
         project.has("main.tf", &format!("}}\n\n# The role.\n{ROLE}"));
     }
 }

@@ -43,7 +43,10 @@ fn both_engines_validate_each_program_once_it_is_fixed() {
             block(&format!("module \"{name}\""), &body)
         };
         let calls = PROGRAMS.map(call).concat();
-        engine.sandbox.write("work/main.tf", format!("variable \"unknown\" {{}}\n{calls}")).unwrap();
+        engine
+            .sandbox
+            .write("work/main.tf", format!("variable \"unknown\" {{}}\n{calls}"))
+            .unwrap();
         engine.run(&["get"]).unwrap().ok().unwrap();
         engine.run(&["validate"]).unwrap().ok().unwrap();
     }
@@ -76,4 +79,24 @@ fn a_gate_whose_name_is_taken_gets_a_number() {
     Project::new(&[ROLE, POLICY, &other, &cluster(ARN)])
         .mended()
         .has("main.tf", "role_arn = iamready_role_readiness.app_2.role_arn");
+}
+
+#[test]
+fn a_role_that_a_resource_takes_twice_is_taken_from_the_gate_both_times() {
+    let roles = format!("task_role_arn      = {ARN}\nexecution_role_arn = {ARN}");
+    let service =
+        resource("aws_ecs_service.app", "task_definition = aws_ecs_task_definition.app.arn");
+    let project =
+        Project::new(&[ROLE, POLICY, &resource("aws_ecs_task_definition.app", &roles), &service]);
+    assert_eq!(project.mended().read("main.tf").matches(GATED_ARN).count(), 2);
+}
+
+#[test]
+fn a_gate_is_enabled_with_its_role_and_lists_no_policy_that_may_be_null() {
+    let enabled =
+        |text: &str| text.replace("\n}", "\n\n  lifecycle {\n    enabled = var.on\n  }\n}");
+    Project::new(&[&enabled(ROLE), &enabled(POLICY), &cluster(ARN)])
+        .mended()
+        .has("main.tf", &enabled("policies = [aws_iam_role_policy.app]\n}"));
+    Project::new(&[ROLE, &enabled(POLICY), &cluster(ARN)]).refuses("unclear-policies");
 }

@@ -75,7 +75,8 @@ fn a_module_that_is_passed_the_provider_requires_it_even_if_it_only_hands_it_dow
 #[cfg(unix)]
 fn a_linked_file_gains_the_requirement_but_not_the_settings() {
     let shared = format!("terraform {{\n  required_providers {{}}\n}}\n\n{AWS}");
-    let project = Project::new(&[&race(), "\nlocals {\n  a = 1\n}\n"]).with("shared/common.tf", &[&shared]);
+    let project =
+        Project::new(&[&race(), "\nlocals {\n  a = 1\n}\n"]).with("shared/common.tf", &[&shared]);
     std::os::unix::fs::symlink("shared/common.tf", project.path("common.tf")).unwrap();
     let project = project.mended();
     project.has("shared/common.tf", REQUIRED).has("main.tf", "}\n\nprovider \"iamready\" {");
