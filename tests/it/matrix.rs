@@ -1,4 +1,4 @@
-//! Runs one scenario under several engines, as a test for each.
+//! Runs one scenario under several engines or numbers of seeds, as a test for each.
 //!
 //! One `apply` serves all four, so the default run takes one engine for each protocol: Terraform,
 //! and the oldest Pulumi, which needs no build. `--full` adds OpenTofu and the current Pulumi.
@@ -53,5 +53,12 @@ macro_rules! slowly_under_both_versions {
             oldest: rig::engine::PulumiVersion::Oldest,
             current: rig::engine::PulumiVersion::Current
         ] $($names)*);
+    };
+}
+
+/// For seeded runs, which take a factor for their number of seeds.
+macro_rules! on_few_and_many_seeds {
+    ($($names:tt)*) => {
+        under!([few_seeds: 1; many_seeds: 10] $($names)*);
     };
 }

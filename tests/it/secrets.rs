@@ -150,7 +150,10 @@ fn an_external_id_that_is_also_a_name_or_a_word_is_not_given_away_by_a_blank() {
             let line = format!("check {name} --external-id {id} {flags}");
             let output = sandbox.iamready(&words(&line)).unwrap();
             assert_fails(&output, code, &arn);
-            let text = output.text().replace("sts:ExternalId StringEquals [redacted]", "");
+            // Where the message speaks of the external id itself, it is withheld.
+            let places =
+                ["Id StringEquals [redacted]", "` = `[redacted]`", "` StringEquals `[redacted]`"];
+            let text = places.iter().fold(output.text(), |text, place| text.replace(place, ""));
             assert!(!text.contains("[redacted]"), "{line}: {text}");
         }
     }

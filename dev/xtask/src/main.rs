@@ -10,7 +10,7 @@ use clap::Parser;
 enum Task {
     /// Install the pinned tools, then check format, lints and generated files, and run the tests
     Test {
-        /// Also run the slow tests: packaging, installing and long runs
+        /// Also run the slow tests: every engine, packaging, other systems and long runs
         #[arg(long)]
         full: bool,
     },
@@ -58,7 +58,10 @@ fn main() -> Result<()> {
             }
             hand_over(xtask::workspace::rig()?.args(std::env::args_os().skip(1)))
         }
-        Task::Bench(_) | Task::Faults(_) | Task::Fuzz(_) | Task::Codegen(_) | Task::Live(_) => {
+        Task::Bench(_) | Task::Faults(_) => {
+            hand_over(xtask::workspace::optimised_rig()?.args(std::env::args_os().skip(1)))
+        }
+        Task::Fuzz(_) | Task::Codegen(_) | Task::Live(_) => {
             hand_over(xtask::workspace::rig()?.args(std::env::args_os().skip(1)))
         }
     }

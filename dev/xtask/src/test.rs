@@ -11,11 +11,11 @@ use crate::{needs, tools};
 /// Most tests spend their time waiting, so more run at once than there are cores.
 const THREADS_PER_CORE: usize = 3;
 
-/// `full` adds the tests marked `#[ignore]`: packaging, and long runs.
+/// `full` adds the tests marked `#[ignore]`: every engine, packaging, and long runs.
 pub fn run_all(full: bool) -> Result<()> {
     needs::for_tests(full)?;
     eprintln!(
-        "The first run takes about half an hour on two cores, and later ones about 10 minutes{}. \
+        "The first run takes about a quarter of an hour on two cores, and later ones about 4 minutes{}. \
          Tools go into {}.",
         if full { ", plus the slow tests" } else { "" },
         tools::cache()?.display()
@@ -26,18 +26,17 @@ pub fn run_all(full: bool) -> Result<()> {
         tools::aws_provider,
         tools::time_provider,
         tools::python,
-        tools::current_pulumi,
-        tools::yaml_host,
         tools::forward_proxy,
     ];
-    installs.iter().try_for_each(|install| install().map(drop))?;
+    let from_source = [tools::current_pulumi, tools::yaml_host].into_iter().filter(|_| full);
+    installs.into_iter().chain(from_source).try_for_each(|install| install().map(drop))?;
     step("Checking Rust's format and lints", "about 4 minutes the first time", lint_rust)?;
     step("Checking the fuzz targets", "under a minute", lint_fuzz_targets)?;
     step("Checking the Python files", "under a minute", lint_python)?;
     step("Checking the Terraform files", "seconds", lint_terraform)?;
     let mut rig = rig()?;
     step("Checking the generated files", "seconds", || run(rig.args(["codegen", "--check"])))?;
-    let usual = if full { "half an hour or more" } else { "about 9 minutes, 12 the first time" };
+    let usual = if full { "half an hour or more" } else { "about 3 minutes, 7 the first time" };
     step("Building and running the tests", usual, || run_tests(full))
 }
 

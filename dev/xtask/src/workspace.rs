@@ -69,8 +69,22 @@ pub fn build(name: &str, arguments: &[&str]) -> Result<PathBuf> {
 
 /// Builds `dev/rig`, with the features that the tests use, so that the AWS SDK is built once.
 pub fn rig() -> Result<Command> {
-    let usual = "about 4 minutes the first time, then seconds";
-    let rig = step("Building iamready and its test rig", usual, || build("rig", &["--workspace"]));
+    build_rig(&[])
+}
+
+/// For seeded runs, which it makes about four times as fast. The dependencies are those of [`rig`].
+pub fn optimised_rig() -> Result<Command> {
+    build_rig(&[
+        "--config=profile.dev.package.iamready.opt-level=2",
+        "--config=profile.dev.package.iamready-sim.opt-level=2",
+        "--config=profile.dev.package.rig.opt-level=2",
+    ])
+}
+
+fn build_rig(settings: &[&str]) -> Result<Command> {
+    let usual = "about 4 minutes the first time";
+    let arguments = [&["--workspace"], settings].concat();
+    let rig = step("Building iamready and its test rig", usual, || build("rig", &arguments));
     Ok(Command::new(rig?))
 }
 

@@ -10,7 +10,7 @@ use rig::seeded::for_seeds;
 
 use super::*;
 
-const SEEDS: u64 = 3000;
+const SEEDS: u64 = 300;
 const ACTION: &str = "sqs:SendMessage";
 /// Keys that the gate is told only at times. Policies use every value here but the last.
 const OPEN_KEYS: [&str; 3] = ["aws:SourceVpc", "aws:ResourceTag/Team", "aws:userid"];
@@ -132,9 +132,13 @@ fn run(seed: u64) -> (Verdict, bool) {
     (line.verdict, allowed.contains(&true) && allowed.contains(&false))
 }
 
-#[test]
-fn what_is_verified_is_always_allowed_and_what_fails_is_always_denied() {
-    let runs = for_seeds(0..SEEDS, run);
+on_few_and_many_seeds!(
+    what_is_verified_is_always_allowed_and_what_fails_is_always_denied,
+    a_trust_policy_that_admits_all_whom_it_lists_draws_no_warning,
+);
+
+fn what_is_verified_is_always_allowed_and_what_fails_is_always_denied(factor: u64) {
+    let runs = for_seeds(0..SEEDS * factor, run);
     let count = |wanted| runs.iter().filter(|(verdict, _)| *verdict == wanted).count();
     let counts =
         [Verdict::Satisfied, Verdict::Pending, Verdict::Contradicted, Verdict::Unverifiable]
@@ -216,9 +220,8 @@ fn run_presumed(seed: u64) -> (bool, bool) {
     (admits_all, !report.warnings.is_empty())
 }
 
-#[test]
-fn a_trust_policy_that_admits_all_whom_it_lists_draws_no_warning() {
-    let runs = for_seeds(0..SEEDS, run_presumed);
+fn a_trust_policy_that_admits_all_whom_it_lists_draws_no_warning(factor: u64) {
+    let runs = for_seeds(0..SEEDS * factor, run_presumed);
     let count = |wanted| runs.iter().filter(|run| **run == wanted).count();
     let [right, warned, missed] = [(true, false), (false, true), (false, false)].map(count);
     println!("{right} admit all; of the others {warned} draw a warning and {missed} none");

@@ -100,6 +100,7 @@ fn the_same_executables_give_the_same_bytes_in_any_order_and_folder() {
 }
 
 #[test]
+#[ignore = "slow: runs with --full"]
 fn the_packaged_debug_build_runs_and_has_the_one_version() {
     let (_server, sandbox) = empty_machine();
     let mut dist = dist(&sandbox, []);

@@ -36,7 +36,7 @@ fn gated() -> Value {
 }
 
 fn a_service_fails_on_a_late_role_without_the_gate(version: PulumiVersion) {
-    let (server, mut program) = (simulator(8), gated());
+    let (server, mut program) = (simulator(600), gated());
     program.as_object_mut().unwrap().remove("gate");
     program["service"]["properties"]["roleArn"] = "${role.arn}".into();
     let failed = stack(version, &server, &program).up().unwrap();
@@ -45,8 +45,9 @@ fn a_service_fails_on_a_late_role_without_the_gate(version: PulumiVersion) {
 }
 
 fn a_service_comes_up_on_the_first_try_with_the_gate(version: PulumiVersion) {
-    let server = simulator(8);
-    stack(version, &server, &gated()).up().unwrap().ok().unwrap();
+    let (server, mut program) = (simulator(2), gated());
+    program["gate"]["properties"]["settle"] = "5s".into();
+    stack(version, &server, &program).up().unwrap().ok().unwrap();
     assert_eq!(calls(&server, "CreateService").len(), 1);
     assert_eq!(services_ready(&server), [true]);
 }

@@ -33,7 +33,7 @@ fn every_sdk_shows_descriptions_enums_secrets_and_its_own_example() {
         let files = workspace::files(&out.path().join(language)).unwrap();
         let text: String = files.iter().filter_map(|file| fs::read_to_string(file).ok()).collect();
         let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
-        let shown = ["nothing else reliably reveals a role", "never try to assume it", secret];
+        let shown = ["reveals a role that was created again", "never try to assume it", secret];
         for wanted in shown.into_iter().chain(example) {
             assert!(text.contains(wanted), "the {language} SDK lacks {wanted:?}");
         }

@@ -1,12 +1,14 @@
 //! The ECS example: when its task starts, and what a gate does to a stack that is already up.
 
 use rig::engine::Flavour;
+use serde_json::json;
 
 use super::example::{Example, changes};
 
 #[test]
 fn with_gates_the_task_starts_after_its_policies_and_stops_before_them() {
-    let example = Example::with_cluster(Flavour::Terraform, 12);
+    let example = Example::with_cluster(Flavour::Terraform, 3);
+    example.configure(json!({"default_settle": "6s"}));
     example.apply(&[]);
     assert_eq!(example.readiness("StartTask"), [true]);
     example.destroy();
@@ -15,6 +17,7 @@ fn with_gates_the_task_starts_after_its_policies_and_stops_before_them() {
 }
 
 #[test]
+#[ignore = "slow: runs with --full"]
 fn without_gates_the_task_starts_early_and_adding_them_replaces_nothing() {
     gates_are_added_to_a_deployed_stack(Flavour::Terraform);
 }

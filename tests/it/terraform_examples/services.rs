@@ -8,12 +8,13 @@ use crate::support::{assert_fails, calls, simulator, trusting_deployer};
 
 #[test]
 fn app_runner_fails_without_the_gate() {
-    let example = Example::new("app-runner", Terraform, 8);
+    let example = Example::new("app-runner", Terraform, 600);
     example.write(&example.without_gates());
     assert_fails(&example.try_apply(&[]), 1, "Error in assuming access role");
 }
 
 #[test]
+#[ignore = "slow: runs with --full"]
 fn app_runner_comes_up_on_the_first_apply_with_the_gate() {
     let example = Example::new("app-runner", Terraform, 8);
     example.apply(&[]);

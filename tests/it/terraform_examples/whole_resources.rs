@@ -77,6 +77,7 @@ fn assert_waits(example: &Example, arguments: &[&str], expected: &[(&str, &str)]
 }
 
 #[test]
+#[ignore = "slow: runs with --full"]
 fn every_change_to_the_role_waits_under_terraform() {
     every_change_to_the_role_waits(Flavour::Terraform);
 }

@@ -57,25 +57,22 @@ fn probes(is_right: bool) -> (Scene, Value) {
     (scene, json!({"permissions": permissions, "min_evidence": "exercised", "mode": mode}))
 }
 
-#[test]
-fn ten_documents_open_though_a_fifth_of_calls_fail() {
-    check(1000, documents);
+on_few_and_many_seeds!(
+    ten_documents_open_though_a_fifth_of_calls_fail,
+    thirty_permissions_open_though_a_fifth_of_calls_fail,
+    ten_probes_open_though_a_fifth_of_calls_fail,
+);
+
+fn ten_documents_open_though_a_fifth_of_calls_fail(factor: u64) {
+    check(100 * factor, documents);
 }
 
-#[test]
-fn thirty_permissions_open_though_a_fifth_of_calls_fail() {
-    check(1000, permissions);
+fn thirty_permissions_open_though_a_fifth_of_calls_fail(factor: u64) {
+    check(100 * factor, permissions);
 }
 
-#[test]
-fn ten_probes_open_though_a_fifth_of_calls_fail() {
-    check(100, probes);
-}
-
-#[test]
-#[ignore = "slow: runs with --full"]
-fn ten_probes_open_on_a_thousand_seeds() {
-    check(1000, probes);
+fn ten_probes_open_though_a_fifth_of_calls_fail(factor: u64) {
+    check(100 * factor, probes);
 }
 
 #[test]

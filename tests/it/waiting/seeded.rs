@@ -4,6 +4,7 @@ use rig::bench::runs::{Row, Way};
 use rig::bench::waiting::{self, Hosts};
 
 #[test]
+#[ignore = "slow: runs with --full"]
 fn on_the_lag_model_under_a_thousandth_of_first_calls_fail() {
     let ways: [Way; 5] = [
         ("exercised", waiting::exercised),
@@ -29,9 +30,10 @@ fn a_service_only_role_that_arrives_in_time_costs_few_iam_calls() {
     assert!(in_time.len() > 150 && in_time.iter().all(|run| run.iam_calls <= 12.0));
 }
 
-#[test]
-fn ten_thousand_fault_runs_break_no_rule() {
-    let endings = rig::faults::check(0..10_000).unwrap();
+on_few_and_many_seeds!(fault_runs_break_no_rule);
+
+fn fault_runs_break_no_rule(factor: u64) {
+    let endings = rig::faults::check(0..1000 * factor).unwrap();
     for ending in [
         "Open, configured",
         "Open, assumed",
@@ -41,7 +43,7 @@ fn ten_thousand_fault_runs_break_no_rule() {
         "CannotCheck",
     ] {
         assert!(
-            endings.get(ending).is_some_and(|count| *count > 10),
+            endings.get(ending).is_some_and(|count| *count > factor),
             "too few runs end as {ending}: {endings:?}"
         );
     }

@@ -32,7 +32,7 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<()> {
     let Some(seed) = arguments.seed else {
         let title = format!("Judging {} runs", arguments.runs);
-        let endings = step(&title, "about 45 minutes a million", || check(0..arguments.runs))?;
+        let endings = step(&title, "about 10 minutes a million", || check(0..arguments.runs))?;
         endings.iter().for_each(|(ending, count)| println!("{count:>8} {ending}"));
         return Ok(());
     };
