@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::address::Address;
 use super::order::{Node, Order};
 use super::rule::RuleSet;
 use super::source::Place;
@@ -28,8 +29,7 @@ pub enum Language {
 /// The root module, or one call of a module.
 #[derive(Default)]
 pub struct Scope {
-    /// The caller's scope, and the call's address there.
-    pub call: Option<(usize, String)>,
+    pub call: Option<Address>,
     /// For code that the user cannot edit: the user's own call that brings it in.
     pub installed_at: Option<Place>,
 }
@@ -148,17 +148,13 @@ impl Keys {
 }
 
 impl Graph {
-    /// The address from the root module, without instance keys, or the URN.
     pub fn address(&self, node: Node) -> String {
+        self.locate(node).to_string()
+    }
+
+    pub fn locate(&self, node: Node) -> Address {
         let resource = &self[node];
-        let mut parts = vec![resource.name.as_str()];
-        let mut scope = resource.scope;
-        while let Some((caller, name)) = &self.scopes[scope].call {
-            parts.push(name);
-            scope = *caller;
-        }
-        parts.reverse();
-        parts.join(".")
+        Address::new(self.scopes[resource.scope].call.as_ref(), &resource.name)
     }
 
     pub fn installed_at(&self, node: Node) -> Option<&Place> {

@@ -4,6 +4,7 @@
 //! A reader for each engine builds a [`graph::Graph`]. `trace` and `wiring` find each role's policies,
 //! gates and consumers in it, and `rules` judges those. Only the readers and `fix` touch files.
 
+mod address;
 pub mod catalog;
 pub mod fix;
 pub mod graph;
@@ -20,6 +21,7 @@ mod wiring;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+pub use address::Address;
 pub use report::{Explanation, Finding, Report, Unread};
 pub use rule::{Ignore, Rule, Severity};
 pub use rules::judge;

@@ -1,18 +1,19 @@
 //! What waits for what. It knows nodes only by number.
 
-use std::collections::{HashSet, VecDeque};
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use petgraph::Direction::{self, Incoming, Outgoing};
 use petgraph::algo::{kosaraju_scc, toposort};
 use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::{EdgeFiltered, EdgeRef};
+use petgraph::visit::{EdgeFiltered, EdgeRef, VisitMap, Visitable};
 
 pub type Node = NodeIndex;
 
 /// An edge runs from what comes first to what waits for it.
 pub type Edges = DiGraph<(), Edge>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Edge {
     Certain,
     /// From an input of a module that could not be read to its outputs. These may form cycles.
@@ -24,6 +25,14 @@ pub struct Order {
     sequence: Vec<Node>,
     /// No edge leads to a lower rank, which bounds every search.
     rank: Vec<usize>,
+    reaches: RefCell<HashMap<(Node, Direction, Edge), Reach>>,
+}
+
+/// What lies on one side of a node. Once searches from it have cost as much as a walk of the whole
+/// graph, one walk answers all later questions: a role's gate is asked about for every consumer.
+enum Reach {
+    Searched(usize),
+    Walked(<Edges as Visitable>::Map),
 }
 
 impl Order {
@@ -37,7 +46,7 @@ impl Order {
         for (index, nodes) in kosaraju_scc(&edges).into_iter().rev().enumerate() {
             nodes.into_iter().for_each(|node| rank[node.index()] = index);
         }
-        Ok(Self { edges, sequence, rank })
+        Ok(Self { edges, sequence, rank, reaches: RefCell::default() })
     }
 
     /// Every node, each after all that it waits for.
@@ -84,16 +93,47 @@ impl Order {
         found
     }
 
-    /// Searches from both ends in turn, so that it costs no more than the smaller side.
     fn is_connected(&self, first: Node, then: Node, least: Edge) -> bool {
-        let window = self.rank[first.index()]..=self.rank[then.index()];
-        if first == then || window.is_empty() {
+        if first == then || self.rank[first.index()] > self.rank[then.index()] {
             return false;
         }
+        let ends = [(first, Outgoing, then), (then, Incoming, first)];
+        let mut reaches = self.reaches.borrow_mut();
+        for (node, toward, other) in ends {
+            if let Some(Reach::Walked(found)) = reaches.get(&(node, toward, least)) {
+                return found.is_visited(&other);
+            }
+        }
+        let mut cost = 0;
+        let is_connected = self.search(first, then, least, &mut cost);
+        for (node, toward, _) in ends {
+            let reach = reaches.entry((node, toward, least)).or_insert(Reach::Searched(0));
+            if let Reach::Searched(spent) = reach {
+                *spent += cost;
+                if *spent > self.edges.edge_count() {
+                    *reach = self.walk(node, toward, least);
+                }
+            }
+        }
+        is_connected
+    }
+
+    fn walk(&self, from: Node, toward: Direction, least: Edge) -> Reach {
+        let (mut found, mut open) = (self.edges.visit_map(), vec![from]);
+        while let Some(node) = open.pop() {
+            open.extend(self.neighbours(node, toward, least).filter(|next| found.visit(*next)));
+        }
+        Reach::Walked(found)
+    }
+
+    /// Searches from both ends in turn, so that it costs no more than the smaller side.
+    fn search(&self, first: Node, then: Node, least: Edge, cost: &mut usize) -> bool {
+        let window = self.rank[first.index()]..=self.rank[then.index()];
         let side = |node, direction| (HashSet::from([node]), VecDeque::from([node]), direction);
         let (mut near, mut far) = (side(first, Outgoing), side(then, Incoming));
         while let Some(node) = near.1.pop_front() {
             for next in self.neighbours(node, near.2, least) {
+                *cost += 1;
                 if far.0.contains(&next) {
                     return true;
                 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::address::Address;
 use super::rule::{Rule, Severity};
 use super::source::Place;
 
@@ -20,9 +21,9 @@ pub struct Finding {
     pub severity: Severity,
     /// The root module's folder, or the Pulumi project.
     pub root: String,
-    pub role: String,
-    pub consumers: Vec<String>,
-    pub policies: Vec<String>,
+    pub role: Address,
+    pub consumers: Vec<Address>,
+    pub policies: Vec<Address>,
     pub place: Option<Place>,
     /// The other blocks that take part, each with its part.
     pub related: Vec<(Place, String)>,

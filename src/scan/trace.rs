@@ -27,15 +27,19 @@ pub struct Held {
 pub struct Traces<'a> {
     graph: &'a Graph,
     held: HashMap<Slot, Vec<Held>>,
-    named: HashMap<&'a str, Vec<Node>>,
+    roles: HashMap<&'a str, Vec<Node>>,
+    profiles: HashMap<&'a str, Vec<Node>>,
 }
 
 impl<'a> Traces<'a> {
     pub fn new(graph: &'a Graph) -> Self {
-        let mut traces = Self { graph, held: HashMap::new(), named: HashMap::new() };
+        let (held, roles, profiles) = Default::default();
+        let mut traces = Self { graph, held, roles, profiles };
         traces.index_names();
-        // What a resource refers to comes before it, so one pass is enough.
-        for &node in graph.order.sequence() {
+        // What a resource refers to comes before it. A profile that it only names need not, and is
+        // known by the second pass.
+        let sequence = graph.order.sequence();
+        for &node in sequence.iter().chain(sequence) {
             let Some(resource) = graph.resources.get(&node) else { continue };
             let class = Class::of(resource);
             for (index, input) in resource.inputs.iter().enumerate() {
@@ -45,6 +49,9 @@ impl<'a> Traces<'a> {
                     let mut held = traces.by_reference(resource, input);
                     if held.is_empty() {
                         held = traces.by_name(node, class, input);
+                    }
+                    if held.is_empty() && matches!(class, Class::Consumer(_)) {
+                        held = traces.by_profile_name(resource, input);
                     }
                     traces.held.insert(Slot { node, input: index }, held);
                 }
@@ -72,11 +79,19 @@ impl<'a> Traces<'a> {
     fn index_names(&mut self) {
         let existing = || self.graph.resources.iter().filter(|(_, resource)| resource.exists());
         let names = |resource: &'a Resource| {
-            let inputs = resource.inputs.iter();
+            let inputs = resource.inputs.iter().filter(|input| input.name.ends_with("name"));
             inputs.flat_map(|input| &input.texts).filter_map(|text| role_name(text))
         };
-        for (&node, role) in existing().filter(|(_, it)| matches!(Class::of(it), Class::Role)) {
-            names(role).for_each(|name| self.named.entry(name).or_default().push(node));
+        for (&node, resource) in existing() {
+            let index = match Class::of(resource) {
+                Class::Role => &mut self.roles,
+                Class::InstanceProfile => &mut self.profiles,
+                _ => continue,
+            };
+            for name in names(resource) {
+                let named = index.entry(name).or_default();
+                named.extend((named.last() != Some(&node)).then_some(node));
+            }
         }
         for (&node, gate) in existing().filter(|(_, it)| matches!(Class::of(it), Class::Gate)) {
             let inputs = gate.inputs.iter().filter(|input| Class::Gate.takes_role(&input.name));
@@ -86,7 +101,7 @@ impl<'a> Traces<'a> {
             };
             for input in inputs.filter(|input| !has_role(input)) {
                 for name in input.texts.iter().filter_map(|text| role_name(text)) {
-                    self.named.entry(name).or_insert_with(|| vec![node]);
+                    self.roles.entry(name).or_insert_with(|| vec![node]);
                 }
             }
         }
@@ -133,11 +148,24 @@ impl<'a> Traces<'a> {
                     || matches!(Class::of(role), Class::Gate)
                     || role.provider == resource.provider
             };
-            let mut roles = self.named.get(name)?.iter().filter(is_candidate);
+            let mut roles = self.roles.get(name)?.iter().filter(is_candidate);
             let role = *roles.next().filter(|_| roles.next().is_none())?;
             Some(Held { role, keys: Keys::default(), source: None, from: None })
         };
         texts.filter_map(|text| role(role_name(text)?)).collect()
+    }
+
+    fn by_profile_name(&self, holder: &Resource, input: &Input) -> Vec<Held> {
+        let is_for_one =
+            [&input.name, &input.field].iter().any(|it| it.contains("instance_profile"));
+        let profile = |text: &str| {
+            let named = self.profiles.get(role_name(text)?)?.iter();
+            let mut profiles = named.filter(|it| self.graph[**it].provider == holder.provider);
+            profiles.next().filter(|_| profiles.next().is_none())
+        };
+        let profiles = input.texts.iter().filter(|_| is_for_one).filter_map(|text| profile(text));
+        let held = profiles.flat_map(|profile| self.held_by(*profile));
+        held.map(|(_, held)| Held { source: None, from: None, ..held.clone() }).collect()
     }
 }
 

@@ -82,10 +82,12 @@ impl<'a> Wiring<'a> {
         nodes
     }
 
+    /// A resource that spells out the role's ARN can come before the role, and so cannot be using it.
     pub fn uses<'r>(&self, role: &'r Role) -> impl Iterator<Item = &'r Use> {
-        role.uses
-            .iter()
-            .filter(|used| self.graph[used.consumer()].exists_with(&self.graph[role.node]))
+        role.uses.iter().filter(|used| {
+            self.graph[used.consumer()].exists_with(&self.graph[role.node])
+                && !self.graph.order.may_precede(used.consumer(), role.node)
+        })
     }
 
     /// Those of `links` that can come before the consumer, as they do not depend on it.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::policy::escape;
-use crate::scan::{Finding, Place, Report, Unread};
+use crate::scan::{Address, Finding, Place, Report, Unread};
 
 pub fn report(report: &Report) -> Value {
     json!({
@@ -15,13 +15,14 @@ pub fn report(report: &Report) -> Value {
 
 pub fn finding(finding: &Finding) -> Value {
     let words = &finding.explanation;
+    let addresses = |all: &[Address]| all.iter().map(Address::to_string).collect::<Value>();
     json!({
         "rule": finding.rule.name(),
         "severity": finding.severity.name(),
         "root": finding.root,
-        "role": finding.role,
-        "consumers": finding.consumers,
-        "policies": finding.policies,
+        "role": finding.role.to_string(),
+        "consumers": addresses(&finding.consumers),
+        "policies": addresses(&finding.policies),
         "file": finding.place.as_ref().map(Place::file),
         "line": finding.place.as_ref().and_then(Place::line),
         "message": format!("{}. {}", words.message, words.risk),

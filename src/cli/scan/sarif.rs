@@ -55,7 +55,7 @@ fn result(finding: &Finding) -> Value {
         "message": message(&format!("{}. {}\n{}", words.message, words.risk, words.remedy)),
         "locations": [{
             "physicalLocation": physical(finding.place.as_ref().unwrap_or(&project)),
-            "logicalLocations": [{"fullyQualifiedName": finding.role, "kind": "resource"}],
+            "logicalLocations": [{"fullyQualifiedName": finding.role.to_string(), "kind": "resource"}],
         }],
         "relatedLocations": related.collect::<Value>(),
     })

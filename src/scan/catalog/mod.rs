@@ -98,6 +98,7 @@ impl Class {
     pub fn reads(self, input: &str) -> bool {
         let others: &[&str] = match self {
             Self::Role => &["name", "role_name"],
+            Self::InstanceProfile => &["name", "instance_profile_name"],
             Self::Policy(_) => &["policy_arn", "policy_arns", "name"],
             Self::Gate => &["min_policies", "permissions", "regions"],
             Self::Consumer(row) => return self.takes_role(input) || row.is_switched_by(input),

@@ -4,8 +4,9 @@
 mod resource;
 mod states;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
+use petgraph::algo::kosaraju_scc;
 use serde_json::Value;
 
 use super::graph::{Graph, Language, Scope};
@@ -26,7 +27,7 @@ pub fn read(text: &str) -> Result<Graph, String> {
         let end = if is_component { edges.add_node(()) } else { start };
         nodes.insert(*urn, Span { start, end });
     }
-    let mut resources = BTreeMap::new();
+    let (mut resources, mut memberships) = (BTreeMap::new(), HashSet::new());
     let parents: HashMap<&str, &str> =
         states.iter().filter_map(|(urn, state)| Some((*urn, state["parent"].as_str()?))).collect();
     for (urn, state) in &states {
@@ -41,6 +42,7 @@ pub fn read(text: &str) -> Result<Graph, String> {
             link(parent.start, own.start);
             if parent.end != parent.start {
                 link(own.end, parent.end);
+                memberships.insert((own.end, parent.end));
             }
         }
         for dependency in dependencies(state) {
@@ -54,10 +56,25 @@ pub fn read(text: &str) -> Result<Graph, String> {
             resources.insert(own.start, resource::read(urn, state, custom));
         }
     }
+    drop_late_children(&mut edges, &memberships);
     let order = Order::new(edges).map_err(|_| "its resources depend on each other in a cycle")?;
     let project = states.first().and_then(|(urn, _)| urn.split("::").nth(1)).unwrap_or_default();
     let (root, scopes) = (project.to_owned(), vec![Scope::default()]);
     Ok(Graph { root, language: Language::Pulumi, order, resources, scopes })
+}
+
+/// A program can give a component another child, made from that component's own outputs. What
+/// depends on the component did not wait for that child.
+fn drop_late_children(edges: &mut Edges, memberships: &HashSet<(Node, Node)>) {
+    let mut cycle_of = vec![0; edges.node_count()];
+    for (cycle, nodes) in kosaraju_scc(&*edges).into_iter().enumerate() {
+        nodes.into_iter().for_each(|node| cycle_of[node.index()] = cycle);
+    }
+    let is_late = |&(child, component): &(Node, Node)| {
+        cycle_of[child.index()] == cycle_of[component.index()]
+            && memberships.contains(&(child, component))
+    };
+    edges.retain_edges(|edges, edge| !edges.edge_endpoints(edge).as_ref().is_some_and(is_late));
 }
 
 /// Bounds the walk up a resource's parents, which a damaged file could make endless.

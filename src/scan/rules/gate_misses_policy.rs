@@ -12,10 +12,12 @@ use crate::scan::wiring::{Link, Role, Wiring};
 
 pub fn check(wiring: &Wiring<'_>, role: &Role) -> Vec<Case> {
     let (graph, order) = (wiring.graph, &wiring.graph.order);
+    let mut ungated: Vec<Node> = wiring.uses(role).map(|used| used.consumer()).collect();
+    ungated.retain(|it| !role.gates.iter().any(|gate| order.precedes(gate.slot.node, *it)));
     let case = |link: &Link| {
         let gate = link.slot.node;
         // A policy that needs a consumer to exist cannot come before that consumer's gate.
-        let mut later: Vec<Node> = wiring.uses(role).map(|used| used.consumer()).collect();
+        let mut later = ungated.clone();
         later.retain(|consumer| !order.precedes(*consumer, gate));
         later.push(gate);
         let mut policies = wiring.sharing(&role.policies, link);

@@ -89,7 +89,7 @@ fn finding(wiring: &Wiring<'_>, role: &Role, rule: Rule, mut cases: Vec<Case>) -
     let own_place = first.place(graph);
     let place = call.or(own_place).cloned();
     let policies = distinct(cases.iter().flat_map(|case| case.policies.iter().copied()));
-    let addresses = |nodes: &[Node]| nodes.iter().map(|node| graph.address(*node)).collect();
+    let addresses = |nodes: &[Node]| nodes.iter().map(|node| graph.locate(*node)).collect();
     let declared = |node: Node| {
         let place = graph.installed_at(node).or(graph[node].place.as_ref());
         (place.map(Place::key), &graph[node].name)
@@ -98,7 +98,7 @@ fn finding(wiring: &Wiring<'_>, role: &Role, rule: Rule, mut cases: Vec<Case>) -
         rule,
         severity: severity(graph, role, rule, first),
         root: graph.root.clone(),
-        role: graph.address(role.node),
+        role: graph.locate(role.node),
         consumers: addresses(&distinct(cases.iter().filter_map(|case| case.consumer))),
         policies: addresses(&policies),
         related: related(graph, first),

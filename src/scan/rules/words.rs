@@ -11,6 +11,9 @@ use crate::scan::wiring::Role;
 /// How many names a sentence lists.
 const LISTED: usize = 4;
 
+/// How many module calls a name in a sentence shows.
+const CALLS: usize = 6;
+
 pub struct Words<'a> {
     pub graph: &'a Graph,
     pub role: &'a Role,
@@ -19,7 +22,7 @@ pub struct Words<'a> {
 impl<'a> Words<'a> {
     pub fn name(&self, node: Node) -> String {
         match self.graph.language {
-            Language::Terraform => quote(&self.graph.address(node)),
+            Language::Terraform => quote(&self.graph.locate(node).shortened(CALLS)),
             Language::Pulumi => {
                 let kind = self.graph[node].name.split("::").nth(2).unwrap_or_default();
                 let kind = kind.rsplit(':').next().unwrap_or_default();

@@ -9,6 +9,7 @@ use super::module::{Declaration, Kind, Module};
 use super::resolve::Providers;
 use super::syntax::{Body, Entry, Expr};
 use super::tree::Tree;
+use crate::scan::address::Address;
 use crate::scan::catalog::{Class, is_sleep_command};
 use crate::scan::graph::{Condition, Input, Mode, Presence, Resource, Scope};
 use crate::scan::order::Node;
@@ -27,7 +28,8 @@ pub fn scopes(tree: &Tree) -> Vec<Scope> {
             let own_call = || tree.instances[caller].module.place(call.header);
             let outer = scopes[caller].installed_at.clone();
             let installed_at = outer.or_else(|| instance.is_installed.then(own_call));
-            Scope { call: Some((caller, call.name.clone())), installed_at }
+            let call = Some(Address::new(scopes[caller].call.as_ref(), &call.name));
+            Scope { call, installed_at }
         }));
     }
     scopes
@@ -73,7 +75,8 @@ pub fn resources(tree: &Tree, providers: &Providers, flow: &Flow<'_>) -> BTreeMa
             let entries: Vec<&Entry> = block.body.0.iter().filter(is_read).collect();
             if !entries.is_empty() {
                 let evaluator = flow.inside(scope, block);
-                let mut reader = Inputs { module: &instance.module, evaluator, found: Vec::new() };
+                let mut reader =
+                    Inputs { module: &instance.module, class, evaluator, found: Vec::new() };
                 entries.into_iter().for_each(|entry| reader.add(&entry.name, entry, &entry.value));
                 resource.inputs = reader.found;
             }
@@ -116,6 +119,7 @@ fn runs_sleep(module: &Module, provisioner: &Body) -> bool {
 
 struct Inputs<'a> {
     module: &'a Module,
+    class: Class,
     evaluator: Evaluator<'a>,
     found: Vec<Input>,
 }
@@ -139,7 +143,10 @@ impl<'a> Inputs<'a> {
                 }
             }
             _ => {
-                let value = self.evaluator.value(value).bounded();
+                let mut value = self.evaluator.value(value).bounded();
+                if matches!(self.class, Class::Gate) && name == "role" {
+                    value = Value::either(value.alternatives().iter().map(arn_of));
+                }
                 if value.is_blank() != Some(true) {
                     self.found.push(Input {
                         name: name.to_owned(),
@@ -153,4 +160,9 @@ impl<'a> Inputs<'a> {
             }
         }
     }
+}
+
+/// A gate that is given an object, such as a module with several roles, takes the role in its `arn`.
+fn arn_of(role: &Value) -> Value {
+    if let Value::Map(_) = role { role.attribute("arn") } else { role.clone() }
 }

@@ -99,6 +99,8 @@ fn what_terraform_would_refuse_is_refused_with_its_cause() {
         ),
         ("main.tf", block("locals", "a = [local.a]"), "main.tf:3: `local.a` refers to itself."),
         ("main.tf", ROLE.repeat(2), "main.tf:4: `aws_iam_role.app` is declared twice"),
+        ("main.tf", block("locals", "a\u{a0}= 1"), "but found the character U+00A0."),
+        ("a.tf.json", "{\"locals\": {\"a\": NaN}}".to_owned(), "a.tf.json:1: This file cannot"),
         ("main.tf", nested, "at most 64 nested levels"),
         (
             "main.tf",

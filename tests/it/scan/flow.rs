@@ -148,6 +148,31 @@ locals {
 }
 
 #[test]
+fn an_instance_may_name_its_profile_by_text() {
+    let profile =
+        resource("aws_iam_instance_profile.app", "name = \"web\"\nrole = aws_iam_role.app.name");
+    let instance =
+        |name| resource("aws_instance.app", &format!("iam_instance_profile = \"{name}\""));
+    let found = UNORDERED.replace("aws_eks_cluster", "aws_instance");
+    check(&[&instance("web"), ROLE, POLICY, &profile], &[&found]);
+    check(&[ROLE, POLICY, &profile, &instance("web")], &[&found]);
+    check(&[ROLE, POLICY, &profile, &instance("app")], &[]);
+}
+
+#[test]
+fn a_gate_on_a_module_is_on_the_role_in_its_arn_only() {
+    let outputs = block("output \"arn\"", &format!("value = {ARN}"))
+        + &block("output \"other\"", "value = aws_iam_role.other.arn");
+    let gate =
+        call("iam", "./iam", "") + &resource("iamready_role_readiness.app", "role = module.iam");
+    let with =
+        |role| Project::new(&[&gate, &cluster(role)]).with("iam/main.tf", &[ROLE, OTHER, &outputs]);
+    with("module.iam.other").finds(&[]);
+    with("module.iam.arn")
+        .finds(&["gate-bypassed module.iam.aws_iam_role.app: aws_eks_cluster.app"]);
+}
+
+#[test]
 fn a_gate_on_a_role_made_elsewhere_can_be_bypassed() {
     let variables = "variable \"arn\" {}\nvariable \"other\" {}";
     let gate = resource("iamready_role_readiness.app", "role_arn = var.arn");
@@ -340,4 +365,16 @@ fn an_unread_module_makes_no_finding_and_no_cycle_and_is_listed() {
         untraced[1],
         "main.tf:8: The role of `aws_eks_cluster.app` cannot be traced past `module.iam`."
     );
+}
+
+#[test]
+fn a_sentence_shortens_a_deep_address_and_json_keeps_it_whole() {
+    let next = call("m", "./m", "");
+    let nested =
+        (0..8).fold(Project::new(&[]), |it, n| it.with(&("m/".repeat(n) + "main.tf"), &[&next]));
+    let project = nested.with(&("m/".repeat(8) + "main.tf"), &[ROLE, POLICY, &cluster(ARN)]);
+    let found = &project.run(&["--json"]).json().unwrap()["findings"][0];
+    assert_eq!(found["role"], "module.m.".repeat(8) + "aws_iam_role.app");
+    let start = format!("`…{}aws_eks_cluster.app` can start", "module.m.".repeat(6));
+    assert!(found["message"].as_str().unwrap().starts_with(&start), "{found}");
 }

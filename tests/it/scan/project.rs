@@ -109,7 +109,8 @@ impl Project {
 /// Each finding as `RULE ROLE: CONSUMERS < POLICIES`.
 pub fn summaries(report: &Report) -> Vec<String> {
     let summary = |it: &scan::Finding| {
-        let (consumers, policies) = (it.consumers.join(" "), it.policies.join(" "));
+        let [consumers, policies] = [&it.consumers, &it.policies]
+            .map(|all| all.iter().map(ToString::to_string).collect::<Vec<_>>().join(" "));
         let line = format!("{} {}: {consumers} < {policies}", it.rule.name(), it.role);
         line.replace(":  <", ": <").trim_end_matches([' ', '<']).to_owned()
     };

@@ -61,6 +61,18 @@ fn a_consumer_behind_a_gate_must_still_follow_a_policy_that_comes_after_the_gate
 }
 
 #[test]
+fn a_second_gate_must_follow_a_policy_that_needs_the_first_gates_consumer() {
+    let later = resource(
+        "aws_iam_role_policy.later",
+        "role = aws_iam_role.app.id\npolicy = aws_eks_cluster.app.arn",
+    );
+    let first = [ROLE, POLICY, &later, GATE, &cluster(GATED_ARN)].concat();
+    let second = GATE.replace("\"app\"", "\"second\"");
+    check(&[&first, &second], &[&MISSED.replace("policy.app", "policy.later")]);
+    check(&[&first, &second.replace(']', ", aws_iam_role_policy.later]")], &[]);
+}
+
+#[test]
 fn a_function_needs_permissions_only_with_some_inputs() {
     let function = |more| resource("aws_lambda_function.app", &format!("role = {ARN}\n{more}"));
     let found = UNORDERED.replace("aws_eks_cluster", "aws_lambda_function");
@@ -120,6 +132,16 @@ fn another_providers_own_role_of_the_same_name_is_not_ours() {
         &[ROLE, &resource("datadog_integration_aws.app", "role_name = \"app\"")],
         &["no-wait aws_iam_role.app: datadog_integration_aws.app"],
     );
+}
+
+#[test]
+fn what_a_role_depends_on_is_not_its_consumer() {
+    let first =
+        resource("databricks_storage_credential.app", "role_arn = \"arn:aws:iam::1:role/app\"");
+    let trust =
+        "name = \"app\"\nassume_role_policy = databricks_storage_credential.app.external_id";
+    check(&[&resource("aws_iam_role.app", trust), &first], &[]);
+    check(&[ROLE, &first], &["no-wait aws_iam_role.app: databricks_storage_credential.app"]);
 }
 
 #[test]

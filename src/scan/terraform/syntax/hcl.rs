@@ -37,7 +37,7 @@ fn parse_leniently(text: &str, lowering: &mut Lowering) -> Result<Body, Flaw> {
         // Terraform lets an object repeat a key, so the copy gets another name in that key's place.
         let is_repeat = error.message().contains("redefined object key");
         let key = is_repeat.then(|| key_at(text, offset, lowering.file)).flatten();
-        let (length, key) = key.ok_or_else(|| flaw(&error))?;
+        let (length, key) = key.ok_or_else(|| flaw_in(text, &error))?;
         copy.replace_range(offset..offset + length, &identifier(attempt, length));
         lowering.repeated_keys.insert(offset, key);
     }
@@ -78,6 +78,16 @@ fn key_at(text: &str, offset: usize, file: usize) -> Option<(usize, Expr)> {
 fn identifier(number: usize, length: usize) -> String {
     let digits = std::iter::successors(Some(number), |rest| Some(rest / 26));
     digits.take(length).map(|rest| char::from(b'A' + (rest % 26) as u8)).collect()
+}
+
+/// Names the character too, if it cannot be seen, as with a no-break space from a web page.
+fn flaw_in(text: &str, error: &Error) -> Flaw {
+    let mut flaw = flaw(error);
+    let found = text.get(flaw.offset..).and_then(|rest| rest.chars().next());
+    if let Some(found) = found.filter(|c| !c.is_ascii_graphic() && !" \t\r\n".contains(*c)) {
+        flaw.message += &format!(", but found the character U+{:04X}", u32::from(found));
+    }
+    flaw
 }
 
 pub fn flaw(error: &Error) -> Flaw {

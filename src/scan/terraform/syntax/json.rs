@@ -14,9 +14,10 @@ const MAX_LEVELS: usize = 64;
 const COMMENT: &str = "//";
 
 pub fn parse(text: &str, file: usize) -> Result<Parsed, Flaw> {
-    let parsed = parse_to_ast(text, &CollectOptions::default(), &ParseOptions::default()).map_err(
-        |error| Flaw { offset: error.range().start, message: escape(&error.kind().to_string()) },
-    )?;
+    let options = ParseOptions { allow_non_finite_numbers: false, ..ParseOptions::default() };
+    let parsed = parse_to_ast(text, &CollectOptions::default(), &options).map_err(|error| {
+        Flaw { offset: error.range().start, message: escape(&error.kind().to_string()) }
+    })?;
     let Some(root @ (Value::Object(_) | Value::Array(_))) = &parsed.value else {
         return Err(Flaw { offset: 0, message: "it holds no JSON object".to_owned() });
     };

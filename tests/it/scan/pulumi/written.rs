@@ -82,6 +82,16 @@ fn depending_on_a_component_is_depending_on_its_children() {
 }
 
 #[test]
+fn a_child_that_is_made_from_its_components_outputs_makes_no_cycle() {
+    let mut states = ecs();
+    states.push(json!({"urn": urn("a:b:Access::access"), "type": "a:b:Access"}));
+    states[1]["parent"] = urn("a:b:Access::access").into();
+    states[2]["dependencies"] = json!([urn("a:b:Access::access")]);
+    states[3]["parent"] = urn("a:b:Access::access").into();
+    assert_eq!(found(&export(&states)), ["no-wait app: web < "]);
+}
+
+#[test]
 fn a_policy_that_names_its_role_by_text_is_found() {
     let mut states = ecs();
     states[0]["inputs"] = json!({"name": "an-inputs-value"});

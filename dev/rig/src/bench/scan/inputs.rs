@@ -48,23 +48,22 @@ fn called_from_the_root(modules: usize, upstream: fn(usize) -> String) -> Input 
     Input { files, path: ".", findings: 3 * modules }
 }
 
-/// The role is passed down through every module. The last has the policy and the consumer.
+/// Each module has a race of its own, and passes its role to the next, which has a consumer of it.
 pub fn nested(depth: usize) -> Input {
-    let call = |folder: String, role: &str| {
-        format!("module \"next\" {{\n  source = \"{folder}\"\n  role = {role}\n}}\n")
-    };
-    let root = ROLE.to_owned() + &call("./m1".to_owned(), "aws_iam_role.app");
+    const BODY: &str = r#"
+variable "outer" {}
+resource "aws_iam_role_policy" "app" { role = aws_iam_role.app.id }
+resource "aws_eks_cluster" "own" { role_arn = aws_iam_role.app.arn }
+resource "aws_codepipeline" "outer" { role_arn = var.outer }
+"#;
     let module = |n: usize| {
-        let rest = match n < depth {
-            true => call(format!("../m{}", n + 1), "var.role"),
-            false => "resource \"aws_eks_cluster\" \"app\" {\n  role_arn = var.role.arn\n}\n\
-                      resource \"aws_iam_role_policy\" \"app\" {\n  role = var.role.id\n}\n"
-                .to_owned(),
-        };
-        (format!("m{n}/main.tf"), format!("variable \"role\" {{}}\n{rest}"))
+        let call = format!(
+            "module \"next\" {{\n  source = \"../m{}\"\n  outer = aws_iam_role.app.arn\n}}\n",
+            n + 1
+        );
+        (format!("m{n}/main.tf"), [ROLE, BODY, if n < depth { &call } else { "" }].concat())
     };
-    let files = (1..=depth).map(module).chain([("main.tf".to_owned(), root)]).collect();
-    Input { files, path: ".", findings: 1 }
+    Input { files: (1..=depth).map(module).collect(), path: ".", findings: depth }
 }
 
 /// One role has 20 policies, which is IAM's limit for managed ones, and any number of consumers.
