@@ -14,6 +14,9 @@ mod pulumi;
 mod readiness;
 #[path = "../../../src/resource/mod.rs"]
 mod resource;
+#[path = "../../../src/scan/mod.rs"]
+mod scan;
+mod scanning;
 #[path = "../../../src/terraform/codec.rs"]
 mod terraform;
 #[path = "../../../src/wording/mod.rs"]
@@ -36,6 +39,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| match TARGET.as_str() {
     "policy" => document(&String::from_utf8_lossy(bytes)),
     "terraform" => terraform_value(bytes),
     "pulumi" => pulumi_value(bytes),
+    "scan-hcl" => scanning::terraform(bytes, "main.tf"),
+    "scan-json" => scanning::terraform(bytes, "main.tf.json"),
+    "scan-pulumi" => scanning::pulumi(bytes),
     other => panic!("`{other}` is not a target"),
 });
 

@@ -8,9 +8,10 @@ use iamready::wording::Spelling;
 use serde_json::json;
 
 use xtask::tools::cache;
-use xtask::workspace::{cargo, read, root, write};
+use xtask::workspace::{cargo, files, read, root, write};
 
-const TARGETS: [&str; 5] = ["arn", "duration", "policy", "terraform", "pulumi"];
+const TARGETS: [&str; 8] =
+    ["arn", "duration", "policy", "terraform", "pulumi", "scan-hcl", "scan-json", "scan-pulumi"];
 const INSTRUMENTATION: &str = "-Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-level=4 -Cllvm-args=-sanitizer-coverage-inline-8bit-counters -Cllvm-args=-sanitizer-coverage-pc-table -Cllvm-args=-sanitizer-coverage-trace-compares";
 
 #[derive(clap::Args)]
@@ -86,6 +87,7 @@ fn seeds(target: &str) -> Result<Vec<Vec<u8>>> {
         "arn" => seeds = texts(&["arn:aws:iam::111122223333:role/a/b", "arn:aws:sts::111122223333:assumed-role/a/b", "arn:aws:s3:::abc/d", "arn:aws:logs:eu-west-1:111122223333:log-group:a:*"]),
         "duration" => seeds = texts(&["1h30m", "1.5m", "45", "2 minutes"]),
         "policy" => seeds = texts(&[&crate::seeded::trust(true), &json!({"Statement": [{"Effect": "Deny", "NotPrincipal": "*", "NotAction": ["a:*"], "Condition": condition}]}).to_string()]),
+        "scan-hcl" | "scan-json" | "scan-pulumi" => seeds = scan_seeds(target)?,
         _ => {
             for json in [gate, settings] {
                 let fields = json.as_object().context("a seed is an object")?.iter();
@@ -99,4 +101,16 @@ fn seeds(target: &str) -> Result<Vec<Vec<u8>>> {
         }
     }
     Ok(seeds)
+}
+
+/// The examples for HCL, and files that were written to reach every rule for all three.
+fn scan_seeds(target: &str) -> Result<Vec<Vec<u8>>> {
+    let mut paths = files(&root().join("dev/fuzz/seeds").join(target))?;
+    if target == "scan-hcl" {
+        for folder in ["examples/terraform", "tests/it/scan/wirings", "dev/rig/src/bench/scan"] {
+            let found = files(&root().join(folder))?.into_iter();
+            paths.extend(found.filter(|path| path.extension().is_some_and(|it| it == "tf")));
+        }
+    }
+    paths.iter().map(|path| Ok(std::fs::read(path)?)).collect()
 }
