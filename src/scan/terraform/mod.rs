@@ -37,7 +37,10 @@ pub struct Root {
 impl Root {
     /// Fails for a cycle, or a limit.
     pub fn read(workspace: &Workspace, folder: &Path) -> Result<Self, Unread> {
-        let tree = Tree::new(workspace, folder)?;
+        Self::of(workspace, folder, Tree::new(workspace, folder).map_err(|refused| refused.error)?)
+    }
+
+    fn of(workspace: &Workspace, folder: &Path, tree: Tree) -> Result<Self, Unread> {
         let providers = Providers::new(&tree);
         let order = edges::order(&tree, &providers)?;
         let resources = resources::resources(&tree, &providers, &Flow::new(&tree, &order));
@@ -55,9 +58,13 @@ pub fn roots(workspace: &Workspace) -> impl Iterator<Item = Result<Root, Unread>
         if judged.contains(folder) {
             return None;
         }
-        let root = Root::read(workspace, folder);
+        let tree = Tree::new(workspace, folder).map_err(|refused| {
+            judged.extend(refused.covered);
+            refused.error
+        });
+        let root = tree.and_then(|tree| Root::of(workspace, folder, tree));
         if let Ok(root) = &root {
-            judged.extend(root.tree.instances.iter().map(|it| it.module.folder.clone()));
+            judged.extend(root.tree.folders());
         }
         Some(root)
     })

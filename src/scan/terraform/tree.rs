@@ -35,6 +35,13 @@ pub struct Instance {
     first_node: usize,
 }
 
+/// Why a root module's calls cannot be followed.
+pub struct Refused {
+    pub error: Unread,
+    /// The modules that the error stands for. Trying each as a root would meet the limit again.
+    pub covered: Vec<PathBuf>,
+}
+
 impl Instance {
     pub fn node(&self, declaration: usize) -> Node {
         Node::new(self.first_node + declaration)
@@ -56,7 +63,7 @@ impl Instance {
 }
 
 impl Tree {
-    pub fn new(workspace: &Workspace, root: &Path) -> Result<Self, Unread> {
+    pub fn new(workspace: &Workspace, root: &Path) -> Result<Self, Refused> {
         let mut tree = Self { instances: Vec::new(), unread: Vec::new() };
         let installed = installed_modules(workspace, root);
         tree.add(Some(workspace.module(root)), None, false);
@@ -71,10 +78,14 @@ impl Tree {
                 continue;
             };
             open.push((caller, index + 1));
-            let fail = |message| Unread::error(module.place(call.header), message);
+            let fail = |message, covered| Refused {
+                error: Unread::error(module.place(call.header), message),
+                covered,
+            };
             if tree.instances.len() > MAX_CALLS {
                 let root = quote(&workspace.name(root));
-                return Err(fail(format!("{root} makes more than 10,000 module calls.")));
+                let message = format!("{root} makes more than 10,000 module calls.");
+                return Err(fail(message, tree.folders().collect()));
             }
             let local = local_source(&module, call);
             let is_installed = local.is_none() || tree.instances[caller].is_installed;
@@ -84,10 +95,8 @@ impl Tree {
                 .or_else(|| has_any.then(|| installed.get(&tree.key(caller, call)))?.cloned());
             let folder = folder.and_then(|folder| folder.canonicalize().ok());
             if folder.as_ref().is_some_and(|folder| !callers.insert(folder.clone())) {
-                return Err(fail(format!(
-                    "{} calls a module that it is inside.",
-                    quote(&call.name)
-                )));
+                let message = format!("{} calls a module that it is inside.", quote(&call.name));
+                return Err(fail(message, Vec::new()));
             }
             let child = folder.as_ref().map(|folder| workspace.module(folder));
             if let Some(why) = why_unread(call, local.is_some(), child.as_deref()) {
@@ -102,6 +111,10 @@ impl Tree {
             }
         }
         Ok(tree)
+    }
+
+    pub fn folders(&self) -> impl Iterator<Item = PathBuf> {
+        self.instances.iter().map(|instance| instance.module.folder.clone())
     }
 
     pub fn node_count(&self) -> usize {

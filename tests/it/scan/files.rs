@@ -129,6 +129,8 @@ fn more_than_ten_thousand_calls_are_refused() {
     let project = (0..40)
         .fold(Project::new(&[]), |it, n| it.with(&format!("m{n}/main.tf"), &[&calls(n + 1)]));
     assert_fails(&project.run(&["m0"]), 2, "`m0` makes more than 10,000 module calls.");
+    let unread = project.unread();
+    assert_eq!(unread.iter().filter(|it| it.contains("10,000")).count(), 1, "{unread:#?}");
 }
 
 #[test]
