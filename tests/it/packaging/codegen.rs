@@ -31,12 +31,15 @@ fn a_changed_example_makes_its_page_stale_until_it_is_generated_again() {
 }
 
 #[test]
-fn a_change_of_address_or_version_reaches_every_example_and_page() {
+fn a_change_of_address_or_version_reaches_every_file_that_holds_one() {
     let (_server, sandbox) = empty_machine();
     let clone = sandbox.path("work");
     copy_clone(&clone);
     let mut files = listing(&clone);
-    files.retain(|file| file.ends_with(".tf") || file.ends_with(".md") || file == "schema.json");
+    files.retain(|file| {
+        let is_kept = file.starts_with("tests/fixtures/") || file == "dev/xtask/src/names.rs";
+        !is_kept && fs::read_to_string(clone.join(file)).is_ok()
+    });
     // The copy is put back to before a change to the addresses that `xtask` was compiled with.
     for file in files.iter().map(|file| clone.join(file)) {
         let mut text =

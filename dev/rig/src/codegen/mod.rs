@@ -17,7 +17,7 @@ use xtask::workspace::{files, root, write};
 type Generated = (String, String);
 
 /// The kinds of file that can hold an address or a package's name.
-const EXTENSIONS: [&str; 7] = ["go", "hcl", "md", "mod", "py", "tf", "ts"];
+const EXTENSIONS: [&str; 8] = ["go", "hcl", "md", "mod", "py", "snap", "tf", "ts"];
 
 pub fn run(check: bool) -> Result<()> {
     let moves = Moves::since_last_run();
