@@ -1,5 +1,5 @@
 //! The same first deploy against the simulator on a slow day, three times: with nothing between
-//! the role and its consumer, with a sleep, and with the gate.
+//! the role and its consumer, with a sleep, and with the gate that `iamready scan --fix` writes.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use iamready_sim::{ACCOUNT, Lag, Server, World};
 
 use crate::engine::{REGION, Running, Sandbox, Terraform};
+use xtask::names::TERRAFORM_SOURCE;
 use xtask::progress::step;
 use xtask::tools;
 use xtask::workspace::{build, on_path, root};
@@ -48,15 +49,19 @@ pub fn show(executable: &Path, engine: Option<PathBuf>) -> Result<()> {
     let deploys = [
         (Between::Nothing, "with nothing in the way"),
         (Between::Sleep, sleep.as_str()),
-        (Between::Gate, "behind the default gate"),
+        (Between::Gate, "after `iamready scan --fix`"),
     ];
     for (between, title) in deploys {
         println!("\n=== A role and an App Runner service, {title} ===\n");
         let is_gated = between == Between::Gate;
         let server = Server::start(World::new(1, Lag::Fixed(LAG)))?;
         let sandbox = Sandbox::new(executable, &server)?;
+        sandbox.write("work/main.tf", configuration(between)?)?;
+        if is_gated {
+            scan_and_fix(&sandbox)?;
+        }
         let deployed = match &engine {
-            Some(program) => through_terraform(Terraform::new(program.clone(), sandbox)?, between)?,
+            Some(program) => through_terraform(&Terraform::new(program.clone(), sandbox)?)?,
             None => through_the_cli(&server, &sandbox, between)?,
         };
         ensure!(
@@ -76,21 +81,42 @@ pub fn show(executable: &Path, engine: Option<PathBuf>) -> Result<()> {
     Ok(())
 }
 
-fn through_terraform(terraform: Terraform, between: Between) -> Result<bool> {
-    let mut config = std::fs::read_to_string(root().join("examples/terraform/app-runner/main.tf"))?;
-    if between != Between::Gate {
-        let (before, rest) = config
-            .split_once("resource \"iamready_role_readiness\"")
-            .context("the example has no gate")?;
-        let (_, after) = rest.split_once("\n}\n").context("the gate's block does not end")?;
-        let (sleep, role) = match between {
-            Between::Sleep => (sleep_block(), "time_sleep.access.triggers.role_arn"),
-            _ => (String::new(), "aws_iam_role.access.arn"),
-        };
-        config = format!("{before}{sleep}{after}")
-            .replace("iamready_role_readiness.access.role_arn", role);
+/// The App Runner example with no trace of iamready, and with a sleep if one is wanted.
+fn configuration(between: Between) -> Result<String> {
+    let example = std::fs::read_to_string(root().join("examples/terraform/app-runner/main.tf"))?;
+    let (_, code) = example.split_once("\n\n").context("the example has no heading")?;
+    let (before, rest) = code
+        .split_once("resource \"iamready_role_readiness\"")
+        .context("the example has no gate")?;
+    let (_, after) = rest.split_once("\n}\n\n").context("the gate's block does not end")?;
+    let (sleep, role) = match between {
+        Between::Sleep => (sleep_block(), "time_sleep.access.triggers.role_arn"),
+        _ => (String::new(), "aws_iam_role.access.arn"),
+    };
+    let text = format!("{before}{sleep}{after}")
+        .replace("iamready_role_readiness.access.role_arn", role)
+        .replace("aws      = {", "aws = {");
+    Ok(text.split_inclusive('\n').filter(|line| !line.contains(TERRAFORM_SOURCE)).collect())
+}
+
+/// Fails unless the scan finds the race, and finds none after the fix.
+fn scan_and_fix(sandbox: &Sandbox) -> Result<()> {
+    let has_race = || -> Result<bool> {
+        Ok(sandbox.iamready(&["scan", "--fail-on", "warning"])?.code != Some(0))
+    };
+    ensure!(has_race()?, "the scan was expected to find a race");
+    for arguments in [&["scan"][..], &["scan", "--diff"], &["scan", "--fix"]] {
+        println!(
+            "$ iamready {}\n{}",
+            arguments.join(" "),
+            sandbox.iamready(arguments)?.ok()?.stdout
+        );
     }
-    terraform.sandbox.write("work/main.tf", config)?;
+    ensure!(!has_race()?, "the fix was expected to mend the race");
+    Ok(())
+}
+
+fn through_terraform(terraform: &Terraform) -> Result<bool> {
     let image = format!("-var=image={ACCOUNT}.dkr.ecr.{REGION}.amazonaws.com/web:1");
     println!("$ terraform apply");
     let mut apply = Running::start(&mut terraform.command(&["apply", "-auto-approve", &image]))?;
@@ -144,7 +170,7 @@ fn through_the_cli(server: &Server, sandbox: &Sandbox, between: Between) -> Resu
             "--policy-arn",
             policy,
         ];
-        println!("$ iamready {}", arguments.join(" "));
+        println!("The command line waits as that gate would.\n$ iamready {}", arguments.join(" "));
         let mut wait =
             Running::start(sandbox.command(sandbox.path("bin/iamready")).args(arguments))?;
         wait.follow(|line| println!("{line}"))?.ok()?;

@@ -55,7 +55,7 @@ resource "aws_eks_cluster" "app" {
   name     = "app"
   role_arn = aws_iam_role.cluster.arn
   vpc_config {
-    subnet_ids = []
+    subnet_ids = ["subnet-1"]
   }
 }
 

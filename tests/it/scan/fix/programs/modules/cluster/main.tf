@@ -4,6 +4,6 @@ resource "aws_eks_cluster" "this" {
   name     = "app"
   role_arn = var.role_arn
   vpc_config {
-    subnet_ids = []
+    subnet_ids = ["subnet-1"]
   }
 }
