@@ -137,7 +137,11 @@ impl Consumer {
 
 /// Pulumi puts the name of a repeatable block in the plural.
 pub fn is_among(input: &str, names: &[&str]) -> bool {
-    names.iter().any(|name| input.strip_prefix(name).is_some_and(|rest| matches!(rest, "" | "s")))
+    let endings = [("", ""), ("", "s"), ("", "es"), ("is", "es"), ("y", "ies")];
+    let is_form_of = |name: &str, (singular, plural)| {
+        name.strip_suffix(singular).is_some_and(|stem| input.strip_suffix(plural) == Some(stem))
+    };
+    names.iter().any(|name| endings.into_iter().any(|ending| is_form_of(name, ending)))
 }
 
 /// Whether an argument of this name can take a role's bare name.

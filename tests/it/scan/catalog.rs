@@ -1,6 +1,7 @@
 //! The table of consumers against the AWS provider's schema and pulumi-aws's SDK.
 
-use iamready::scan::catalog::Consumer;
+use heck::ToSnakeCase;
+use iamready::scan::catalog::{Consumer, is_among};
 use rig::engine::{Flavour, Terraform};
 use xtask::tools;
 
@@ -38,11 +39,11 @@ fn every_token_and_input_is_in_pulumi_aws() {
         let mut sources = files.iter().filter_map(|file| std::fs::read_to_string(file).ok());
         let declaration = format!("__pulumiType = '{}'", row.token);
         let source = sources.find(|source| source.contains(&declaration)).expect(row.token);
-        let source = source.to_lowercase();
+        let keys = source.split("resourceInputs[\"").skip(1).filter_map(|it| it.split('"').next());
+        let keys: Vec<String> = keys.map(ToSnakeCase::to_snake_case).collect();
         for input in row.inputs.iter().chain(&row.only_with) {
-            let has =
-                |plural| source.contains(&format!("[\"{}{plural}\"]", input.replace('_', "")));
-            missing.extend((!has("") && !has("s")).then_some((row.kind, input)));
+            let is_read = keys.iter().any(|key| is_among(key, &[input]));
+            missing.extend((!is_read).then_some((row.kind, input)));
         }
     }
     assert_eq!(missing, []);

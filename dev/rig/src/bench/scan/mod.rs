@@ -18,6 +18,8 @@ pub const FILES: usize = 3000;
 const RUNS: usize = 5;
 const LIMIT: Duration = Duration::from_secs(600);
 
+type Shape = fn(usize) -> Input;
+
 /// `files` is the middle size of the shapes that are counted in files.
 pub fn run(executable: &Path, files: usize) -> Result<()> {
     ensure!((300..=FILES).contains(&files), "--files must be from 300 to {FILES}");
@@ -29,7 +31,7 @@ pub fn run(executable: &Path, files: usize) -> Result<()> {
         }
         Ok(sandbox)
     };
-    let shapes: [(&str, fn(usize) -> Input, usize); 5] = [
+    let shapes: [(&str, Shape, usize); 5] = [
         ("Modules side by side", inputs::side_by_side, files / inputs::FILES_IN_A_MODULE),
         ("Modules that each read the last", inputs::chained, files / inputs::FILES_IN_A_MODULE),
         ("Modules that each call the next", inputs::nested, files / 3),
