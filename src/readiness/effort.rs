@@ -53,6 +53,8 @@ const fn limit(seconds: u64, tries: u32) -> Limit {
     Limit { time: Duration::from_secs(seconds), tries }
 }
 
+/// Time alone would count the pauses in which a streak asks nothing.
+const A_WHILE: Limit = limit(20, 3);
 const UNTIL_TIMEOUT: Limit = limit(0, u32::MAX);
 
 impl Effort {
@@ -62,11 +64,11 @@ impl Effort {
         streak: 24,
         long_streak: 40,
         retries: Retries {
-            denied: limit(20, 1),
+            denied: A_WHILE,
             denied_under_path: UNTIL_TIMEOUT,
-            new_caller: limit(20, 1),
+            new_caller: A_WHILE,
             busy: UNTIL_TIMEOUT,
-            never_reached: limit(20, 1),
+            never_reached: A_WHILE,
             outage: UNTIL_TIMEOUT,
         },
         fallback: Fallback {
@@ -74,7 +76,7 @@ impl Effort {
             bad_key: limit(18, 1),
             never_reached: limit(18, 1),
         },
-        advisory: limit(20, 3),
+        advisory: A_WHILE,
     };
 
     /// Looks once and reports, as `iamready check` does.

@@ -72,7 +72,7 @@ fn a_short_timeout_still_leaves_time_for_sts_alone() {
 }
 
 #[test]
-fn a_passing_iam_fault_is_retried() {
+fn a_transient_error_of_iam_is_retried() {
     let service = || scene(0, &trusting_service("lambda"));
     let cases: [(_, _, fn() -> Mishap); 5] = [
         ("GetRole", 0..60, || refused(400, "Throttling")),

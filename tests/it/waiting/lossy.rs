@@ -235,3 +235,15 @@ fn an_endpoint_that_never_gives_a_usable_answer_ends_the_wait_with_its_cause() {
         }
     }
 }
+
+#[test]
+fn two_lost_trials_do_not_give_sts_up_however_far_apart_they_are() {
+    let mut scene = scene(0, &trusting_deployer());
+    // The change puts the second trial off until the role has nearly settled again.
+    scene.world.put_inline_policy(seconds(13), "app", "app", &allowing("s3:*", "*"));
+    let mut lost = 0..2;
+    scene.mishap = Box::new(move |action, _| {
+        (action == "AssumeRole").then(|| lost.next())?.map(|_| unreachable(Network::Timeout))
+    });
+    assert_ends(&wait(scene, json!({})).0, Ok(Evidence::Assumed), 35.0..45.0);
+}
