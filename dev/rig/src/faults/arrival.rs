@@ -31,7 +31,9 @@ pub fn judge(story: &Story, region: &str) -> Result<(), String> {
     if report.result != Ok(Evidence::Configured) {
         return Ok(());
     }
-    let mut answers: Vec<_> = calls(LOOKUP).filter_map(|call| call.ended.as_ref()).collect();
+    // A denial is about the caller, and says nothing of the role.
+    let lookups = calls(LOOKUP).filter(|call| !is_denied(call));
+    let mut answers: Vec<_> = lookups.filter_map(|call| call.ended.as_ref()).collect();
     answers.sort_by_key(|(ended, _)| *ended);
     let said = answers.iter().rev().filter(|(_, seen)| *seen != Seen::Error);
     let streak = said.take_while(|(_, seen)| *seen == Seen::Allowed(true)).count();
@@ -40,7 +42,7 @@ pub fn judge(story: &Story, region: &str) -> Result<(), String> {
         !has_arrived || streak >= streak_length(spec),
         "it lists a region that lacks its streak of successes",
     )?;
-    let had_trouble = calls(CONTROL).chain(calls(LOOKUP)).any(|call| {
+    let had_errors = calls(CONTROL).chain(calls(LOOKUP)).any(|call| {
         is_denied(&call) || call.ended.as_ref().is_none_or(|(_, seen)| *seen == Seen::Error)
     });
     let may_go_without = match spec.arrival_check {
@@ -48,7 +50,7 @@ pub fn judge(story: &Story, region: &str) -> Result<(), String> {
         ArrivalCheck::Required => false,
         ArrivalCheck::Auto => {
             spec.effort == Effort::LOOK
-                || had_trouble
+                || had_errors
                 || scene.world.kms() != Kms::AsRecorded
                 || report.waited >= spec.timeout
         }
