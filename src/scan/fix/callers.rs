@@ -44,6 +44,10 @@ impl Callers {
         modules.into_iter().filter_map(|it| self.roots.get(it)).flatten().collect()
     }
 
+    pub fn is_root(&self, module: &Path) -> bool {
+        self.roots.get(module).is_some_and(|roots| roots.contains(module))
+    }
+
     pub fn holders(&self, file: &Path) -> &[PathBuf] {
         self.holders.get(file).map_or(&[], Vec::as_slice)
     }

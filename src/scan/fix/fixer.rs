@@ -125,12 +125,14 @@ impl<'a> Fixer<'a> {
         home: &Path,
         roles: &[(String, String)],
     ) -> Result<Vec<String>, Refusal> {
+        let is_called = !self.callers.is_root(home);
         let faults = |root: Root| Faults::of(&root, self.ignores);
         let scan = || -> Result<(Vec<Faults>, Option<Faults>), Refusal> {
             let roots = self.read_callers(folders.iter().copied()).into_iter();
             let in_roots = roots.map(|root| root.map(faults)).collect::<Result<_, _>>()?;
             // On its own a module may be given anything, as it can be by a caller that is yet to come.
-            Ok((in_roots, Root::read(self.workspace, home).ok().map(faults)))
+            let alone = is_called.then(|| Root::read(self.workspace, home).ok()).flatten();
+            Ok((in_roots, alone.map(faults)))
         };
         let (before, alone_before) = scan()?;
         let old: Vec<Rc<Module>> =

@@ -118,9 +118,11 @@ fn attached(
         return item(managed, selection);
     }
     let own = item(attachment, selection);
-    let fixed = match attachment.block.body.get(argument) {
-        Some(given @ Expr::Reference(it)) if given.references().len() == 1 => {
-            managed.index_before(&["arn"], it)
+    let mut given = attachment.block.body.get(argument).map_or(&[][..], Expr::items).to_vec();
+    given.retain(|it| it.references().iter().any(|it| managed.steps_after_name(it).is_some()));
+    let fixed = match &given[..] {
+        [only @ Expr::Reference(it)] if only.references().len() == 1 => {
+            managed.index_before(&["arn"], it).filter(|index| !index.contains('*'))
         }
         _ => None,
     };

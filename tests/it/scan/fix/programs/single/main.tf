@@ -123,3 +123,37 @@ resource "aws_glue_crawler" "app" {
     path = "s3://app"
   }
 }
+
+# Exclusive lists of policies.
+resource "aws_iam_role" "pods" {
+  assume_role_policy = var.trust
+}
+
+resource "aws_iam_policy" "pods" {
+  count  = 2
+  policy = var.document
+}
+
+resource "aws_iam_role_policy_attachments_exclusive" "pods" {
+  role_name   = aws_iam_role.pods.name
+  policy_arns = concat([aws_iam_policy.own.arn], slice(aws_iam_policy.pods[*].arn, 0, 1))
+}
+
+resource "aws_iam_role" "jobs" {
+  assume_role_policy = var.trust
+}
+
+resource "aws_iam_role_policy_attachments_exclusive" "jobs" {
+  role_name   = aws_iam_role.jobs.name
+  policy_arns = [aws_iam_policy.own.arn, "arn:aws:iam::aws:policy/ReadOnlyAccess"]
+}
+
+resource "aws_eks_fargate_profile" "pods" {
+  for_each               = { pods = aws_iam_role.pods.arn, jobs = aws_iam_role.jobs.arn }
+  cluster_name           = "app"
+  fargate_profile_name   = each.key
+  pod_execution_role_arn = each.value
+  selector {
+    namespace = each.key
+  }
+}
