@@ -1,11 +1,13 @@
 //! What `--fix` writes in the programs beside this file, and that the engines take it.
 
 use rig::engine::{Flavour, Terraform};
+use xtask::names::TERRAFORM_SOURCE;
 use xtask::workspace::{copy, root};
 
 use super::super::project::{ARN, GATED_ARN, POLICY, Project, ROLE, block, cluster, resource};
 use super::{fix, snapshot};
-use crate::support::{sandbox, simulator};
+use crate::support::{allowing, sandbox, simulator, trusting_service};
+use crate::terraform_examples::example::Example;
 
 const FOLDER: &str = "tests/it/scan/fix/programs";
 
@@ -50,6 +52,52 @@ fn both_engines_validate_each_program_once_it_is_fixed() {
         engine.run(&["get"]).unwrap().ok().unwrap();
         engine.run(&["validate"]).unwrap().ok().unwrap();
     }
+}
+
+/// These roles have no fixed names, so each filter is unknown in the plan.
+#[test]
+#[ignore = "slow: runs with --full"]
+fn entries_that_filter_give_each_gate_its_own_policies() {
+    let (trust, document) = (trusting_service("ec2"), allowing("s3:GetObject", "*"));
+    let read = "arn:aws:iam::aws:policy/ReadOnlyAccess";
+    let calls = format!(
+        r#"
+module "single" {{
+  source      = "./single"
+  trust       = {trust:?}
+  document    = {document:?}
+  extra_arns  = []
+  legacy_role = "legacy"
+}}
+
+module "repeated" {{
+  source    = "./repeated"
+  trust     = {trust:?}
+  document  = {document:?}
+  create    = false
+  given_arn = "arn:aws:iam::111122223333:role/legacy"
+  teams     = {{ a = ["{read}"], b = [] }}
+}}
+"#
+    );
+    let example = Example::of(String::new(), Flavour::Terraform, 0);
+    example.server.world(|world, now| world.create_role(now, "legacy", &trust));
+    let work = example.engine.sandbox.path("work");
+    for name in ["single", "repeated"] {
+        copy(&root().join(FOLDER).join(name), &work.join(name)).unwrap();
+    }
+    example.write(&calls);
+    fix(&work);
+    let required = format!("iamready = {{ source = \"{TERRAFORM_SOURCE}\" }}");
+    example.add("versions.tf", &block("terraform", &block("required_providers", &required)));
+    example.skip_settling();
+    // The simulator has no EKS, so only the gates and what they follow are made.
+    let gates = ["single.cluster", "single.pods", "repeated.team", "repeated.optional"];
+    let targets =
+        gates.map(|it| format!("-target=module.{}", it.replace('.', ".iamready_role_readiness.")));
+    example.apply(&targets.each_ref().map(String::as_str));
+    let entries = |gate| example.gate(gate, "policies").as_array().unwrap().len();
+    assert_eq!(["cluster", "pods", "team"].map(entries), [4, 3, 2]);
 }
 
 #[test]

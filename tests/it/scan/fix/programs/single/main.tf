@@ -5,7 +5,7 @@ variable "document" { type = string }
 variable "extra_arns" { type = set(string) }
 variable "legacy_role" { type = string }
 
-# Every kind of policy, and one that needs the consumer.
+# Several kinds of policy, and one that needs the consumer.
 resource "aws_iam_role" "cluster" {
   assume_role_policy = var.trust
 }
@@ -38,12 +38,6 @@ resource "aws_iam_role_policy_attachment" "either" {
   for_each   = toset(["new", "old"])
   role       = each.key == "new" ? aws_iam_role.cluster.name : "legacy"
   policy_arn = "arn:aws:iam::aws:policy/ReadOnlyAccess"
-}
-
-resource "aws_iam_policy_attachment" "shared" {
-  name       = "shared"
-  roles      = [aws_iam_role.cluster.name, var.legacy_role]
-  policy_arn = "arn:aws:iam::aws:policy/AmazonEKSClusterPolicy"
 }
 
 resource "aws_iam_role_policy" "late" {
@@ -108,6 +102,12 @@ data "aws_iam_role" "crawler" {
 resource "aws_iam_role_policy" "crawler" {
   role   = data.aws_iam_role.crawler.name
   policy = var.document
+}
+
+resource "aws_iam_policy_attachment" "shared" {
+  name       = "shared"
+  roles      = [data.aws_iam_role.crawler.name, var.legacy_role]
+  policy_arn = "arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess"
 }
 
 resource "time_sleep" "crawler" {
