@@ -49,7 +49,8 @@ fn the_product_type_checks_for_macos_and_windows() {
     let mut check = cross("check");
     for target in ["x86_64-apple-darwin", "x86_64-pc-windows-msvc"] {
         // A type check links nothing, so aws-lc's C is left out. It would need each system's SDK.
-        for setting in ["rustc-cfg=['universal']", "include=''"] {
+        let bindings = "rustc-cfg=['universal', 'aws_lc_has_native_private_seed']";
+        for setting in [bindings, "include=''"] {
             check.arg(format!("--config=target.{target}.{}.{setting}", aws_lc_links()));
         }
         check.args(["--target", target]);
@@ -75,6 +76,8 @@ fn on_an_emulated_arm64_it_waits_and_scans() {
     let emulated = |line: &str| {
         let mut qemu = sandbox.command(tool("qemu-execve-aarch64"));
         qemu.arg("-L").arg(toolchain().join("aarch64-conda-linux-gnu/sysroot"));
+        let libgcc = toolchain().join("lib/gcc/aarch64-conda-linux-gnu/14.3.0");
+        qemu.arg("-E").arg(format!("LD_LIBRARY_PATH={}", libgcc.display()));
         qemu.arg(target_folder().join(ARM).join("debug/iamready")).args(words(line));
         Output::of(&mut qemu).unwrap().ok().unwrap().json().unwrap()
     };
