@@ -10,7 +10,7 @@ use crate::support::*;
 
 const LOOKUP: &str = "ListRetirableGrants";
 
-under_every_engine!(a_provider_sets_defaults_that_a_gate_can_override);
+under_terraform_first!(a_provider_sets_defaults_that_a_gate_can_override);
 
 fn a_provider_sets_defaults_that_a_gate_can_override(engine: Engine) {
     let (server, _) = with_role(&trusting_service("lambda"));

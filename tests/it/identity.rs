@@ -310,7 +310,8 @@ fn a_local_role_is_never_taken_for_its_namesake_in_another_account() {
     assert!(setup.server.calls().iter().all(|call| call.service == "sts"));
 }
 
-under_every_engine!(settings_choose_the_identity, a_saved_role_is_never_used_again);
+under_every_engine!(settings_choose_the_identity);
+under_terraform_first!(a_saved_role_is_never_used_again);
 
 fn settings_choose_the_identity(engine: Engine) {
     let setup = setup();

@@ -121,6 +121,7 @@ fn forty_regions_pass() {
 }
 
 #[test]
+#[ignore = "slow: runs with --full"]
 fn a_hundred_documents_of_the_largest_size_pass_under_the_cap() {
     let (server, _) = with_role(&trusting_service("lambda"));
     let document = policy_of_size(128 * KIB);

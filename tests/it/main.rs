@@ -3,6 +3,8 @@
 #[macro_use]
 mod matrix;
 
+// Tests start in the order of their names, and this one sleeps the longest.
+mod a_slow_day;
 mod arrival;
 mod cli;
 mod demo;

@@ -35,6 +35,18 @@ macro_rules! under_every_engine {
     };
 }
 
+/// The same, where the protocols differ so little that the default run takes Terraform alone.
+macro_rules! under_terraform_first {
+    ($($names:tt)*) => {
+        under!([
+            terraform: $crate::stack::Engine::Terraform;
+            oldest_pulumi: $crate::stack::Engine::OldestPulumi,
+            tofu: $crate::stack::Engine::Tofu,
+            current_pulumi: $crate::stack::Engine::CurrentPulumi
+        ] $($names)*);
+    };
+}
+
 /// For functions that take a `PulumiVersion`.
 macro_rules! under_both_versions {
     ($($names:tt)*) => {

@@ -70,7 +70,7 @@ fn a_wait_goes_through_a_real_proxy_to_a_private_ca_unless_no_proxy_exempts_it()
     sandbox.iamready(&["check", "app"]).unwrap().ok().unwrap();
 }
 
-under_every_engine!(network_settings_beat_the_environment);
+under_terraform_first!(network_settings_beat_the_environment);
 
 fn network_settings_beat_the_environment(engine: Engine) {
     let (server, files) = private();

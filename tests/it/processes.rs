@@ -17,9 +17,8 @@ use crate::support::*;
 under_every_engine!(
     an_interrupt_ends_the_wait_and_leaves_no_open_gate,
     a_killed_engine_leaves_no_orphan,
-    a_panic_becomes_a_diagnostic,
-    a_long_tmpdir_works
 );
+under_terraform_first!(a_panic_becomes_a_diagnostic, a_long_tmpdir_works);
 
 /// Signals the process, or its whole group as a terminal does.
 fn signal(running: &Running, name: &str, whole_group: bool) -> Instant {

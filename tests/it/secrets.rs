@@ -247,7 +247,7 @@ fn no_secret_reaches_an_engines_output_log_or_state(engine: Engine) {
     assert_silent(&failed);
 }
 
-under_both_versions!(
+slowly_under_both_versions!(
     pulumi_saves_plain_secrets_encrypted_and_keeps_what_derives_from_a_secret_secret
 );
 

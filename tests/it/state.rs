@@ -12,10 +12,8 @@ use xtask::workspace::{root, write};
 use crate::stack::{Engine, Program, Stack};
 use crate::support::*;
 
-under_every_engine!(
-    every_releases_state_opens_with_nothing_to_change,
-    state_from_a_newer_format_is_refused
-);
+under_every_engine!(every_releases_state_opens_with_nothing_to_change);
+under_terraform_first!(state_from_a_newer_format_is_refused);
 
 fn fixtures() -> PathBuf {
     root().join("tests/fixtures/state")

@@ -9,7 +9,7 @@ use crate::workspace::{cargo, rig, root, run};
 use crate::{needs, tools};
 
 /// Most tests spend their time waiting, so more run at once than there are cores.
-const THREADS_PER_CORE: usize = 3;
+const THREADS_PER_CORE: usize = 4;
 
 /// `full` adds the tests marked `#[ignore]`: every engine, packaging, and long runs.
 pub fn run_all(full: bool) -> Result<()> {
@@ -36,7 +36,7 @@ pub fn run_all(full: bool) -> Result<()> {
     step("Checking the Terraform files", "seconds", lint_terraform)?;
     let mut rig = rig()?;
     step("Checking the generated files", "seconds", || run(rig.args(["codegen", "--check"])))?;
-    let usual = if full { "half an hour or more" } else { "about 3 minutes, 7 the first time" };
+    let usual = if full { "half an hour or more" } else { "about 4 minutes, 8 the first time" };
     step("Building and running the tests", usual, || run_tests(full))
 }
 

@@ -11,11 +11,13 @@ use crate::support::*;
 
 under_every_engine!(
     a_gate_is_created_waits_again_on_triggers_and_goes_without_aws,
-    timing_and_order_change_nothing,
     after_a_failed_wait_the_next_run_waits_again,
     an_unknown_input_waits_again_and_spares_the_consumer,
-    adding_a_gate_and_editing_a_policy_spare_the_consumer,
     every_malformed_input_is_refused_at_plan_time,
+);
+under_terraform_first!(
+    timing_and_order_change_nothing,
+    adding_a_gate_and_editing_a_policy_spare_the_consumer,
     import_is_refused_with_advice,
 );
 
@@ -247,7 +249,7 @@ fn a_shorter_custom_timeout_wins_in_pulumi(version: PulumiVersion) {
     assert_eq!(stack.gate("role_arn"), Value::Null);
 }
 
-under_every_engine!(a_long_failure_arrives_whole);
+under_terraform_first!(a_long_failure_arrives_whole);
 
 fn a_long_failure_arrives_whole(engine: Engine) {
     let (server, _) = with_role(&trusting_service("lambda"));

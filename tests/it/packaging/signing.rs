@@ -10,6 +10,7 @@ use super::fixtures::*;
 use crate::support::assert_fails;
 
 #[test]
+#[ignore = "slow: runs with --full"]
 fn a_key_with_a_passphrase_gives_binary_signatures_and_a_registry() {
     let ((_server, sandbox), keyring) = (empty_machine(), Keyring::new());
     let key = keyring.generate("release", "rsa2048", "made-up");
@@ -45,6 +46,7 @@ fn a_key_with_a_passphrase_gives_binary_signatures_and_a_registry() {
 }
 
 #[test]
+#[ignore = "slow: runs with --full"]
 fn a_key_that_the_registry_would_refuse_or_that_is_not_one_key_is_refused() {
     let ((_server, sandbox), keyring) = (empty_machine(), Keyring::new());
     let curve = keyring.generate("release one", "ed25519", "");

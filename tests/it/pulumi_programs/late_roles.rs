@@ -7,8 +7,8 @@ use super::*;
 under_both_versions!(
     a_service_fails_on_a_late_role_without_the_gate,
     a_service_comes_up_on_the_first_try_with_the_gate,
-    a_recreated_role_waits_again_and_its_lost_policy_is_reported,
 );
+slowly_under_both_versions!(a_recreated_role_waits_again_and_its_lost_policy_is_reported);
 
 /// A role, its policy, and a service that takes the role through a gate.
 fn gated() -> Value {

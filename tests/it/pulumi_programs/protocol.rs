@@ -15,6 +15,7 @@ fn compare(folder: &Path) -> Output {
 }
 
 #[test]
+#[ignore = "slow: runs with --full"]
 fn every_service_call_field_and_enum_value_matches_upstream() {
     let output = compare(&root().join("proto")).ok().unwrap();
     for file in ["controller", "pulumi", "terraform"] {
@@ -23,6 +24,7 @@ fn every_service_call_field_and_enum_value_matches_upstream() {
 }
 
 #[test]
+#[ignore = "slow: runs with --full"]
 fn the_comparison_notices_each_kind_of_mistake() {
     #[rustfmt::skip]
     let mistakes = [

@@ -6,6 +6,7 @@ use serde_json::json;
 use super::example::{Example, changes};
 
 #[test]
+#[ignore = "slow: runs with --full"]
 fn with_gates_the_task_starts_after_its_policies_and_stops_before_them() {
     let example = Example::with_cluster(Flavour::Terraform, 3);
     example.configure(json!({"default_settle": "6s"}));

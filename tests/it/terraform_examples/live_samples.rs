@@ -16,6 +16,7 @@ const CSV: &str = "work/iamready-samples.csv";
 const KMS: &str = "ListRetirableGrants";
 
 #[test]
+#[ignore = "slow: runs with --full"]
 fn each_source_is_timed_and_only_the_runs_own_roles_are_touched() {
     let run = Run::new(2);
     run.server.world(|world, _| world.set_kms_lag(Lag::Fixed(seconds(6))));

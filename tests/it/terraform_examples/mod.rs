@@ -11,7 +11,6 @@ mod module_roles;
 mod policy_loss;
 mod recreated_role;
 mod services;
-mod slow_day;
 mod time_sleep;
 mod whole_resources;
 mod witness_inputs;

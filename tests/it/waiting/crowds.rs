@@ -72,6 +72,7 @@ fn a_policy_made_anew_under_its_old_arn_is_read_again() {
 }
 
 #[test]
+#[ignore = "slow: runs with --full"]
 fn of_more_gates_than_fit_most_that_fit_are_confirmed_and_the_rest_name_the_queue() {
     for (gates, documents) in crowds::CROWDS {
         let reports = crowds::wait(gates, documents);
@@ -94,6 +95,7 @@ fn gates_that_fit_are_all_confirmed() {
 }
 
 #[test]
+#[ignore = "slow: runs with --full"]
 fn a_costly_gate_that_began_first_is_not_starved_by_later_ones() {
     for (of_first, of_later, comes_at) in [(10, 0, 0), (10, 4, 0), (40, 4, 0), (10, 4, 3)] {
         let mut scene = crowds::scene();

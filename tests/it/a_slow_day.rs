@@ -4,8 +4,8 @@ use iamready_sim::DEPLOYER_ARN;
 use rig::engine::Flavour;
 use serde_json::json;
 
-use super::example::{Example, changes};
 use crate::support::{assert_fails, calls};
+use crate::terraform_examples::example::{Example, changes};
 
 const LAG: u64 = 40;
 
