@@ -41,7 +41,9 @@ fn prepare(sandbox: &mut Sandbox, mock: &Mock, (pipe, variables, config): Reader
 }
 
 fn wait(sandbox: &Sandbox, timeout: &str) -> Command {
-    let mut command = sandbox.command("iamready");
+    let mut command = sandbox.command("env");
+    // Under `nohup`, the tests would pass on that a hang-up is ignored.
+    command.args(["--default-signal=HUP", "iamready"]);
     command.args(["wait", "app", "--settle", "0", "--timeout", timeout]);
     if sandbox.path("work/policy").exists() {
         command.args(["--policy-document", "policy"]);
@@ -163,12 +165,11 @@ fn a_credential_process_is_ended_when_the_engine_dies() {
 fn on_a_terminal(sandbox: &Sandbox, timeout: &str) -> Output {
     let script = "import os, pty, sys\n\
         child, terminal = pty.fork()\n\
-        if not child: os.execvp('iamready', sys.argv[1:])\n\
+        if not child: os.execvp('env', sys.argv[1:])\n\
         os.write(terminal, b'bob\\n')\n\
         sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))";
     let mut python = sandbox.command(xtask::tools::python().unwrap().join("python"));
-    Output::of(python.args(["-c", script, "iamready"]).args(wait(sandbox, timeout).get_args()))
-        .unwrap()
+    Output::of(python.args(["-c", script, "env"]).args(wait(sandbox, timeout).get_args())).unwrap()
 }
 
 #[test]
