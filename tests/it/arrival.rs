@@ -1,6 +1,6 @@
 //! The arrival check through the real SDK, on the command line and under every engine.
 
-use iamready_sim::{ACCESS_KEY, ACCOUNT, DEPLOYER_ARN, Kms, Lag, SECRET_KEY};
+use iamready_sim::{ACCESS_KEY, ACCOUNT, DEPLOYER_ARN, Error, Fault, Kms, Lag, SECRET_KEY};
 use rig::engine::Running;
 use serde_json::json;
 
@@ -65,6 +65,16 @@ fn the_status_line_says_what_the_gate_is_doing() {
         "confirming with live calls in `eu-west-1`",
     ];
     assert_eq!(lines.take(4).collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn the_status_line_names_no_hold_that_ends_within_settle() {
+    let (server, _) = with_role(&trusting_deployer());
+    let mut denial = Some(Fault::Error(Error::new(403, "AccessDenied", "It is not allowed.")));
+    server.inject(move |call| denial.take_if(|_| call.action == "AssumeRole"));
+    let output = sandbox(&server).iamready(&words("wait app --mode sts_only --settle 6s")).unwrap();
+    let lines = output.ok().unwrap().stderr;
+    assert!(lines.contains("settling for 6s") && !lines.contains("holding"), "{lines}");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The rules for plans and state, under every engine.
 
+mod changes;
 mod enforcement;
 mod sequences;
 

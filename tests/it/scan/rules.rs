@@ -177,6 +177,20 @@ fn a_gate_must_precede_its_consumers_and_follow_its_policies() {
 }
 
 #[test]
+fn a_forgotten_policy_with_instances_is_not_offered_as_one_entry() {
+    let remedy = |line: &str| {
+        let policy =
+            resource("aws_iam_role_policy.app", &format!("role = aws_iam_role.app.id\n{line}"));
+        let found = Project::new(&[ROLE, &policy, &gate_with("")]).run(&["--json"]).json().unwrap();
+        found["findings"][0]["remedy"].as_str().unwrap().to_owned()
+    };
+    assert!(remedy("").ends_with("[aws_iam_role_policy.app]"));
+    for line in ["count = 2", "for_each = var.policies"] {
+        assert!(remedy(line).starts_with("Add each instance of `aws_iam_role_policy.app`"));
+    }
+}
+
+#[test]
 fn a_gate_is_held_by_permissions_or_by_a_count_that_is_high_enough() {
     let second = resource("aws_iam_role_policy.second", "role = aws_iam_role.app.id");
     check(&[ROLE, POLICY, &gate_with("permissions = [{ actions = [\"s3:GetObject\"] }]")], &[]);

@@ -1,7 +1,7 @@
 //! Which faults a gate outlasts, and which end it.
 
 use iamready::readiness::{Evidence, FailureKind, Network};
-use iamready_sim::{Lag, World};
+use iamready_sim::{ACCESS_KEY, Lag, SECRET_KEY, World};
 use rig::seeded::{Mishap, Scene};
 use serde_json::json;
 
@@ -156,4 +156,24 @@ fn iam_gets_its_full_time_after_a_slow_caller_lookup() {
     let (_, scene) = wait(scene, json!({}));
     let given = starts(&scene, "AssumeRole")[0] - starts(&scene, "GetRole")[0];
     assert!((9.0..9.2).contains(&given), "IAM was given up after {given} s");
+}
+
+fn as_the_root_user() -> Scene {
+    let mut scene = scene(0, &trusting_service("lambda"));
+    scene.world.add_root_user(ACCESS_KEY, SECRET_KEY, &allowing("*", "*"));
+    scene
+}
+
+#[test]
+fn the_root_user_gets_a_role_configured_and_fails_at_once_on_stronger_evidence() {
+    assert_ends(&wait(as_the_root_user(), json!({})).0, Ok(Evidence::Configured), 15.0..16.0);
+    let (report, scene) = wait(as_the_root_user(), json!({"min_evidence": "assumed"}));
+    assert_eq!(report.result.unwrap_err().summary, "The evidence `assumed` is out of reach");
+    assert_eq!(scene.calls.len(), 1);
+}
+
+#[test]
+fn a_caller_that_cannot_assume_outlasts_an_iam_that_is_out_of_reach_at_first() {
+    let scene = failing(as_the_root_user(), "GetRole", 0..3, || unreachable(Network::Dns));
+    assert_ends(&wait(scene, json!({})).0, Ok(Evidence::Configured), 18.0..22.0);
 }
