@@ -141,6 +141,18 @@ fn an_identity_provider_that_is_missing_or_lacks_the_audience_is_warned_of() {
 }
 
 #[test]
+fn a_client_id_that_is_taken_off_and_put_back_leaves_no_warning() {
+    let mut scene = for_ci(Some((0, "sts.amazonaws.com")));
+    scene.world.put_oidc_provider(seconds(5), "ci.example", &["another"]);
+    scene.world.put_oidc_provider(seconds(45), "ci.example", &["sts.amazonaws.com"]);
+    let (report, scene) = scene.wait(&spec(json!({"settle": "90s"})), 1);
+    let saw_the_gap =
+        |call: &rig::seeded::Call| call.action == READ && (5..45).contains(&call.began.as_secs());
+    assert!(report.result.is_ok() && scene.calls.iter().any(saw_the_gap));
+    assert_eq!(report.warnings, []);
+}
+
+#[test]
 fn a_provider_that_cannot_be_read_never_keeps_the_gate_shut() {
     let usual = time_with_no_provider_to_read();
     let refusal = |status, code: &str| {
