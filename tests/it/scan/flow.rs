@@ -26,6 +26,9 @@ resource "aws_eks_cluster" "app" {
 fn a_role_is_followed_through_expressions() {
     let holding = [
         "\"${aws_iam_role.app.arn}\"",
+        "trimspace(\" ${aws_iam_role.app.arn}\\n\")",
+        "chomp(var.on ? \"${aws_iam_role.app.arn}\\r\\n\" : \"\")",
+        "\"arn:aws:iam::111122223333:role/${trimspace(var.on ? var.on : \"${aws_iam_role.app.name}\\n\")}\"",
         "local.roles.app.arn",
         "local.roles[var.on].arn",
         "local.arns[1]",

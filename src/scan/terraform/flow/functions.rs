@@ -63,6 +63,8 @@ pub fn call(function: &str, arguments: &[Value]) -> Value {
         ("join", [separator, list]) => {
             Value::either(list.alternatives().iter().map(|one| join(separator, one)))
         }
+        ("trimspace", [text]) => trimmed(text, str::trim_start, str::trim_end),
+        ("chomp", [text]) => trimmed(text, |it| it, |it| it.trim_end_matches(['\r', '\n'])),
         ("format", [Value::Text(pattern), rest @ ..]) => {
             format(pattern, rest).unwrap_or_else(|| Value::computed(arguments))
         }
@@ -226,6 +228,23 @@ fn join(separator: &Value, list: &Value) -> Value {
         Value::Absent => Value::Absent,
         _ => Value::computed(&[separator.clone(), list.clone()]),
     }
+}
+
+/// An attribute of a resource, such as a role's name, is taken to have no space at its ends.
+fn trimmed(text: &Value, start: fn(&str) -> &str, end: fn(&str) -> &str) -> Value {
+    let trim = |part: &mut Value, side: fn(&str) -> &str| match part {
+        Value::Text(text) => *text = side(text).into(),
+        Value::Unknown(_) | Value::Either(_) => *part = Value::computed(std::slice::from_ref(part)),
+        _ => {}
+    };
+    let of = |one: &Value| {
+        let mut parts =
+            if let Value::Template(parts) = one { parts.to_vec() } else { vec![one.clone()] };
+        parts.iter_mut().take(1).for_each(|first| trim(first, start));
+        parts.iter_mut().rev().take(1).for_each(|last| trim(last, end));
+        Value::joined(&parts)
+    };
+    Value::either(text.alternatives().iter().map(of))
 }
 
 /// `None` if the pattern has more than plain verbs.
