@@ -147,7 +147,7 @@ pub const ESSENTIAL_SERVICES: [&str; 2] = ["sts", "iam"];
 
 /// Checks an endpoint's URL, and returns it without a final slash. The error says what is wrong.
 pub fn parse_endpoint(text: &str) -> Result<String, String> {
-    let url = http_url(text)?;
+    let url = url(text, &["https://", "http://"])?;
     if !url.username().is_empty()
         || url.password().is_some()
         || url.query().is_some()
@@ -160,15 +160,15 @@ pub fn parse_endpoint(text: &str) -> Result<String, String> {
 
 /// Reads a proxy's URL, which by custom may lack its scheme. The error never quotes it.
 pub fn parse_proxy(text: &str) -> Result<Url, String> {
-    if text.contains("://") { http_url(text) } else { http_url(&format!("http://{text}")) }
+    let (scheme, rest) = text.trim_start().split_once("://").unwrap_or(("http", text));
+    // As for the AWS provider, a SOCKS proxy always resolves the names.
+    let scheme = if scheme.eq_ignore_ascii_case("socks5") { "socks5h" } else { scheme };
+    url(&format!("{scheme}://{rest}"), &["https://", "http://", "socks5h://"])
 }
 
-fn http_url(text: &str) -> Result<Url, String> {
-    if !["http://", "https://"]
-        .iter()
-        .any(|scheme| text.trim_start().to_ascii_lowercase().starts_with(scheme))
-    {
-        return Err("it must begin with https:// or http://".to_owned());
+fn url(text: &str, schemes: &[&str]) -> Result<Url, String> {
+    if !schemes.iter().any(|scheme| text.trim_start().to_ascii_lowercase().starts_with(scheme)) {
+        return Err(format!("it must begin with {}", schemes.join(" or ")));
     }
     Url::parse(text).map_err(|error| error.to_string())
 }

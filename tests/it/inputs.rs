@@ -90,7 +90,7 @@ fn malformed_settings_are_refused_without_showing_secrets() {
         (json!({"region": "Ireland"}),                                                  "Invalid `region`"),
         (json!({"endpoints": [{"sts": "sts.internal"}]}),                               "Invalid `endpoints[0].sts`"),
         (json!({"endpoints": [{"iam": "https://me:MARKER@iam.internal"}]}),             "Invalid `endpoints[0].iam`"),
-        (json!({"https_proxy": "socks5://me:MARKER@proxy"}),                            "Invalid `https_proxy`"),
+        (json!({"https_proxy": "gopher://me:MARKER@proxy"}),                            "Invalid `https_proxy`"),
         (json!({"assume_role": [{"role_arn": ROLE_ARN}, {"role_arn": "release"}]}),     "Invalid `assume_role[1].role_arn`"),
         (json!({"assume_role": [{"role_arn": ROLE_ARN, "duration": "5m"}]}),            "Invalid `assume_role[0].duration`"),
         (json!({"assume_role": [{"role_arn": ROLE_ARN, "external_id": "MARKER !"}]}),   "Invalid `assume_role[0].external_id`"),

@@ -31,6 +31,7 @@ mod scan;
 mod secrets;
 mod shared_files;
 mod sockets;
+mod socks;
 mod sources;
 mod stack;
 mod state;

@@ -18,7 +18,7 @@ use aws_smithy_runtime_api::client::result::ConnectorError;
 use aws_smithy_runtime_api::client::runtime_components::RuntimeComponents;
 use aws_smithy_types::body::SdkBody;
 use proxy::Proxies;
-use url::Url;
+use url::{Position, Url};
 
 use super::environment::Environment;
 use super::errors::{chain, find, root_cause};
@@ -70,7 +70,8 @@ impl Http {
         let proxy = self.proxies.choose(request.url());
         let through = proxy
             .map(|proxy: &Url| {
-                format!(" (through the proxy {})", proxy.origin().ascii_serialization())
+                let host = &proxy[Position::BeforeHost..Position::AfterPort];
+                format!(" (through the proxy {}://{host})", proxy.scheme())
             })
             .unwrap_or_default();
         let failed = |kind, detail: &str| CallError::Network {
