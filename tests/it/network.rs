@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use xtask::tools;
 
 use crate::mock::{Decoy, Mock, through};
+use crate::socks::Socks;
 use crate::stack::{Engine, Program, Stack};
 use crate::support::*;
 
@@ -68,6 +69,18 @@ fn a_wait_goes_through_a_real_proxy_to_a_private_ca_unless_no_proxy_exempts_it()
         .set("no_proxy", "*.localhost")
         .set("AWS_ENDPOINT_URL", server.url().replace("127.0.0.1", "localhost"));
     sandbox.iamready(&["check", "app"]).unwrap().ok().unwrap();
+}
+
+#[test]
+fn a_socks_proxy_carries_every_call_and_is_left_to_resolve_the_name() {
+    let (server, _) = with_role(&trusting_deployer());
+    let (proxy, mut sandbox) = (Socks::to(&server), sandbox(&server));
+    sandbox.set("AWS_ENDPOINT_URL", server.url().replace("127.0.0.1", "localhost"));
+    for scheme in ["socks5", "socks5h"] {
+        sandbox.set("HTTP_PROXY", format!("{scheme}://{}", proxy.address)).set("no_proxy", "");
+        sandbox.iamready(&["check", "app"]).unwrap().ok().unwrap();
+        assert_eq!(proxy.hosts(), vec!["localhost"; server.connections()]);
+    }
 }
 
 under_terraform_first!(network_settings_beat_the_environment);
@@ -140,6 +153,11 @@ fn each_network_failure_is_reported_as_what_it_is_with_the_url() {
     assert_fails(&output, 4, &format!("(through the proxy {CLOSED})"));
     assert_fails(
         &sandbox.set("HTTPS_PROXY", "socks5://127.0.0.1:1").iamready(&["check", "app"]).unwrap(),
+        4,
+        "(through the proxy socks5h://127.0.0.1:1)",
+    );
+    assert_fails(
+        &sandbox.set("HTTPS_PROXY", "ftp://127.0.0.1:1").iamready(&["check", "app"]).unwrap(),
         4,
         "not a usable proxy URL",
     );
@@ -227,14 +245,29 @@ fn each_partition_resolves_and_signs_correctly() {
 }
 
 #[test]
-fn a_spec_that_cannot_work_from_here_is_refused_before_any_call() {
+fn a_role_of_another_partition_is_refused_before_any_call() {
     let server = simulator(0);
-    let mut sandbox = sandbox(&server);
     assert_fails(
-        &sandbox.iamready(&["wait", "arn:aws-cn:iam::111122223333:role/app"]).unwrap(),
+        &sandbox(&server).iamready(&["wait", "arn:aws-cn:iam::111122223333:role/app"]).unwrap(),
         2,
         "different partitions",
     );
+    assert_eq!(server.connections(), 0);
+}
+
+#[test]
+fn an_endpoint_for_sts_alone_does_not_limit_the_regions_of_a_role_that_is_not_tried() {
+    let (server, _) = with_role(&trusting_service("lambda"));
+    let mut sandbox = sandbox(&server);
+    sandbox.set("AWS_ENDPOINT_URL_STS", server.url());
+    sandbox.iamready(IN_TWO_REGIONS).unwrap().ok().unwrap();
+    assert!(calls(&server, "ListRetirableGrants").iter().any(|call| call.region == "us-east-2"));
+}
+
+#[test]
+fn an_endpoint_for_sts_alone_cannot_try_a_role_in_another_region() {
+    let (server, _) = with_role(&trusting_deployer());
+    let mut sandbox = sandbox(&server);
     let refusal = "Several regions with one STS endpoint";
     assert_fails(&through(&server, &sandbox, IN_TWO_REGIONS), 2, refusal);
     sandbox.set("AWS_ENDPOINT_URL_STS", server.url());
@@ -243,6 +276,7 @@ fn a_spec_that_cannot_work_from_here_is_refused_before_any_call() {
         "[default]\nservices = own\n[services own]\nsts =\n  endpoint_url = {}",
         server.url()
     );
+    sandbox.set("AWS_ENDPOINT_URL_IAM", server.url());
     sandbox
         .unset(&["AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_STS"])
         .write("home/.aws/config", config)
@@ -253,7 +287,7 @@ fn a_spec_that_cannot_work_from_here_is_refused_before_any_call() {
         ..Program::of(json!({"role_arn": ROLE_ARN, "regions": ["us-east-2"]}))
     };
     assert_says(&Stack::new(Engine::Terraform, &server).write(&elsewhere).try_up(), refusal);
-    assert_eq!(server.connections(), 0);
+    assert!(calls(&server, "AssumeRole").is_empty());
 }
 
 const IN_TWO_REGIONS: &[&str] = &["check", "app", "--region", "eu-west-1", "--region", "us-east-2"];

@@ -111,7 +111,9 @@ impl<'a> Tracker<'a> {
             self.rounds.give_up(now, &mut self.rng);
             self.phase = self.next_phase();
         }
-        let result = match self.failure.take() {
+        let untriable = preconditions::untriable(self.spec, self.config)
+            .filter(|_| self.phase.service() == Some(Service::Sts));
+        let result = match self.failure.take().or(untriable) {
             Some(failure) => Err(failure),
             None if self.opens(now) => Ok(self.evidence()),
             None if now >= self.spec.timeout || self.is_stuck() => Err(self.why_not_open(now)),

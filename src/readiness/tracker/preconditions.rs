@@ -1,4 +1,4 @@
-//! What rules out a wait, or its arrival check, before any live call is made.
+//! What rules out a wait, or its arrival check, before any trial or lookup is made.
 
 use jiff::SignedDuration;
 
@@ -8,14 +8,17 @@ use crate::readiness::checks::can_never_assume;
 use crate::readiness::snapshot::NEW_ROLE;
 use crate::readiness::{ArrivalCheck, Caller, Config, Evidence, NoKms, NotReady, Spec};
 
-/// A spec that cannot work from this region or through this endpoint.
+/// A spec that cannot work from this region.
 pub fn misplaced(spec: &Spec, config: &Config) -> Option<NotReady> {
-    if config.sts_is_fixed && spec.regions.iter().any(|region| region != config.sts_region()) {
-        return Some(NotReady::OneStsEndpoint);
-    }
     let of_region = Partition::of_region(&config.region).name;
     let arn = spec.role.arn().filter(|arn| arn.partition != of_region)?;
     Some(NotReady::OtherPartition { of_role: arn.partition.clone(), of_region })
+}
+
+/// Trials that this endpoint cannot make. They do not stop a gate that needs none.
+pub fn untriable(spec: &Spec, config: &Config) -> Option<NotReady> {
+    let has_other_region = spec.regions.iter().any(|region| region != config.sts_region());
+    (config.sts_is_fixed && has_other_region).then_some(NotReady::OneStsEndpoint)
 }
 
 /// A caller that is not allowed, or that cannot get the evidence.
