@@ -2,7 +2,8 @@
 //! so that no edit elsewhere in a file brings it back.
 
 use std::collections::BTreeSet;
-use std::io::Read;
+use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -10,6 +11,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::source::read_text;
+use super::staging::stage;
 
 const MAX_FILE_MIB: u64 = 64;
 
@@ -43,7 +45,8 @@ impl Baseline {
         Ok(Self { folder, saved: BTreeSet::new(), occurring: Mutex::default() })
     }
 
-    pub fn read(file: &Path, input: impl Read) -> Result<Self, String> {
+    pub fn read(file: &Path) -> Result<Self, String> {
+        let input = File::open(file).map_err(|error| error.to_string())?;
         let saved = serde_json::from_str(&read_text(input, MAX_FILE_MIB)?);
         let saved = saved.map_err(|error| {
             format!("line {} is not as `--write-baseline` writes it", error.line())
@@ -72,12 +75,15 @@ impl Baseline {
         (found, self.saved.len() - found)
     }
 
-    /// A file of all that the scan has found, sorted and one to a line, and their number.
-    pub fn text(&self) -> (String, usize) {
+    /// Replaces the file with all that the scan has found, sorted and one to a line, and gives their
+    /// number.
+    pub fn save(&self, file: &Path) -> io::Result<usize> {
         let occurring = self.occurring();
         let lines = occurring.iter().filter_map(|entry| serde_json::to_string(entry).ok());
         let lines = lines.map(|line| format!("\n  {line}")).join(",");
-        (format!("[{lines}\n]\n"), occurring.len())
+        let real = file.canonicalize().or_else(|_| std::path::absolute(file))?;
+        stage(&real, &format!("[{lines}\n]\n"))?.persist(&real)?;
+        Ok(occurring.len())
     }
 
     fn occurring(&self) -> MutexGuard<'_, BTreeSet<Accepted>> {

@@ -2,7 +2,7 @@
 //! network.
 //!
 //! A reader for each engine builds a [`graph::Graph`]. `trace` and `wiring` find each role's policies,
-//! gates and consumers in it, and `rules` judges those. Only the readers and `fix` touch files.
+//! gates and consumers in it, and `rules` judges those. Only the readers, `baseline` and `fix` touch files.
 
 mod address;
 mod baseline;
@@ -18,6 +18,7 @@ mod report;
 mod rule;
 pub mod rules;
 mod source;
+mod staging;
 pub mod terraform;
 mod terragrunt;
 mod trace;

@@ -1,10 +1,7 @@
 //! `--baseline` and `--write-baseline`: their files, and what is said of them.
 
-use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
-
-use tempfile::NamedTempFile;
 
 use super::arguments::Arguments;
 use super::text::count;
@@ -12,10 +9,8 @@ use crate::policy::quote;
 use crate::scan::{Baseline, Notice, Place};
 
 pub fn open(arguments: &Arguments) -> Result<Option<Baseline>, Notice> {
-    let read =
-        |file: &Path| Baseline::read(file, File::open(file).map_err(|error| error.to_string())?);
     let (file, baseline) = match (&arguments.baseline, &arguments.write_baseline) {
-        (Some(file), _) => (file, read(file)),
+        (Some(file), _) => (file, Baseline::read(file)),
         (None, Some(file)) => (file, Baseline::empty(file)),
         (None, None) => return Ok(None),
     };
@@ -25,21 +20,11 @@ pub fn open(arguments: &Arguments) -> Result<Option<Baseline>, Notice> {
     })
 }
 
-/// Replaces the file whole or not at all, and gives a sentence about it.
+/// Gives a sentence about it.
 pub fn save(baseline: &Baseline, file: &Path) -> io::Result<String> {
-    let (text, entries) = baseline.text();
-    let real = file.canonicalize().or_else(|_| std::path::absolute(file))?;
-    let write = || {
-        // The file is made first if there is none, as its permissions follow the user's mask.
-        let permissions =
-            File::options().append(true).create(true).open(&real)?.metadata()?.permissions();
-        let mut staged = NamedTempFile::new_in(real.parent().unwrap_or(&real))?;
-        staged.write_all(text.as_bytes())?;
-        staged.as_file().set_permissions(permissions)?;
-        staged.persist(&real).map(drop).map_err(|failure| failure.error)
-    };
     let name = quote(&file.to_string_lossy());
-    write().map_err(|error| io::Error::other(format!("{name} cannot be written: {error}")))?;
+    let failed = |error| io::Error::other(format!("{name} cannot be written: {error}"));
+    let entries = baseline.save(file).map_err(failed)?;
     Ok(format!("Saved {} in {name}.\n", count(entries, "finding")))
 }
 
