@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+use jsonc_parser::{ast, parse_to_ast};
 use serde_json::{Map, Value};
 
 use super::{Document, Effect, Element, MAX_DOCUMENT_BYTES, Statement, Wording};
@@ -20,7 +22,9 @@ impl Document {
         }
         let document = Self::parse_stored(text)?;
         let lost = "is a key twice in one object, so its first value would be lost";
-        repeated_key(text).map_or(Ok(document), |key| Err(ParseError::about(&key, lost)))
+        let tree = parse_to_ast(text, &Default::default(), &Default::default()).ok();
+        let key = tree.as_ref().and_then(|tree| repeated_key(tree.value.as_ref()?));
+        key.map_or(Ok(document), |key| Err(ParseError::about(key, lost)))
     }
 
     /// Why `text` cannot be parsed, if it has a policy's outline, so that IAM may have accepted it.
@@ -57,26 +61,13 @@ impl Document {
     }
 }
 
-/// A key that one object of this valid JSON has twice. `serde_json` keeps the last and says nothing.
-fn repeated_key(mut json: &str) -> Option<String> {
-    let mut open_objects = Vec::new();
-    loop {
-        json = &json[json.find(['{', '}', '"'])?..];
-        if let Some(rest) = json.strip_prefix('{') {
-            open_objects.push(BTreeSet::new());
-            json = rest;
-        } else if let Some(rest) = json.strip_prefix('}') {
-            open_objects.pop();
-            json = rest;
-        } else {
-            let mut strings = serde_json::Deserializer::from_str(json).into_iter::<String>();
-            let string = strings.next()?.ok()?;
-            json = json[strings.byte_offset()..].trim_start();
-            if json.starts_with(':') && !open_objects.last_mut()?.insert(string.clone()) {
-                return Some(string);
-            }
-        }
-    }
+/// A key that one object has twice. `serde_json` keeps the last and says nothing.
+fn repeated_key<'a>(json: &'a ast::Value<'_>) -> Option<&'a str> {
+    let Some(ast::Object { properties, .. }) = json.as_object() else {
+        return json.as_array()?.elements.iter().find_map(repeated_key);
+    };
+    let own = properties.iter().map(|it| it.name.as_str()).duplicates().next();
+    own.or_else(|| properties.iter().find_map(|it| repeated_key(&it.value)))
 }
 
 fn depth(json: &Value) -> usize {
