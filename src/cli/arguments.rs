@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::builder::NonEmptyStringValueParser;
-use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use clap::{Arg, ArgAction, ArgMatches, Command, CommandFactory, value_parser};
 use clap_complete::Shell;
 
 use super::files::read_policy;
+use super::scan;
 use crate::readiness::{Input, Setting};
 use crate::resource::{Inputs, Kind, MAX_ENTRIES, Object, Row, Value, row};
 use crate::wording::Failure;
@@ -65,8 +66,8 @@ pub fn command() -> Command {
         .arg_required_else_help(true)
         .subcommand(subcommand("wait", "Wait until the role is ready", WAIT_EXAMPLES, &[]))
         .subcommand(subcommand("check", look, CHECK_EXAMPLES, &[Input::Settle]))
-        .subcommand(super::scan::command())
-        .subcommand(super::scan::explain_command())
+        .subcommand(scan::Arguments::command())
+        .subcommand(scan::Explain::command())
         .subcommand(completions)
 }
 

@@ -9,6 +9,8 @@ mod scan;
 use std::io;
 use std::process::ExitCode;
 
+use clap::{ArgMatches, FromArgMatches};
+
 use arguments::Gate;
 pub use arguments::command;
 
@@ -26,8 +28,8 @@ pub async fn run(connect: Connect) -> io::Result<ExitCode> {
         return Ok(render::completions(*shell));
     }
     match name.as_str() {
-        "scan" => return scan::run(&flags),
-        "explain" => return scan::explain(&flags),
+        "scan" => return scan::run(&parsed(&flags)?),
+        "explain" => return scan::explain(&parsed(&flags)?),
         _ => {}
     }
     let mut signals = Signals::new()?;
@@ -56,4 +58,8 @@ pub async fn run(connect: Connect) -> io::Result<ExitCode> {
     };
     progress.clear();
     Ok(render::end(&outcome, as_json, once))
+}
+
+fn parsed<T: FromArgMatches>(flags: &ArgMatches) -> io::Result<T> {
+    T::from_arg_matches(flags).map_err(io::Error::other)
 }

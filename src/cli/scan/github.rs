@@ -1,4 +1,4 @@
-//! A scan's report as annotations of a GitHub Actions workflow.
+//! A scan's output in a GitHub Actions workflow: annotations, and no other command.
 
 use super::repository::Repository;
 use super::text;
@@ -26,6 +26,22 @@ pub fn render(report: &Report, repository: &Repository) -> String {
     let notices = report.notices.iter().chain(report.unmatched()).map(notice);
     let annotations: String = report.findings.iter().map(finding).chain(notices).collect();
     annotations + &text::summary(report) + "\n"
+}
+
+/// `##[` starts a command anywhere in a line.
+pub fn inert(text: String) -> String {
+    text.replace("##[", "##\\[")
+}
+
+/// Switches workflow commands off around a patch that could start one. A patch must be exact, and
+/// the tools that apply it skip the lines around it.
+pub fn without_commands(patch: String) -> String {
+    let is_command = |line: &str| line.trim_start().starts_with("::") || line.contains("##[");
+    if !patch.split(['\n', '\r']).any(is_command) {
+        return patch;
+    }
+    let token = format!("{:032x}", fastrand::u128(..));
+    format!("::stop-commands::{token}\n{patch}::{token}::\n")
 }
 
 /// One line, so that no text can start a command of its own.

@@ -13,48 +13,43 @@ use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use anstream::{AutoStream, ColorChoice};
-use clap::ArgMatches;
 
-use arguments::{Action, Arguments, Format};
-pub use arguments::{command, explain_command};
+use arguments::Format;
+pub use arguments::{Arguments, Explain};
 use fix::Outcome;
+use github::inert;
 use repository::Repository;
 
 use crate::policy::escape;
-use crate::scan::{self, Notice, Place, Report, Rule};
+use crate::scan::{self, Baseline, Notice, Options, Place, Report};
 
-pub fn run(flags: &ArgMatches) -> io::Result<ExitCode> {
-    let mut arguments = Arguments::new(flags);
+pub fn run(arguments: &Arguments) -> io::Result<ExitCode> {
     // Signals can be held off only within the runtime.
     let runtime = tokio::runtime::Handle::current();
     scan::on_a_deep_stack(|| {
         let _within = runtime.enter();
-        scan(&mut arguments)
+        match baseline::open(arguments) {
+            Ok(baseline) => scan(arguments, &arguments.options(baseline)),
+            Err(error) => show(&Report::failed(error), None, None, arguments),
+        }
     })?
 }
 
-pub fn explain(flags: &ArgMatches) -> io::Result<ExitCode> {
-    let rule = flags.get_one::<&Rule>("rule");
-    print(&rule.map(|rule| format!("# {}\n\n{}", rule.name, rule.page())).unwrap_or_default())?;
-    Ok(ExitCode::SUCCESS)
+pub fn explain(&Explain { rule }: &Explain) -> io::Result<ExitCode> {
+    print(&format!("# {}\n\n{}", rule.name, rule.page())).map(|()| ExitCode::SUCCESS)
 }
 
-fn scan(arguments: &mut Arguments) -> io::Result<ExitCode> {
-    match baseline::open(arguments) {
-        Ok(baseline) => arguments.options.baseline = baseline,
-        Err(error) => return show(&Report::failed(error), None, arguments),
-    }
-    let Arguments { paths, options, .. } = &*arguments;
-    let report = match (arguments.action, &paths[..]) {
-        (Action::Report, [path]) if path.as_os_str() == "-" => {
+fn scan(arguments: &Arguments, options: &Options) -> io::Result<ExitCode> {
+    let report = match (arguments.fix || arguments.diff, &arguments.paths[..]) {
+        (false, [path]) if path.as_os_str() == "-" => {
             scan::scan_pulumi("stdin", io::stdin().lock(), options)
         }
-        (Action::Report, _) => scan::scan_all(paths, options),
-        (_, [path]) => match Outcome::prepare(path, options, &arguments.fix) {
+        (false, paths) => scan::scan_all(paths, options),
+        (true, [path]) => match Outcome::prepare(path, options, &arguments.settings()) {
             Ok(outcome) => return edit(outcome, arguments),
             Err(error) => Report::failed(error),
         },
-        _ => Report::failed(Notice::error(
+        (true, paths) => Report::failed(Notice::error(
             Place::Named(paths[1].to_string_lossy().into_owned(), None),
             "`--fix` and `--diff` take one folder, which holds the modules and their callers."
                 .to_owned(),
@@ -65,33 +60,38 @@ fn scan(arguments: &mut Arguments) -> io::Result<ExitCode> {
         Some((baseline, file)) if !report.has_errors() => {
             print(&inert(baseline::save(baseline, file)?)).map(|()| ExitCode::SUCCESS)
         }
-        _ => show(&report, None, arguments),
+        Some(_) => show(&report, None, None, arguments),
+        None => show(&report, None, options.baseline.as_ref(), arguments),
     }
 }
 
 fn edit(mut outcome: Outcome, arguments: &Arguments) -> io::Result<ExitCode> {
-    if arguments.action == Action::Fix {
-        outcome.write()?;
-    } else {
+    if arguments.diff {
         let patch = outcome.patch(&arguments.paths[0])?;
         // A patch must be exact, except where it is only read.
         let shown = |line: &str| escape(&line.replace('\t', "  ")) + "\n";
         print(&if io::stdout().is_terminal() {
             patch.lines().map(shown).collect()
         } else {
-            patch
+            github::without_commands(patch)
         })?;
+    } else {
+        outcome.write()?;
     }
-    show(outcome.report(), Some(&outcome), arguments)
+    show(outcome.report(), Some(&outcome), None, arguments)
 }
 
-fn show(report: &Report, outcome: Option<&Outcome>, arguments: &Arguments) -> io::Result<ExitCode> {
-    let hidden = arguments.options.baseline.as_ref().filter(|_| arguments.baseline.is_some());
+fn show(
+    report: &Report,
+    outcome: Option<&Outcome>,
+    hidden: Option<&Baseline>,
+    arguments: &Arguments,
+) -> io::Result<ExitCode> {
     let edits = outcome.map(Outcome::text).or(hidden.map(baseline::summary)).unwrap_or_default();
     let repository = || Repository::around(&arguments.paths[0]);
     // Stdout holds one document, so a patch or SARIF leaves the rest to stderr.
     match arguments.format {
-        _ if arguments.action == Action::Diff => {
+        _ if arguments.diff => {
             let _ = write!(io::stderr(), "{}", inert(text::errors(report) + &edits));
         }
         Format::Text => {
@@ -106,7 +106,7 @@ fn show(report: &Report, outcome: Option<&Outcome>, arguments: &Arguments) -> io
         Format::Json => {
             let mut document = json::report(report);
             outcome.inspect(|outcome| outcome.add_to(&mut document));
-            if let Some((found, gone)) = hidden.map(scan::Baseline::counts) {
+            if let Some((found, gone)) = hidden.map(Baseline::counts) {
                 document["baseline"] = serde_json::json!({"hidden": found, "gone": gone});
             }
             print(&json::print(&document))?;
@@ -118,11 +118,6 @@ fn show(report: &Report, outcome: Option<&Outcome>, arguments: &Arguments) -> io
         }
     }
     Ok(exit_code(report, arguments))
-}
-
-/// `##[` starts a command anywhere in a line of a CI job.
-fn inert(text: String) -> String {
-    text.replace("##[", "##\\[")
 }
 
 fn is_coloured() -> bool {
@@ -138,10 +133,6 @@ fn print(text: &str) -> io::Result<()> {
 }
 
 fn exit_code(report: &Report, arguments: &Arguments) -> ExitCode {
-    let fails = |least| report.gravest() >= Some(least);
-    ExitCode::from(if report.has_errors() {
-        2
-    } else {
-        u8::from(arguments.fail_on.is_some_and(fails))
-    })
+    let fails = report.gravest().is_some_and(|it| arguments.fail_on.is_reached_by(it));
+    ExitCode::from(if report.has_errors() { 2 } else { fails.into() })
 }

@@ -5,6 +5,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use strum::{EnumString, VariantNames};
+
 use super::address::Address;
 use super::callers::Callers;
 use super::edit::Edit;
@@ -24,7 +26,8 @@ pub struct Settings {
     pub provider_source: Option<Address>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase")]
 pub enum Gates {
     /// Where iamready will be configured as `aws` is.
     #[default]

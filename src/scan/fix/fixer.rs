@@ -4,6 +4,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
+use strum::VariantArray;
+
 use super::changes::Changes;
 use super::draft::{Draft, Names};
 use super::estate::{Estate, Settings};
@@ -57,7 +59,7 @@ impl<'a> Fixer<'a> {
     pub fn run(&mut self) {
         for _ in 0..MAX_PASSES {
             let revision = self.changes.revision();
-            Step::ALL.into_iter().for_each(|step| self.take(step));
+            Step::VARIANTS.iter().for_each(|step| self.take(*step));
             if self.changes.revision() == revision {
                 break;
             }

@@ -1,5 +1,7 @@
 //! The four things that `--fix` does for a role, in the order in which it tries them.
 
+use strum::VariantArray;
+
 use super::anchor::{Anchor, Outputs};
 use super::consumer::follow;
 use super::draft::Draft;
@@ -15,7 +17,7 @@ use crate::scan::rules::{
 };
 use crate::scan::source::Place;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, VariantArray)]
 pub enum Step {
     /// Adds to a gate the policies that it misses.
     List,
@@ -45,8 +47,6 @@ struct Progress<'d, 'e> {
 }
 
 impl Step {
-    pub const ALL: [Self; 4] = [Self::List, Self::Follow, Self::Gate, Self::Order];
-
     /// The last step that can fix a rule's findings.
     pub fn for_rule(rule: &Rule) -> Option<Self> {
         let steps = [

@@ -7,8 +7,10 @@ use std::sync::Mutex;
 
 use ignore::WalkBuilder;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use strum::{EnumString, VariantNames};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase")]
 pub enum Engine {
     Terraform,
     /// It also reads `x.tofu`, which hides `x.tf`.

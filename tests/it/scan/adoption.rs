@@ -196,6 +196,23 @@ fn text_from_a_file_starts_no_workflow_command() {
 }
 
 #[test]
+fn a_patch_switches_workflow_commands_off_around_text_that_could_start_one() {
+    let patch = |comment: &str| {
+        let consumer = cluster(&format!("{ARN}\n/*\n{comment}\n*/"));
+        let patch = Project::new(&[ROLE, POLICY, &consumer]).run(&["--diff"]).stdout;
+        assert!(patch.contains(comment), "{patch}");
+        patch
+    };
+    for command in ["::error::made up", "see ##[error]"] {
+        let patch = patch(command);
+        let token = patch.lines().next().unwrap().strip_prefix("::stop-commands::").unwrap();
+        assert!(patch.ends_with(&format!("\n::{token}::\n")), "{patch}");
+        assert_eq!(patch.matches(token).count(), 2);
+    }
+    assert!(patch("arn:aws:iam::aws").starts_with("--- a/main.tf\n"));
+}
+
+#[test]
 fn explain_prints_a_rules_page() {
     let explain = |name| {
         let mut command = std::process::Command::new(crate::support::executable());
