@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use strum::{EnumString, IntoStaticStr, VariantNames};
+
 use super::names::names;
 use super::probe::Probe;
 use super::{Effort, Secret};
@@ -116,7 +118,8 @@ pub struct Permission {
     pub context: BTreeMap<String, Vec<String>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, VariantNames)]
+#[strum(serialize_all = "snake_case")]
 pub enum Mode {
     Auto,
     IamOnly,
@@ -124,7 +127,8 @@ pub enum Mode {
 }
 
 /// Whether KMS is asked about a role that is not assumed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, VariantNames)]
+#[strum(serialize_all = "snake_case")]
 pub enum ArrivalCheck {
     Auto,
     Required,
@@ -132,7 +136,10 @@ pub enum ArrivalCheck {
 }
 
 /// What was seen, weakest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, EnumString, IntoStaticStr, VariantNames,
+)]
+#[strum(serialize_all = "snake_case")]
 pub enum Evidence {
     Configured,
     Assumed,
@@ -295,21 +302,8 @@ impl Target {
     }
 }
 
-impl Mode {
-    pub const NAMES: [&str; 3] = ["auto", "iam_only", "sts_only"];
-    pub const ALL: [Self; 3] = [Self::Auto, Self::IamOnly, Self::StsOnly];
-}
-
-impl ArrivalCheck {
-    pub const NAMES: [&str; 3] = ["auto", "required", "off"];
-    pub const ALL: [Self; 3] = [Self::Auto, Self::Required, Self::Off];
-}
-
 impl Evidence {
-    pub const NAMES: [&str; 3] = ["configured", "assumed", "exercised"];
-    pub const ALL: [Self; 3] = [Self::Configured, Self::Assumed, Self::Exercised];
-
     pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize]
+        self.into()
     }
 }

@@ -5,7 +5,7 @@ use super::OnChange::{Keeps, Waits};
 use super::Secrecy::{Quoted, Sensitive, Unquoted};
 use super::Usage::{Alias, Derivable, Output, Refused, Required};
 use super::permissions::permissions;
-use super::reader::Reader;
+use super::reader::{Field, Reader};
 use super::table::{ARRIVAL_CHECK, EVIDENCE, MODE};
 use super::{Attribute as A, Defaults, Kind, Row, entries, parse, whole};
 use crate::readiness::{ArrivalCheck, Effort, Evidence, Input, Mode, Provenance, Spec};
@@ -113,7 +113,7 @@ pub const fn row(input: Input) -> Row {
 /// Reads each input by itself. What is unknown or refused is left at its default.
 pub(super) fn read(reader: &Reader<'_>, defaults: Defaults) -> Spec {
     let field = |input: Input| reader.field(input);
-    let mode = field(Input::Mode).or(defaults.mode, parse::mode).unwrap_or(Mode::Auto);
+    let mode = field(Input::Mode).or(defaults.mode, Field::choice).unwrap_or(Mode::Auto);
     // `iam_only` promises that no live call is made, so only the gate itself overrides that.
     let arrival_default = match mode {
         Mode::IamOnly => Some(ArrivalCheck::Off),
@@ -143,9 +143,9 @@ pub(super) fn read(reader: &Reader<'_>, defaults: Defaults) -> Spec {
             .unwrap_or_else(|| Spec::DEFAULT_SESSION_NAME.to_owned()),
         mode,
         arrival_check: field(Input::ArrivalCheck)
-            .or(arrival_default, parse::arrival_check)
+            .or(arrival_default, Field::choice)
             .unwrap_or(ArrivalCheck::Auto),
-        min_evidence: parse::evidence(&field(Input::MinEvidence)).unwrap_or(Evidence::Configured),
+        min_evidence: field(Input::MinEvidence).choice().unwrap_or(Evidence::Configured),
         // These two are read together, with the engine's own limit.
         settle: Spec::DEFAULT_SETTLE,
         timeout: Spec::DEFAULT_TIMEOUT,

@@ -58,8 +58,8 @@ pub fn read(inputs: &Inputs, spelling: Spelling, for_wait: bool) -> Configuratio
         https_proxy: proxy(Setting::HttpsProxy),
         no_proxy: field(Setting::NoProxy).text(),
         custom_ca_bundle: field(Setting::CustomCaBundle).text(),
-        use_fips_endpoint: parse::flag(&field(Setting::UseFipsEndpoint)) == Some(true),
-        use_dualstack_endpoint: parse::flag(&field(Setting::UseDualstackEndpoint)) == Some(true),
+        use_fips_endpoint: field(Setting::UseFipsEndpoint).flag() == Some(true),
+        use_dualstack_endpoint: field(Setting::UseDualstackEndpoint).flag() == Some(true),
         allowed_account_ids: texts(&field(Setting::AllowedAccountIds)),
         forbidden_account_ids: texts(&field(Setting::ForbiddenAccountIds)),
         ignored: Vec::new(),
@@ -99,11 +99,11 @@ pub fn read(inputs: &Inputs, spelling: Spelling, for_wait: bool) -> Configuratio
     let defaults = Defaults {
         settle: field(Setting::DefaultSettle).or(built_in.settle, parse::duration),
         timeout: field(Setting::DefaultTimeout).or(built_in.timeout, parse::duration),
-        mode: field(Setting::DefaultMode).or(built_in.mode, parse::mode),
+        mode: field(Setting::DefaultMode).or(built_in.mode, Field::choice),
         arrival_check: field(Setting::DefaultArrivalCheck)
-            .or(built_in.arrival_check, parse::arrival_check),
+            .or(built_in.arrival_check, Field::choice),
     };
-    let enforcement = field(Setting::Enforcement).choice(&Enforcement::NAMES, &Enforcement::ALL);
+    let enforcement = field(Setting::Enforcement).choice();
     for setting in Setting::ALL.iter().filter(|setting| for_wait && !reader.is_known(**setting)) {
         field(*setting)
             .refuse("It is still unknown as the wait starts. No default is used in its place.");

@@ -1,5 +1,7 @@
 //! Whether a gate that cannot prove its role ready stops the deploy.
 
+use strum::{EnumString, IntoStaticStr, VariantNames};
+
 use crate::policy::quote;
 use crate::readiness::{FailureKind, Setting};
 use crate::wording::{Failure, Note, Spelling};
@@ -7,7 +9,20 @@ use crate::wording::{Failure, Note, Spelling};
 const VARIABLE: &str = "IAMREADY_ENFORCEMENT";
 
 /// Strictest first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    EnumString,
+    IntoStaticStr,
+    VariantNames,
+)]
+#[strum(serialize_all = "snake_case")]
 pub enum Enforcement {
     #[default]
     Enforce,
@@ -24,17 +39,14 @@ pub struct InForce {
 }
 
 impl Enforcement {
-    pub const NAMES: [&str; 3] = ["enforce", "warn", "off"];
-    pub const ALL: [Self; 3] = [Self::Enforce, Self::Warn, Self::Off];
-
     pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize]
+        self.into()
     }
 
     /// `source` is where the user wrote the word, without backticks.
     pub fn parse(word: &str, source: &str) -> Result<Self, Failure> {
-        Self::ALL.into_iter().find(|each| each.name() == word).ok_or_else(|| {
-            let choices = Self::NAMES.join(", ");
+        word.parse().map_err(|_| {
+            let choices = Self::VARIANTS.join(", ");
             let detail =
                 format!("{} is not a choice here: it must be one of {choices}.", quote(word));
             Failure::new(FailureKind::Invalid, format!("Invalid `{source}`"), detail)

@@ -7,7 +7,7 @@ use super::reader::{Field, MAX_ENTRIES};
 use crate::policy::{
     Document, IamArn, Key, ParseError, Principal, is_iam_name, is_region, is_unique_id,
 };
-use crate::readiness::{ArrivalCheck, Evidence, Input, Mode, Secret, Target, parse_duration};
+use crate::readiness::{Input, Secret, Target, parse_duration};
 use crate::wording::Spelling;
 
 const MAX_DURATION: Duration = Duration::from_secs(24 * 3600);
@@ -152,22 +152,6 @@ pub fn external_id(field: Field<'_>) -> Option<Secret> {
     let is_valid =
         |text: &str| text.len() >= 2 && is_iam_name(&text.replace([':', '/'], "-"), 1224);
     field.hidden().check("an external id", rule, is_valid).map(Secret::new)
-}
-
-pub fn mode(field: &Field<'_>) -> Option<Mode> {
-    field.choice(&Mode::NAMES, &Mode::ALL)
-}
-
-pub fn arrival_check(field: &Field<'_>) -> Option<ArrivalCheck> {
-    field.choice(&ArrivalCheck::NAMES, &ArrivalCheck::ALL)
-}
-
-pub fn evidence(field: &Field<'_>) -> Option<Evidence> {
-    field.choice(&Evidence::NAMES, &Evidence::ALL)
-}
-
-pub fn flag(field: &Field<'_>) -> Option<bool> {
-    field.choice(&["true", "false"], &[true, false])
 }
 
 pub fn duration(field: &Field<'_>) -> Option<Duration> {

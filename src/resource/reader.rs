@@ -1,6 +1,9 @@
 //! Reads typed values out of inputs, collecting every failure and skipping unknowns.
 
 use std::cell::RefCell;
+use std::str::FromStr;
+
+use strum::VariantNames;
 
 use super::{Attribute, Inputs, Object, Usage, Value};
 use crate::policy::{ParseError, quote};
@@ -157,13 +160,17 @@ impl<'a> Field<'a> {
         )
     }
 
-    pub fn choice<T: Copy>(&self, names: &[&str], choices: &[T]) -> Option<T> {
-        self.parse("a choice here", |text| {
-            let index = names.iter().position(|name| *name == text);
-            index
-                .map(|index| choices[index])
-                .ok_or_else(|| format!("it must be one of {}", names.join(", ")))
-        })
+    pub fn choice<T: FromStr + VariantNames>(&self) -> Option<T> {
+        self.one_of(T::VARIANTS)
+    }
+
+    pub fn flag(&self) -> Option<bool> {
+        self.one_of(&["true", "false"])
+    }
+
+    fn one_of<T: FromStr>(&self, names: &[&str]) -> Option<T> {
+        let refusal = |_| format!("it must be one of {}", names.join(", "));
+        self.parse("a choice here", |text| text.parse().map_err(refusal))
     }
 
     /// What `read` makes of the value, or `default` if none is set.

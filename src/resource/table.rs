@@ -1,13 +1,15 @@
 //! What a row of an attribute table holds. The tables give the Terraform schema, `schema.json`
 //! and the reference pages.
 
+use strum::VariantNames;
+
 use super::Enforcement;
 use crate::readiness::{ArrivalCheck, Evidence, Mode};
 
-pub(super) const MODE: Kind = Kind::Choice("Mode", &Mode::NAMES);
-pub(super) const ARRIVAL_CHECK: Kind = Kind::Choice("ArrivalCheck", &ArrivalCheck::NAMES);
-pub(super) const ENFORCEMENT: Kind = Kind::Choice("Enforcement", &Enforcement::NAMES);
-pub(super) const EVIDENCE: Kind = Kind::Choice("Evidence", &Evidence::NAMES);
+pub(super) const MODE: Kind = Kind::Choice("Mode", Mode::VARIANTS);
+pub(super) const ARRIVAL_CHECK: Kind = Kind::Choice("ArrivalCheck", ArrivalCheck::VARIANTS);
+pub(super) const ENFORCEMENT: Kind = Kind::Choice("Enforcement", Enforcement::VARIANTS);
+pub(super) const EVIDENCE: Kind = Kind::Choice("Evidence", Evidence::VARIANTS);
 
 /// All that the front ends need to know of one of a gate's inputs.
 #[derive(Clone, Copy, Debug)]

@@ -21,7 +21,8 @@ pub fn draw(rng: &mut Rng, admits_deployer: bool) -> Spec {
     spec.mode = [Mode::Auto, Mode::Auto, Mode::Auto, Mode::IamOnly, Mode::StsOnly]
         [rng.usize(..if admits_deployer { 5 } else { 4 })];
     if admits_deployer && spec.mode != Mode::IamOnly {
-        spec.min_evidence = Evidence::ALL[rng.usize(..3)];
+        spec.min_evidence =
+            [Evidence::Configured, Evidence::Assumed, Evidence::Exercised][rng.usize(..3)];
     }
     spec.effort = if rng.u8(..8) == 0 { Effort::LOOK } else { Effort::WAIT };
     // A third of the gates name nothing that needs IAM, and so may go on without it.
@@ -87,8 +88,11 @@ fn set(spec: &mut Spec, input: Input, may_need_iam: bool, admits_deployer: bool,
         Input::ExternalId => spec.external_id = sometimes.then(|| Secret::new("made-up")),
         Input::SessionName => spec.session_name.push_str(if often { "-ci" } else { "" }),
         Input::ArrivalCheck => {
-            spec.arrival_check =
-                if often { ArrivalCheck::Auto } else { ArrivalCheck::ALL[rng.usize(1..3)] };
+            spec.arrival_check = if often {
+                ArrivalCheck::Auto
+            } else {
+                [ArrivalCheck::Required, ArrivalCheck::Off][rng.usize(..2)]
+            };
         }
         Input::Settle => {
             spec.settle = Duration::from_secs(if spec.effort == Effort::LOOK {
