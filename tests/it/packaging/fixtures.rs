@@ -10,8 +10,8 @@ use iamready_sim::Server;
 use rig::engine::{Output, Sandbox};
 use serde_json::json;
 use tempfile::TempDir;
-use xtask::dist::{Platform, gpg};
-use xtask::workspace::{self, root};
+use xtask::dist::{Platform, gpg, release_arguments, release_binary};
+use xtask::workspace::{self, root, run};
 
 use crate::stack::{Engine, Program, Stack};
 use crate::support::{ROLE_ARN, built, calls, trusting_deployer, with_role};
@@ -112,6 +112,32 @@ pub fn copy_clone(to: &Path) {
         std::fs::create_dir_all(to.join(file).parent().unwrap()).unwrap();
         std::fs::copy(root().join(file), to.join(file)).unwrap();
     }
+}
+
+/// Makes a folder a Git repository, with one commit on `main`.
+pub fn commit_all(sandbox: &Sandbox, folder: &Path) {
+    for arguments in [
+        "init --quiet --initial-branch=main",
+        "add --all",
+        "-c user.name=test -c user.email=test@local.invalid commit --quiet --message=Snapshot",
+    ] {
+        run(sandbox.command("git").current_dir(folder).args(arguments.split(' '))).unwrap();
+    }
+}
+
+/// Cargo's arguments for starting from a copy of the release build, so that the dependencies are not
+/// compiled again. There iamready has another optimisation level, or Cargo would take the clone's
+/// build for its.
+pub fn warm_build(sandbox: &Sandbox) -> Vec<String> {
+    let (release, target) = (release_binary().unwrap(), sandbox.path("target"));
+    let for_target = release.ancestors().nth(2).unwrap();
+    std::fs::create_dir(&target).unwrap();
+    let mut copy = sandbox.command("cp");
+    run(copy.arg("-a").args([for_target, &for_target.with_file_name("release"), &target])).unwrap();
+    let mut arguments = release_arguments().unwrap();
+    arguments.push("--config=profile.release.package.iamready.opt-level=0".to_owned());
+    arguments.push(format!("--target-dir={}", target.display()));
+    arguments
 }
 
 /// A GPG home of its own. Its agent ends with it.

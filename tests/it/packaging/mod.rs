@@ -7,6 +7,7 @@ mod fixtures;
 mod install;
 mod other_systems;
 pub mod pages;
+mod pre_commit;
 mod published;
 mod rehearsal;
 mod repository;

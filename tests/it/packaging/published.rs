@@ -6,7 +6,7 @@ use std::process::Command;
 
 use iamready_sim::Server;
 use rig::engine::{Output, Pulumi, PulumiVersion, Sandbox};
-use xtask::dist::{Executable, Platform, release_arguments, release_binary};
+use xtask::dist::{Executable, Platform};
 use xtask::names::{PYTHON_PACKAGE, TERRAFORM_SOURCE, VERSION, provider_addresses, provider_path};
 use xtask::tools;
 use xtask::workspace::{cargo, run};
@@ -233,13 +233,7 @@ fn cargo_installs_from_a_git_url() {
     let (_server, sandbox) = empty_machine();
     let clone = sandbox.path("clone");
     copy_clone(&clone);
-    for arguments in [
-        "init --quiet",
-        "add --all",
-        "-c user.name=test -c user.email=test@local.invalid commit --quiet --message=Snapshot",
-    ] {
-        run(sandbox.command("git").current_dir(&clone).args(arguments.split(' '))).unwrap();
-    }
+    commit_all(&sandbox, &clone);
     cargo_install(&sandbox, &["--git", &format!("file://{}", clone.display()), "iamready"]);
 }
 
@@ -256,22 +250,11 @@ fn cargo_installs_from_the_output_of_cargo_package() {
 }
 
 /// Installs outside the clone, and opens a gate.
-///
-/// It starts from a copy of the release build, so that the dependencies are not compiled again.
-/// There iamready has another optimisation level, or Cargo would take the clone's build for its.
 fn cargo_install(sandbox: &Sandbox, source: &[&str]) {
-    let (release, target) = (release_binary().unwrap(), sandbox.path("target"));
-    let for_target = release.ancestors().nth(2).unwrap();
-    fs::create_dir(&target).unwrap();
-    let mut copy = sandbox.command("cp");
-    run(copy.arg("-a").args([for_target, &for_target.with_file_name("release"), &target])).unwrap();
-
     let mut install = cargo();
     install.current_dir(sandbox.path("work")).env("AWS_LC_SYS_NO_JITTER_ENTROPY", "1");
     install.args(["install", "--locked", "--color=never"]).args(source);
-    install.args(release_arguments().unwrap());
-    install.arg("--config=profile.release.package.iamready.opt-level=0");
-    install.arg("--target-dir").arg(target).arg("--root").arg(sandbox.path("root"));
+    install.args(warm_build(sandbox)).arg("--root").arg(sandbox.path("root"));
     assert_says(&Output::of(&mut install).unwrap().ok().unwrap(), "Compiling iamready");
     assert_command_opens(&mut sandbox.command(sandbox.path("root/bin/iamready")));
 }

@@ -33,13 +33,15 @@ fn the_executable_has_one_tls_stack_on_every_platform() {
 }
 
 #[test]
-fn the_workflows_and_their_scripts_pass_actionlint() {
+fn the_workflows_and_the_hook_pass_their_linters() {
     let bin = conda("actionlint", &["actionlint=1.7.12", "shellcheck=0.11.0"]).unwrap().join("bin");
     let workflows = files(&root().join(".github/workflows")).unwrap();
     assert!(workflows.iter().any(|file| file.ends_with("release.yml")));
     let mut actionlint = Command::new(bin.join("actionlint"));
     actionlint.arg("-shellcheck").arg(bin.join("shellcheck")).args(workflows);
     Output::of(&mut actionlint).unwrap().ok().unwrap();
+    let mut shellcheck = Command::new(bin.join("shellcheck"));
+    Output::of(shellcheck.arg(root().join("modules/pre-commit/scan.sh"))).unwrap().ok().unwrap();
 }
 
 #[test]
