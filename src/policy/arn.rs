@@ -106,3 +106,9 @@ pub fn is_unique_id(text: &str, prefix: &str) -> bool {
     let allowed = |b: u8| b.is_ascii_uppercase() || b.is_ascii_digit();
     text.starts_with(prefix) && (16..=128).contains(&text.len()) && text.bytes().all(allowed)
 }
+
+/// What comes before the 26 hexadecimal digits that end a name which the AWS provider made up.
+pub fn name_prefix(name: &str) -> Option<&str> {
+    let (prefix, suffix) = name.split_at_checked(name.len().checked_sub(26)?)?;
+    suffix.bytes().all(|byte| byte.is_ascii_hexdigit()).then_some(prefix)
+}

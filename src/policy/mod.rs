@@ -21,7 +21,7 @@ mod variable;
 pub use access::Request;
 pub(crate) use access::{Access, Applies, evaluate_access};
 pub use arn::{Arn, IamArn};
-pub(crate) use arn::{is_account_id, is_iam_name, is_unique_id};
+pub(crate) use arn::{is_account_id, is_iam_name, is_unique_id, name_prefix};
 pub(crate) use condition::Condition;
 pub use context::Context;
 pub use document::Document;

@@ -7,11 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::entry::{Entry, Origin, Policy};
 use super::{Inputs, MAX_ENTRIES, Object, Value};
+use crate::policy::name_prefix;
 use crate::readiness::Input;
 use crate::wording::Rewrite;
-
-/// The AWS provider ends each name that it makes up with this many hexadecimal digits.
-const GENERATED_SUFFIX: usize = 26;
 
 /// What a plan does to the entries of `policies`.
 pub struct Writes<'a> {
@@ -75,7 +73,8 @@ impl<'a> Writes<'a> {
             });
         }
         if is_inline {
-            let may_return = self.is_open || self.has_computed_name() && !is_generated(policy);
+            let may_return =
+                self.is_open || self.has_computed_name() && name_prefix(policy).is_none();
             return may_return.then_some(Rewrite::Unknown);
         }
         // Each managed policy that is made under another name accounts for one unknown ARN.
@@ -131,10 +130,6 @@ pub fn displaced(
     let now = written(&inputs.values);
     let replaced = before.iter().filter(|_| !now.is_subset(&before));
     // A name that was made up never comes back.
-    let may_return = |policy: &&String| !now.contains(*policy) && !is_generated(policy);
+    let may_return = |policy: &&String| !now.contains(*policy) && name_prefix(policy).is_none();
     replaced.chain(earlier).filter(may_return).take(MAX_ENTRIES).cloned().collect()
-}
-
-fn is_generated(name: &str) -> bool {
-    name.bytes().rev().take_while(u8::is_ascii_hexdigit).count() >= GENERATED_SUFFIX
 }

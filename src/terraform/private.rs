@@ -6,14 +6,15 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
 use crate::wording::Reach;
 
 /// Every gate of a root keeps the same addresses, so it keeps few.
 const MAX_ADDRESSES: usize = 3;
 
-#[derive(Default)]
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Private {
     /// Resources that set `create_before_destroy`, by the latest answer.
     set_by: Vec<String>,
@@ -26,34 +27,14 @@ pub struct Private {
 }
 
 impl Private {
-    /// Earlier releases wrote none.
+    /// There may be none.
     pub fn decode(bytes: &[u8]) -> Self {
-        let saved: Value = serde_json::from_slice(bytes).unwrap_or_default();
-        let texts = |name: &str| {
-            let items = saved[name].as_array().into_iter().flatten();
-            items.filter_map(Value::as_str).map(str::to_owned)
-        };
-        Self {
-            set_by: texts("set_by").collect(),
-            set_by_before: texts("set_by_before").collect(),
-            displaced: texts("displaced").collect(),
-            is_planned: saved["is_planned"] == true,
-        }
+        serde_json::from_slice(bytes).unwrap_or_default()
     }
 
     /// Nothing, if there is nothing to keep.
     pub fn encode(&self) -> Vec<u8> {
-        let Self { set_by, set_by_before, displaced, is_planned } = self;
-        if set_by.is_empty() && set_by_before.is_empty() && displaced.is_empty() && !is_planned {
-            return Vec::new();
-        }
-        let saved = json!({
-            "set_by": set_by,
-            "set_by_before": set_by_before,
-            "displaced": displaced,
-            "is_planned": is_planned,
-        });
-        saved.to_string().into_bytes()
+        serde_json::to_vec(self).ok().filter(|_| *self != Self::default()).unwrap_or_default()
     }
 
     /// Takes a new answer. A source that could not be read leaves the last one standing.

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::verdict::{Difference, Excerpt, Found, Verdict};
-use crate::policy::Document;
+use crate::policy::{Document, name_prefix};
 use crate::readiness::snapshot::{NEW_ROLE, Snapshot};
 use crate::readiness::{Evidence, Holder, Input, Spec};
 
@@ -123,9 +123,18 @@ pub fn warning(spec: &Spec, snapshot: &Snapshot) -> Option<Finding> {
     // A gate that names none makes no claim to name all, and one that counts them has waited.
     let total = all_policies(snapshot).count();
     let is_partial = forgotten.len() < total && spec.min_policies < total;
-    forgotten.retain(|policy| !spec.provenance.formerly_named.contains(policy));
+    forgotten.retain(|policy| !may_be_leaving(spec, policy));
     let is_forgotten = is_new && is_partial && !forgotten.is_empty();
     (is_forgotten && is_met(&check(spec, snapshot))).then_some(Finding::Unnamed(forgotten))
+}
+
+/// A gate that is replaced has forgotten what it named. So a policy with the `name_prefix` of a named
+/// one is taken for its predecessor, unless that is the prefix of every policy that was given none.
+fn may_be_leaving(spec: &Spec, policy: &str) -> bool {
+    let mut named = spec.policy_arns.iter().chain(&spec.inline_policy_names);
+    let prefix = name_prefix(policy).filter(|prefix| !prefix.ends_with("terraform-"));
+    spec.provenance.formerly_named.contains(policy)
+        || prefix.is_some() && named.any(|named| name_prefix(named) == prefix)
 }
 
 /// Until then, a policy that seems unnamed may be one whose named document is on its way.
@@ -225,6 +234,17 @@ mod tests {
             let found = check(&spec, &Snapshot { attached, inline, ..role() });
             assert_eq!(found.iter().map(|found| found.1).collect::<Vec<_>>(), expected);
         }
+    }
+
+    #[test]
+    fn only_a_prefix_that_was_chosen_marks_a_named_policys_predecessor() {
+        let made_up =
+            |prefix: &str, count: u8| format!("{prefix}202612310905141316000000{count:02}");
+        let listed = [made_up("app-", 2), made_up("terraform-", 2), "plain".to_owned()];
+        let spec = Spec { inline_policy_names: listed.into(), ..spec() };
+        let others =
+            [made_up("app-", 1), made_up("logs-", 1), made_up("terraform-", 1), "b".into()];
+        assert_eq!(others.map(|it| may_be_leaving(&spec, &it)), [true, false, false, false]);
     }
 
     #[test]

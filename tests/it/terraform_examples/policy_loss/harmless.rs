@@ -1,7 +1,6 @@
 //! The edits that lose nothing pass with no warning, and only a repair asks IAM in its plan.
 
 use super::*;
-use crate::support::seconds;
 use crate::terraform_examples::example::changes;
 
 under!([; terraform: rig::engine::Flavour::Terraform, tofu: rig::engine::Flavour::Tofu]
@@ -58,11 +57,6 @@ fn under_the_setting_they_pass_and_only_a_repair_asks_iam(flavour: Flavour) {
     assert_eq!(Vec::from_iter(roles_asked_about(&example)), ["drifted"]);
     for role in ["granting", "unchanged"] {
         assert_eq!(planned[&format!("iamready_role_readiness.{role}")], "update");
-    }
-    // These two gates are replaced, and so forget the old policy. It is still there as they wait,
-    // and on a role under an hour old they would warn that it is not listed.
-    for role in ["described", "prefixed"] {
-        example.server.world(|world, now| world.backdate_role(now, role, seconds(7200)));
     }
     example.apply_without_warning(&["saved"]);
     for (role, _, after, count) in &edits {
