@@ -63,6 +63,15 @@ pub fn call(function: &str, arguments: &[Value]) -> Value {
         ("join", [separator, list]) => {
             Value::either(list.alternatives().iter().map(|one| join(separator, one)))
         }
+        ("lower", [Value::Text(text)]) => Value::Text(text.to_lowercase().into()),
+        ("upper", [Value::Text(text)]) => Value::Text(text.to_uppercase().into()),
+        ("startswith", [Value::Text(text), Value::Text(it)]) => {
+            Value::Bool(text.starts_with(&**it))
+        }
+        ("endswith", [Value::Text(text), Value::Text(it)]) => Value::Bool(text.ends_with(&**it)),
+        ("strcontains", [Value::Text(text), Value::Text(it)]) => Value::Bool(text.contains(&**it)),
+        ("anytrue", [Value::List(items)]) => decided_by(true, &**items),
+        ("alltrue", [Value::List(items)]) => decided_by(false, &**items),
         ("trimspace", [text]) => trimmed(text, str::trim_start, str::trim_end),
         ("chomp", [text]) => trimmed(text, |it| it, |it| it.trim_end_matches(['\r', '\n'])),
         ("format", [Value::Text(pattern), rest @ ..]) => {
@@ -83,18 +92,13 @@ pub fn call(function: &str, arguments: &[Value]) -> Value {
 
 pub fn operate(operator: BinaryOperator, left: &Value, right: &Value) -> Value {
     use BinaryOperator as Op;
-    let truths = [left, right].map(Value::as_bool);
-    let decided_by = |decisive: bool| match truths.contains(&Some(decisive)) {
-        true => Some(decisive),
-        false => (!truths.contains(&None)).then_some(!decisive),
-    };
     let numbers = left.as_number().zip(right.as_number());
     let compare = |test: fn(&f64, &f64) -> bool| boolean(numbers.map(|(a, b)| test(&a, &b)));
     let compute =
         |with: fn(f64, f64) -> f64| numbers.map_or(UNKNOWN, |(a, b)| Value::Number(with(a, b)));
     match operator {
-        Op::And => boolean(decided_by(false)),
-        Op::Or => boolean(decided_by(true)),
+        Op::And => decided_by(false, [left, right]),
+        Op::Or => decided_by(true, [left, right]),
         _ if [left, right].contains(&&Value::Absent) => Value::Absent,
         Op::Eq => boolean(equal(left, right)),
         Op::NotEq => boolean(equal(left, right).map(|it| !it)),
@@ -106,6 +110,15 @@ pub fn operate(operator: BinaryOperator, left: &Value, right: &Value) -> Value {
         Op::Minus => compute(|a, b| a - b),
         Op::Mul => compute(|a, b| a * b),
         Op::Div | Op::Mod => UNKNOWN,
+    }
+}
+
+/// One operand that is `decisive` makes the result so, whatever is unknown of the others.
+fn decided_by<'v>(decisive: bool, operands: impl IntoIterator<Item = &'v Value>) -> Value {
+    let truths = operands.into_iter().map(Value::as_bool).collect_vec();
+    match truths.contains(&Some(decisive)) {
+        true => Value::Bool(decisive),
+        false => boolean((!truths.contains(&None)).then_some(!decisive)),
     }
 }
 

@@ -64,3 +64,25 @@ fn fix_says_that_no_wait_will_help_and_edits_no_policy() {
     crate::support::assert_fails(&output, 1, said);
     assert!(std::fs::read_to_string(project.path("main.tf")).unwrap().contains(&policy));
 }
+
+#[test]
+fn a_consumer_that_a_function_switches_off_is_not_judged() {
+    let conditions = [
+        "lower(var.kind) == \"lambda\"",
+        "upper(var.kind) == \"LAMBDA\"",
+        "startswith(var.kind, \"lam\")",
+        "endswith(var.kind, \"bda\")",
+        "strcontains(var.kind, \"amb\")",
+        "anytrue([false, var.kind == \"lambda\"])",
+        "alltrue([var.other, var.kind == \"lambda\"])",
+    ];
+    let role = role_trusting(&trusting("glue.amazonaws.com"));
+    for condition in conditions {
+        let function = function(&format!("count = {condition} ? 1 : 0"));
+        let found = |kind: &str| {
+            let project = Project::new(&[&call("it", "./it", &format!("kind = \"{kind}\""))]);
+            wrong(&project.with("it/main.tf", &["variable \"kind\" {}\n", &role, &function]))
+        };
+        assert_eq!([found("glue"), found("lambda")], [vec![], vec!["wrong-trust"]], "{condition}");
+    }
+}
