@@ -116,6 +116,12 @@ impl<'a> Traces<'a> {
             ..trace.clone()
         };
         let mut found: Vec<Trace> = passed.map(through).collect();
+        // A gate's instance is taken to be on the role's instance of the same key, if there is one.
+        let key = source.keys.of(source.node).filter(|_| matches!(Class::of(origin), Class::Gate));
+        let has_the_key = |trace: &Trace| key.is_some() && trace.keys.of(trace.role) == key;
+        if found.iter().any(has_the_key) {
+            found.retain(has_the_key);
+        }
         if found.is_empty() && matches!(Class::of(origin), Class::Role) && leaf.is_handed(source) {
             let (role, keys, source) = (source.node, source.keys.clone(), Some(source.clone()));
             found.push(Trace { role, keys, source, from: None, is_certain: true });

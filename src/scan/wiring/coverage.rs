@@ -35,7 +35,9 @@ impl<'a, F: Fn(&Link) -> Subset> Coverage<'a, F> {
                 let covered = self.of_gates(&gates.fold(Subset::default(), |all, it| all.or(&it)));
                 self.known.insert(consumer, covered);
             }
-            uncovered = uncovered.or(&missed.clone().without(&self.known[&consumer]));
+            let own = role.uses_by(consumer).map(|used| role.policies.sharing(&used.link));
+            let own = own.fold(Subset::default(), |all, it| all.or(&it)).and(&missed);
+            uncovered = uncovered.or(&own.without(&self.known[&consumer]));
             if missed.clone().without(&uncovered).is_empty() {
                 break;
             }

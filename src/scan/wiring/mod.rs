@@ -1,6 +1,7 @@
 //! Each role of a graph with its policies, gates and consumers: what the rules judge.
 
 mod coverage;
+mod exclusive;
 mod grants;
 mod links;
 mod listing;
@@ -62,7 +63,7 @@ impl<'a> Wiring<'a> {
     /// The policies that a consumer or a gate can be asked to wait for: those that can come first,
     /// even if all that is asked elsewhere is done too.
     pub fn due(&self, role: &Role<'_>, link: &Link) -> Subset {
-        let able = role.policies.able_to_precede(link);
+        let able = role.policies.able_to_precede(link).without(&role.idle);
         match self.cycles.get(&link.slot.node) {
             Some(cycle) => {
                 able.without(&role.policies.such(|it| self.cycles.get(&it) == Some(cycle)))

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
+use super::exclusive;
 use super::links::{Link, Links};
 use crate::scan::catalog::{Class, Need, is_among, slow_type};
 use crate::scan::graph::{Graph, Mode, Resource};
@@ -13,6 +14,8 @@ pub struct Role<'a> {
     graph: &'a Graph,
     pub node: Node,
     pub policies: Links<'a>,
+    /// Those of them that grant nothing of their own.
+    pub idle: Subset,
     pub gates: Links<'a>,
     pub profiles: Links<'a>,
     /// With those that are certainly empty, and those that come before the role.
@@ -81,6 +84,7 @@ impl<'a> Role<'a> {
         Self {
             graph,
             node,
+            idle: exclusive::idle(graph, &policies),
             policies,
             gates,
             profiles,

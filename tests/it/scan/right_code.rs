@@ -167,3 +167,37 @@ fn a_gate_that_spells_out_its_policy_waits_for_it_and_is_only_warned_of() {
         assert_eq!(says_it_opens, severity == "error", "{found}");
     }
 }
+
+#[test]
+fn an_exclusive_list_that_grants_nothing_of_its_own_need_not_be_waited_for() {
+    let attached = "role = aws_iam_role.app.id\npolicy_arn = \"arn:aws:iam::aws:policy/A\"";
+    let attached = resource("aws_iam_role_policy_attachment.a", attached);
+    let gate = gate_with("policies = [aws_iam_role_policy.app, aws_iam_role_policy_attachment.a]");
+    let count = |kind: &str, list: &str| {
+        let body = format!("role_name = aws_iam_role.app.name\n{list}");
+        let list = resource(&format!("aws_iam_role_{kind}_exclusive.app"), &body);
+        let parts = [ROLE, POLICY, &attached, &list, &gate, &cluster(GATED_ARN)];
+        Project::new(&parts).report().findings.len()
+    };
+    assert_eq!(count("policies", "policy_names = [aws_iam_role_policy.app.name]"), 0);
+    let own = ["", "aws_iam_role_policy_attachment.a.policy_arn", "\"arn:aws:iam::aws:policy/A\""];
+    let of_arns = |arns| count("policy_attachments", &format!("policy_arns = [{arns}]"));
+    assert_eq!(own.map(of_arns), [0; 3]);
+    assert_eq!(of_arns("\"arn:aws:iam::aws:policy/B\""), 1);
+}
+
+#[test]
+fn a_consumer_of_one_instance_does_not_need_the_policy_of_another() {
+    let gate = |name: &str, body| resource(&format!("iamready_role_readiness.{name}"), body);
+    let of_b = "role = aws_iam_role.app[\"b\"]\npolicies = [aws_iam_role_policy.b]\n\
+                depends_on = [iamready_role_readiness.all]";
+    let parts = [
+        resource("aws_iam_role.app", "for_each = toset([\"a\", \"b\"])"),
+        resource("aws_iam_role_policy.b", "role = aws_iam_role.app[\"b\"].id"),
+        gate("all", "for_each = aws_iam_role.app\nrole = each.value"),
+        gate("b", of_b),
+        resource("aws_eks_cluster.b", "role_arn = iamready_role_readiness.b.role_arn"),
+        cluster("iamready_role_readiness.all[\"a\"].role_arn"),
+    ];
+    check(&[&parts.concat()], &[]);
+}

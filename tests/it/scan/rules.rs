@@ -21,8 +21,10 @@ fn a_consumer_must_follow_every_kind_of_policy() {
         ("aws_iam_role_policy", "role = aws_iam_role.app.id"),
         ("aws_iam_role_policy_attachment", "role = aws_iam_role.app.name"),
         ("aws_iam_policy_attachment", "roles = [\"other\", aws_iam_role.app.name]"),
-        ("aws_iam_role_policy_attachments_exclusive", "role_name = aws_iam_role.app.name"),
-        ("aws_iam_role_policies_exclusive", "role_name = aws_iam_role.app.name"),
+        (
+            "aws_iam_role_policy_attachments_exclusive",
+            "role_name = aws_iam_role.app.name\npolicy_arns = [var.arn]",
+        ),
         ("awscc_iam_role_policy", "role_name = aws_iam_role.app.name"),
         ("awscc_iam_managed_policy", "roles = [aws_iam_role.app.name]"),
     ];
