@@ -39,6 +39,7 @@ pub struct Accepted {
 impl Baseline {
     /// One that is to be saved in `file`.
     pub fn empty(file: &Path) -> Result<Self, String> {
+        let file = file.canonicalize().unwrap_or_else(|_| file.to_owned());
         let folder =
             file.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let folder = folder.canonicalize().map_err(|error| error.to_string())?;
@@ -49,7 +50,9 @@ impl Baseline {
         let input = File::open(file).map_err(|error| error.to_string())?;
         let saved = serde_json::from_str(&read_text(input, MAX_FILE_MIB)?);
         let saved = saved.map_err(|error| {
-            format!("line {} is not as `--write-baseline` writes it", error.line())
+            // Only an error of syntax is sure to quote nothing.
+            let what = if error.is_syntax() { format!(" ({error})") } else { String::new() };
+            format!("line {} is not as `--write-baseline` writes it{what}", error.line())
         })?;
         Ok(Self { saved, ..Self::empty(file)? })
     }

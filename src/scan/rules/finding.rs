@@ -23,9 +23,9 @@ pub fn finding<C: Case>(
 ) -> Option<Finding> {
     let (wiring, graph, mut cases) = (judge.wiring, judge.wiring.graph, judge.cases::<C>(role));
     if let Some(baseline) = baseline {
-        let consumer = |case: &C| case.consumer().map(|it| graph.address(it));
+        let address = |node| in_any_stack(&graph.address(node)).to_owned();
         cases.retain(|case| {
-            !baseline.accepts(C::RULE.name, graph.address(role.node), consumer(case))
+            !baseline.accepts(C::RULE.name, address(role.node), case.consumer().map(address))
         });
     }
     cases.sort_by_cached_key(|case| Reverse(severity(wiring, role, case)));
@@ -48,6 +48,8 @@ pub fn finding<C: Case>(
     let (root, consumers) = (graph.root.clone(), consumers.collect());
     let own = Call { root, module, role: graph.locate(role.node), consumers };
     let block = |node| block_id(graph, node);
+    // The first by name stays so when a block moves to another file.
+    let by_name = others.iter().copied().chain([subject]).min_by_key(|it| &graph[*it].name)?;
     Some(Finding {
         rule: C::RULE,
         severity: severity(wiring, role, first),
@@ -60,7 +62,7 @@ pub fn finding<C: Case>(
         place: call.or(first.subject().place(graph)).cloned(),
         related: related(graph, role, first),
         explanation,
-        id: FindingId { rule: C::RULE.name, role: block(role.node), subject: block(subject) },
+        id: FindingId { rule: C::RULE.name, role: block(role.node), subject: block(by_name) },
     })
 }
 
@@ -79,7 +81,16 @@ pub fn involved<C: Case>(judge: &Judge<'_>, role: &Role<'_>) -> Vec<Node> {
 /// A block of an installed module stands at the user's own call.
 fn block_id(graph: &Graph, node: Node) -> BlockId {
     let place = graph.installed_at(node).or(graph[node].place.as_ref());
-    BlockId { position: place.map(Place::position), name: graph[node].name.clone() }
+    BlockId {
+        position: place.map(Place::position),
+        name: in_any_stack(&graph[node].name).to_owned(),
+    }
+}
+
+/// A URN from its project on, or any other address as it is.
+fn in_any_stack(address: &str) -> &str {
+    let rest = address.strip_prefix("urn:pulumi:").and_then(|urn| urn.split_once("::"));
+    rest.map_or(address, |(_stack, rest)| rest)
 }
 
 fn severity<C: Case>(wiring: &Wiring<'_>, role: &Role<'_>, case: &C) -> Severity {
