@@ -57,7 +57,7 @@ pub enum Cause {
 /// Reads the root module in `root` and all that it calls. `data_folder` is `TF_DATA_DIR`.
 pub fn read(root: &Path, data_folder: Option<PathBuf>) -> Inheritance {
     let read_as = |engine| {
-        let workspace = Workspace::at(root, Some(engine), data_folder.clone()).ok()?;
+        let workspace = Workspace::new(Some(engine), data_folder.clone()).at(root).ok()?;
         Root::read(&workspace, workspace.folders.first()?).ok()
     };
     // A provider is not told which engine runs it. They read the same unless there is a `.tofu` file.

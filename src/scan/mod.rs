@@ -58,7 +58,7 @@ pub struct Options {
 pub fn scan(path: &Path, options: &Options) -> Report {
     let name = path.to_string_lossy();
     if path.is_dir() {
-        return open(path, options).map_or_else(Report::failed, |it| scan_workspace(&it, options));
+        return scan_folders(&[path], options);
     }
     match std::fs::File::open(path) {
         Ok(_) if terraform::is_configuration(&name) => {
@@ -69,20 +69,11 @@ pub fn scan(path: &Path, options: &Options) -> Report {
     }
 }
 
-/// Scans several into one report. One that is inside another is scanned with that.
-pub fn scan_all(paths: &[PathBuf], options: &Options) -> Report {
-    let real: Vec<PathBuf> =
-        paths.iter().map(|it| it.canonicalize().unwrap_or_else(|_| it.clone())).collect();
-    let is_covered = |at: usize| {
-        let covers = |(index, other): (usize, &PathBuf)| match *other == real[at] {
-            true => index < at,
-            false => real[at].is_dir() && real[at].starts_with(other),
-        };
-        real.iter().enumerate().any(covers)
-    };
-    Report::merge(
-        (0..paths.len()).filter(|at| !is_covered(*at)).map(|at| scan(&paths[at], options)),
-    )
+/// A module in one folder is judged through its callers in the others.
+pub fn scan_folders(folders: &[impl AsRef<Path>], options: &Options) -> Report {
+    let (workspace, errors) = search(folders, options);
+    let errors = errors.into_iter().map(Report::failed);
+    Report::merge(errors.chain([scan_workspace(&workspace, options)]))
 }
 
 /// Scans a preview or a stack export. `name` is for messages.
@@ -101,24 +92,29 @@ pub fn scan_pulumi(name: &str, input: impl Read, options: &Options) -> Report {
 
 /// Finds the modules under a folder. It is an error if there are none.
 pub fn open(folder: &Path, options: &Options) -> Result<Workspace, Notice> {
-    let fail = |why: &str| unusable(&folder.to_string_lossy(), why);
-    let workspace = Workspace::open(
-        folder,
-        options.engine,
-        options.data_folder.clone(),
-        options.exclude.clone(),
-    );
-    let mut workspace = workspace.map_err(|error| fail(&error.to_string()))?;
-    if workspace.folders.is_empty() && workspace.unit_files.is_empty() {
-        return Err(fail(
-            "it holds no Terraform or OpenTofu module. For Pulumi, run \
-             `pulumi preview --json --show-sames | iamready scan -`",
-        ));
-    }
+    let (workspace, mut errors) = search(&[folder], options);
+    errors.pop().map_or(Ok(workspace), Err)
+}
+
+fn search(folders: &[impl AsRef<Path>], options: &Options) -> (Workspace, Vec<Notice>) {
+    let mut workspace = Workspace::new(options.engine, options.data_folder.clone());
+    let search = |folder: &Path| {
+        let why = match workspace.search(folder, options.exclude.as_ref()) {
+            Ok(true) => return None,
+            Ok(false) if folder.is_file() => "it is a file, and only folders are scanned together",
+            Ok(false) => {
+                "it holds no Terraform or OpenTofu module. For Pulumi, run \
+                 `pulumi preview --json --show-sames | iamready scan -`"
+            }
+            Err(error) => &error.to_string(),
+        };
+        Some(unusable(&folder.to_string_lossy(), why))
+    };
+    let errors = folders.iter().map(AsRef::as_ref).filter_map(search).collect();
     for module in terragrunt::Units::read(&workspace).modules() {
         workspace.deploy(module.to_owned());
     }
-    Ok(workspace)
+    (workspace, errors)
 }
 
 pub fn scan_workspace(workspace: &Workspace, options: &Options) -> Report {

@@ -21,7 +21,7 @@ use github::inert;
 use repository::Repository;
 
 use crate::policy::escape;
-use crate::scan::{self, Baseline, Notice, Options, Place, Report};
+use crate::scan::{self, Baseline, Notice, Options, Place, Report, Severity};
 
 pub fn run(arguments: &Arguments) -> io::Result<ExitCode> {
     // Signals can be held off only within the runtime.
@@ -44,7 +44,8 @@ fn scan(arguments: &Arguments, options: &Options) -> io::Result<ExitCode> {
         (false, [path]) if path.as_os_str() == "-" => {
             scan::scan_pulumi("stdin", io::stdin().lock(), options)
         }
-        (false, paths) => scan::scan_all(paths, options),
+        (false, [path]) => scan::scan(path, options),
+        (false, folders) => scan::scan_folders(folders, options),
         (true, [path]) => match Outcome::prepare(path, options, &arguments.settings()) {
             Ok(outcome) => return edit(outcome, arguments),
             Err(error) => Report::failed(error),
@@ -92,7 +93,8 @@ fn show(
     // Stdout holds one document, so a patch or SARIF leaves the rest to stderr.
     match arguments.format {
         _ if arguments.diff => {
-            let _ = write!(io::stderr(), "{}", inert(text::errors(report) + &edits));
+            let _ =
+                write!(io::stderr(), "{}", inert(text::notices(report, Severity::Error) + &edits));
         }
         Format::Text => {
             let gap = if edits.is_empty() { "" } else { "\n" };
@@ -114,7 +116,8 @@ fn show(
         Format::Github => print(&inert(github::render(report, &repository()) + &edits))?,
         Format::Sarif => {
             print(&json::print(&sarif::report(report, &repository())))?;
-            let _ = write!(io::stderr(), "{}", inert(edits));
+            let causes = text::notices(report, Severity::Warning) + &text::summary(report);
+            let _ = write!(io::stderr(), "{}", inert(format!("{causes}\n{edits}")));
         }
     }
     Ok(exit_code(report, arguments))

@@ -29,10 +29,10 @@ pub fn render(report: &Report, is_coloured: bool) -> String {
     parts.join("\n\n") + "\n"
 }
 
-/// Only the errors, a line each.
-pub fn errors(report: &Report) -> String {
-    let errors = report.notices.iter().filter(|it| it.is_error());
-    errors.map(|it| format!("error: {}\n", notice(it))).collect()
+/// Those at or above a severity, a line each.
+pub fn notices(report: &Report, least: Severity) -> String {
+    let grave = report.notices.iter().filter(|it| it.severity() >= least);
+    grave.map(|it| format!("{}: {}\n", it.severity().name(), notice(it))).collect()
 }
 
 fn finding(finding: &Finding, renderer: &Renderer) -> String {

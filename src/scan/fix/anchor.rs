@@ -23,7 +23,7 @@ pub struct Anchor<'a> {
 }
 
 /// The blocks whose attributes a gate gives back, each instance under the same key.
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default)]
 pub struct Outputs<'a> {
     /// With the attribute that has the ARN.
     pub role: Option<(Shape<'a>, &'a str)>,
@@ -54,7 +54,8 @@ pub fn redirect(
     let count = draft.edits.len();
     for reference in references {
         let of_role = role.and_then(|(it, arn)| it.index_before(&[arn], reference));
-        let of_profile = profile.and_then(|it| it.index_before(&["name", "id"], reference));
+        // The gate's copy of a sensitive name is sensitive, and the profile's `id` is not.
+        let of_profile = profile.and_then(|it| it.index_before(&["name"], reference));
         let found = of_role.zip(Some("role_arn")).or(of_profile.zip(Some("instance_profile")));
         if let Some((index, output)) = found {
             let code = format!("{}{index}.{output}", gate.name);

@@ -81,6 +81,11 @@ impl Edit {
         };
         Self::new(shape.file(), form, item)
     }
+
+    /// One more required provider harms no module that links to the file, unless it demands an alias.
+    pub fn suits_any_module(&self) -> bool {
+        matches!(self.form, Form::Require(Host::List(_), _)) && self.item.code.is_empty()
+    }
 }
 
 impl Item {
@@ -104,11 +109,6 @@ impl Inside {
 impl Form {
     pub fn after(block: Shape<'_>) -> Self {
         Self::AddBlocks(block.block.span.range().end)
-    }
-
-    /// One more required provider harms no module that links to the file.
-    pub fn suits_any_module(&self) -> bool {
-        matches!(self, Self::Require(Host::List(_), _))
     }
 
     pub fn splices(&self, file: &SourceFile, items: &[Item]) -> Vec<Splice> {

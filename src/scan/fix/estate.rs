@@ -115,7 +115,7 @@ impl<'a> Estate<'a> {
         let mut admitted = self.admitted.borrow_mut();
         let known =
             admitted.entry(edit.file.path.clone()).or_insert_with(|| self.check(&edit.file));
-        match known.clone()? && !edit.form.suits_any_module() {
+        match known.clone()? && !edit.suits_any_module() {
             true => Err(Cause::Linked.at(whole(&edit.file))),
             false => Ok(()),
         }
@@ -126,7 +126,7 @@ impl<'a> Estate<'a> {
         let holders = self.callers.holders(&path);
         let refuse = |cause: Cause| Err(cause.at(whole(file)));
         let is_ours = !holders.is_empty() || file.path.extension().is_some_and(|it| it == "hcl");
-        if !is_ours || !path.starts_with(&self.workspace.top) {
+        if !is_ours || !self.workspace.searched.iter().any(|top| path.starts_with(top)) {
             return refuse(Cause::OutsideFolder);
         }
         for folder in holders {

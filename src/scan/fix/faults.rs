@@ -35,6 +35,8 @@ pub enum Kind {
     Ungated,
     /// A data source that a plan puts off while the role's gate has a change.
     Deferral,
+    /// A data source that a plan puts off while the role or its policies are being made.
+    DeferralByRole,
     /// A policy or a gate that is in a cycle, if an unread module passes order on.
     Loop,
 }
@@ -90,9 +92,10 @@ fn faults(root: &Root, ignores: &[Ignore]) -> HashMap<Key, Fault> {
         let awaited = role.policies.all().iter().copied().chain(gates());
         found.extend(awaited.filter(may_loop).map(|node| (Kind::Loop, node)));
         for (data, targets) in &waiting {
-            if gates().any(|gate| targets.iter().any(|it| order.precedes(gate, *it))) {
-                found.push((Kind::Deferral, *data));
-            }
+            let defers = |node| targets.iter().any(|it| order.precedes(node, *it));
+            found.extend(gates().any(defers).then_some((Kind::Deferral, *data)));
+            let mut own = role.policies.all().iter().copied().chain([role.node]);
+            found.extend(own.any(defers).then_some((Kind::DeferralByRole, *data)));
         }
         let block = RoleBlock::of(root, role.node);
         for (kind, subject) in found {

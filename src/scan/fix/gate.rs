@@ -29,8 +29,9 @@ pub fn add<'a>(
     if draft.estate.gates == Gates::Never {
         return Err(first.refuse(Cause::GatesNever, first.role.node));
     }
-    let is_installed = first.installed_by(first.role.node).is_some();
-    let gate = match first.installed_by(first.role.node) {
+    let installed_by = first.installed_by(first.role.node);
+    let is_installed = installed_by.is_some();
+    let gate = match installed_by {
         Some(module) => installed::gate(first, sites, module)?,
         None => NewGate::on(first.editable(first.role.node)?),
     };
@@ -70,10 +71,14 @@ pub fn add<'a>(
     let after = place(draft, block, beside.into_iter().chain(profile));
     draft.add_block(after, gate.text(&name, provider, entries, profile, regions))?;
 
+    let mut calls = sites.calls_like(first.home).iter();
+    let outputs = Some(match calls.any(|it| draft.estate.suites.may_mock_gates(*it)) {
+        true => Outputs::default(),
+        false => Outputs { role: Some((block, gate.arn)), profile },
+    });
     for site in &sites.all {
         let mut awaits = awaited(site);
         awaits.extend(site.installed_by(site.role.node).map(|module| module.instance().end()));
-        let outputs = Some(Outputs { role: Some((block, gate.arn)), profile });
         let (call, name, code) = (site.home, name.clone(), name.clone());
         hold_back(draft, site, &Anchor { call, name, code, block: after, awaits, outputs })?;
     }

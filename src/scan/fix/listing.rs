@@ -73,7 +73,8 @@ pub fn entries<'a>(
     let up = meeting.down_to(origin).unwrap_or_default();
     for (depth, call) in up.iter().enumerate().rev() {
         // A root's outputs are shown, and must not hold a document that may be sensitive.
-        if draft.estate.callers.is_root(&call.module().folder) {
+        let folder = &call.module().folder;
+        if draft.estate.callers.is_root(folder) || draft.estate.suites.run(folder) {
             return Err(site.refuse(Cause::UnclearInstances, policy));
         }
         let channel = Channel::entries(&up[depth + 1..], site.shape(policy));

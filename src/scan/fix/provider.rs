@@ -6,7 +6,7 @@ use super::edit::{Edit, Form};
 use super::estate::Gates;
 use super::origin::{Config, Hop};
 use super::refusal::{Cause, Refusal};
-use super::requirement::{check_source, require};
+use super::requirement::{check_source, check_version, require};
 use super::shape::Shape;
 use super::site::{Call, Site, Sites};
 use super::{generate, settings};
@@ -30,11 +30,13 @@ pub fn provide<'a>(
         let chain = Hop { call, name: name.clone() }.chain();
         let Some(last) = chain.last() else { continue };
         let is_seen = last.is_configured() || draft.estate.is_deployed(last.call.module());
-        if !is_seen && draft.estate.gates == Gates::Auto {
+        if !is_seen && !is_sample(call) && draft.estate.gates == Gates::Auto {
             return Err(block.refuse(Cause::NoCaller));
         }
         is_used |= last.call.scope == call.scope || !is_sample(call);
-        call.outward().try_for_each(|it| check_source(draft.estate, it.module()))?;
+        for module in call.outward().map(Call::module) {
+            check_source(draft.estate, module).and_then(|()| check_version(module))?;
+        }
         require(draft, &chain[0].counterpart(), block)?;
         let mut near = block;
         for pair in chain.windows(2) {

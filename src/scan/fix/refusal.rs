@@ -38,8 +38,11 @@ causes! {
             callers. If you will tell them, or it is a root, use `--gates always`.",
     }
     "tests" {
-        Tests: "This test suite mocks or configures the AWS provider, and not iamready. Add iamready \
-            to it, as the manual's \"terraform test\" shows, and run this again.",
+        Tests: "This test suite mocks or configures the AWS provider, and is not ready for a gate. \
+            Add what the manual's \"terraform test\" shows, and run this again.",
+    }
+    "old-engine" {
+        OldEngine: "This rules out Terraform 1.0, which iamready needs. Upgrade, and run this again.",
     }
     "terragrunt" {
         UnknownSource: "This unit's source is not known without a run, so it may deploy the module \
@@ -64,7 +67,7 @@ causes! {
             run this again.",
     }
     "deferred-data" {
-        DeferredData: "The next plan would put off this data source until the gate has opened, and \
+        DeferredData: "The next plan would put off this data source until the wait is over, and \
             could change what uses it. Take away its condition, or the `depends_on` that makes it \
             wait for a whole module, and run this again.",
         DataConsumer: "A plan would put off this data source whenever the gate waits, and could \

@@ -9,10 +9,11 @@ use super::provider::name_at_home;
 use super::refusal::{Cause, Refusal};
 use super::settings::identity;
 use super::shape::Shape;
-use super::site::{Site, Sites};
+use super::site::{Call, Site, Sites};
 use crate::scan::catalog::Argument;
 use crate::scan::graph::Mode;
 use crate::scan::order::Node;
+use crate::scan::terraform::Root;
 use crate::scan::terraform::syntax::{Entry, Expr};
 
 /// One consumer's region, as code beside the gate. `None` is the region of the gate's provider.
@@ -61,7 +62,7 @@ pub fn regions(
     }
     let items = agreed.map(|(items, _)| items).filter(|items| !items.is_empty());
     // A null region means the provider's, and so does an empty list.
-    let is_literal = |it: &Item| it.code.starts_with('"');
+    let is_literal = |it: &Item| literal(it.code.trim_matches('"')).as_ref() == Some(it);
     Ok(items.map(|it| {
         if it.iter().all(is_literal) { list(&it) } else { format!("compact({})", list(&it)) }
     }))
@@ -116,23 +117,47 @@ fn of_provider<'c>(
 ) -> Option<Item> {
     let region = |config: Option<Config<'_>>| {
         let entry = config?.body().entry("region")?;
-        let is_beside =
-            hop.call.scope == site.home.scope && matches!(config, Some(Config::Written(_)));
+        let can_be_copied = || {
+            hop.call.scope == site.home.scope
+                && matches!(config, Some(Config::Written(_)))
+                && !may_be_ephemeral(hop.call, &entry.value)
+        };
         let code = config?.text(entry.value_span).to_owned();
-        entry.value.as_text().and_then(literal).or(is_beside.then(|| code.into()))
+        entry.value.as_text().and_then(literal).or_else(|| can_be_copied().then(|| code.into()))
     };
     configs.map(region).unique().exactly_one().ok()?
 }
 
-/// The region of a consumer in the gate's own module, for each of its instances.
+/// A provider may be given such a value, and a gate may not.
+fn may_be_ephemeral(call: Call<'_>, value: &Expr) -> bool {
+    let Root { tree, graph, .. } = call.root();
+    let is_ephemeral = |node: &&Node| {
+        let block = tree.declaration(**node);
+        block.is_some_and(|it| {
+            it.name.starts_with("ephemeral.") || it.body.get("ephemeral").is_some()
+        })
+    };
+    let mut read = value.references().into_iter().filter_map(|it| tree.resolve(call.scope, it));
+    read.any(|read| {
+        let mut ephemeral = graph.order.sequence().iter().filter(is_ephemeral);
+        ephemeral.any(|it| *it == read.node || graph.order.precedes(*it, read.node))
+    })
+}
+
+/// The region of a consumer in the gate's own module, for each of its instances. The code may fail
+/// while the consumer has none.
 fn beside(consumer: Shape<'_>, region: &Entry, gate: Shape<'_>) -> Option<Item> {
     let text = consumer.module.text(region.value_span);
-    if text.contains('\n') || consumer.is_tofu_only() {
+    if let Some(region) = region.value.as_text() {
+        return literal(region);
+    }
+    let may_be_off = consumer.enabled().is_some() && consumer.enabled() != gate.enabled();
+    if text.contains('\n') || consumer.is_tofu_only() || may_be_off {
         return None;
     }
     let mut own = region.value.references();
     own.retain(|it| matches!(&*it.root, "each" | "count"));
-    if own.is_empty() || same_repetition(consumer, gate) {
+    if !consumer.is_repeated() || same_repetition(consumer, gate) {
         return Some(text.to_owned().into());
     }
     // A loop over the consumer's own keys, whose variables take the place of `each` and `count`.
@@ -144,7 +169,7 @@ fn beside(consumer: Shape<'_>, region: &Entry, gate: Shape<'_>) -> Option<Item> 
     let repetition = consumer.block.repetition()?;
     let over = Some(consumer.module.text(repetition.value_span)).filter(|it| !it.contains('\n'))?;
     // A loop of the user's own could hide those variables.
-    let is_plain = !matches!(region.value, Expr::For(_)) && !text.contains("for ");
+    let is_plain = !text.contains("for ");
     is_plain.then(|| match &*repetition.name {
         "count" => Item::many(format!("[for index in range({over}) : {code}]")),
         _ => Item::many(format!("[for key, value in {over} : {code}]")),

@@ -22,6 +22,23 @@ pub fn check_source(estate: &Estate<'_>, module: &Module) -> Result<(), Refusal>
     other.map_or(Ok(()), |entry| Err(Cause::OtherSource.at(module.place(entry.span))))
 }
 
+/// An engine before 1.0 may know neither `source` nor the provider's protocol.
+pub fn check_version(module: &Module) -> Result<(), Refusal> {
+    let rules_out_one = |constraint: &str| {
+        let constraint = constraint.replace(' ', "");
+        let version = constraint.trim_start_matches(['~', '<', '>', '=', '!']);
+        let is_one = version.trim_end_matches(".0") == "1";
+        match &constraint[..constraint.len() - version.len()] {
+            ">" | ">=" | "!=" => false,
+            operator => version.starts_with("0.") || operator == "<" && is_one,
+        }
+    };
+    let mut entries = module.settings.iter().filter_map(|it| it.body.entry("required_version"));
+    let old =
+        entries.find(|it| it.value.as_text().is_some_and(|it| it.split(',').any(rules_out_one)));
+    old.map_or(Ok(()), |entry| Err(Cause::OldEngine.at(module.place(entry.span))))
+}
+
 /// Makes a module require iamready, and expect this alias if its caller is to pass it. `near` is
 /// one of its blocks.
 pub fn require(draft: &mut Draft<'_, '_>, ours: &Hop<'_>, near: Shape<'_>) -> Result<(), Refusal> {

@@ -115,8 +115,7 @@ impl Progress<'_, '_> {
 
     fn follow(&mut self, site: &Site<'_>) {
         for case in site.cases::<GateBypassed>() {
-            // A mocked gate makes up its outputs.
-            let is_mocked = self.draft.estate.suites.unprepared(site.call(case.gate)).is_some();
+            let is_mocked = self.draft.estate.suites.may_mock_gates(site.call(case.gate));
             let outputs =
                 if is_mocked { Outputs::default() } else { gate::outputs(site, case.gate) };
             let result = site.editable(case.gate).and_then(|_| {

@@ -25,7 +25,7 @@ pub fn judge<'a>(
 ) -> Verdict {
     let planned: HashMap<&RoleBlock, &Plan> = plans.iter().map(|it| (&it.block, it)).collect();
     let mut targets: HashSet<&Key> = plans.iter().flat_map(|plan| &plan.targets).collect();
-    let (mut blamed, mut unclaimed, mut fixed) = (BTreeMap::new(), None, Vec::new());
+    let (mut blamed, mut unclaimed, mut reached) = (BTreeMap::new(), None, Vec::new());
     for ((before, after), is_alone) in roots.map(|it| (it, false)).chain(alone.map(|it| (it, true)))
     {
         let mut broken = Vec::new();
@@ -49,10 +49,10 @@ pub fn judge<'a>(
                 _ => unclaimed = Some(cause),
             }
         }
-        fixed.extend(before.faults.keys().filter(|_| !is_alone));
+        reached.extend(before.faults.keys().filter(|_| !is_alone));
     }
     // A target in a root that no edit reaches cannot have been fixed.
-    fixed.into_iter().for_each(|key| _ = targets.remove(key));
+    reached.into_iter().for_each(|key| _ = targets.remove(key));
     match unclaimed.or((!targets.is_empty()).then_some(Cause::Unproven)) {
         _ if !blamed.is_empty() => Verdict::Blames(blamed.into_iter().collect()),
         Some(cause) => Verdict::Fails(cause),
@@ -64,7 +64,7 @@ pub fn judge<'a>(
 fn harm(step: Step, kind: Kind) -> Option<Cause> {
     match kind {
         Kind::Loop => Some(Cause::UnreadModule),
-        Kind::Deferral => Some(Cause::DeferredData),
+        Kind::Deferral | Kind::DeferralByRole => Some(Cause::DeferredData),
         Kind::Ungated => None,
         Kind::Finding(rule) if rule == PolicyLoss::RULE => Some(Cause::PolicyLoss),
         Kind::Finding(rule) if rule == OtherSettings::RULE => Some(Cause::OtherSettings),

@@ -14,8 +14,8 @@ const MAX_FILE_MIB: u64 = 1;
 
 #[derive(Default)]
 pub struct Attachments {
-    /// The canonical folder that they must be inside. Without one, none is read.
-    within: Option<PathBuf>,
+    /// They must be inside one of these canonical folders.
+    within: Vec<PathBuf>,
     read: RefCell<HashMap<PathBuf, Option<Rc<Attachment>>>>,
 }
 
@@ -25,15 +25,14 @@ pub struct Attachment {
 }
 
 impl Attachments {
-    pub fn within(folder: Option<PathBuf>) -> Self {
-        Self { within: folder, ..Self::default() }
+    pub fn within(folders: Vec<PathBuf>) -> Self {
+        Self { within: folders, ..Self::default() }
     }
 
     pub fn read(&self, path: &Path) -> Option<Rc<Attachment>> {
-        let within = self.within.as_ref()?;
+        let is_inside = |path: &Path| self.within.iter().any(|top| path.starts_with(top));
         let read = || {
-            let real =
-                path.canonicalize().ok().filter(|it| it.starts_with(within) && it.is_file())?;
+            let real = path.canonicalize().ok().filter(|it| is_inside(it) && it.is_file())?;
             let text = read_text(File::open(real).ok()?, MAX_FILE_MIB).ok()?;
             let is_json = text.trim_start().starts_with(['{', '[', '$', '%']);
             is_json.then(|| Rc::new(Attachment { text: text.into(), template: OnceCell::new() }))

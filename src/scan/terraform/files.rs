@@ -40,16 +40,16 @@ pub fn exclusions<'a>(patterns: impl IntoIterator<Item = &'a str>) -> Result<Git
 }
 
 /// Hidden folders such as `.terraform` are left out, as are `node_modules` and what Git ignores.
-/// A pattern of `exclude` may start from the current folder or from `top`.
-pub fn search(top: &Path, exclude: Option<Gitignore>) -> Found {
-    let start = top.to_owned();
-    let is_excluded = move |folder: &Path| {
-        let paths =
-            [Path::new("."), &start].map(|base| folder.strip_prefix(base).unwrap_or(folder));
-        exclude
-            .as_ref()
-            .is_some_and(|it| paths.iter().any(|path| it.matched(path, true).is_ignore()))
+/// A pattern of `exclude` may start from the current folder or from `top`, which is never left out.
+pub fn search(top: &Path, exclude: Option<&Gitignore>) -> Found {
+    let (start, patterns) = (top.to_owned(), exclude.cloned().unwrap_or_else(Gitignore::empty));
+    let current = std::env::current_dir().unwrap_or_default();
+    let matches = move |path: &Path, is_folder: bool| {
+        let paths = [Path::new("."), &start, &current].map(|base| path.strip_prefix(base));
+        let mut paths = paths.into_iter().flatten().chain(Some(path).filter(|it| it.is_relative()));
+        paths.any(|path| patterns.matched(path, is_folder).is_ignore())
     };
+    let is_excluded = matches.clone();
     // Links can lead to one folder by many paths.
     let seen = Mutex::new(HashSet::new());
     let mut walk = WalkBuilder::new(top);
@@ -60,7 +60,7 @@ pub fn search(top: &Path, exclude: Option<Gitignore>) -> Found {
         };
         entry.file_type().is_some_and(|kind| kind.is_dir())
             && entry.file_name() != "node_modules"
-            && !is_excluded(entry.path())
+            && !is_excluded(entry.path(), true)
             && is_new()
     });
     let mut found = Found::default();
@@ -68,9 +68,13 @@ pub fn search(top: &Path, exclude: Option<Gitignore>) -> Found {
         match entry {
             Ok(entry) => {
                 let Ok(folder) = entry.path().canonicalize() else { continue };
-                let mut files = UNIT_FILES.iter().map(|name| folder.join(name));
+                // A pattern such as `old/**` matches a folder's files, and not the folder.
+                let is_kept =
+                    |name: &str| entry.depth() == 0 || !matches(&entry.path().join(name), false);
+                let mut files =
+                    UNIT_FILES.iter().filter(|it| is_kept(it)).map(|it| folder.join(it));
                 found.unit_files.extend(files.find(|file| file.is_file()));
-                if list(&folder, None).is_ok_and(|names| !names.is_empty()) {
+                if list(&folder, None).is_ok_and(|names| names.iter().any(|it| is_kept(it))) {
                     found.modules.insert(folder);
                 }
             }

@@ -68,7 +68,7 @@ impl Instance {
 
 impl Tree {
     pub fn new(workspace: &Workspace, root: &Path) -> Result<Self, Refused> {
-        let attachments = Attachments::within(workspace.is_searched.then(|| workspace.top.clone()));
+        let attachments = Attachments::within(workspace.searched.clone());
         let mut tree =
             Self { instances: Vec::new(), notices: Vec::new(), attachments, source_bytes: 0 };
         let data_folder = workspace.data_folder.as_deref().unwrap_or(Path::new(".terraform"));
@@ -106,7 +106,7 @@ impl Tree {
             let child = folder.as_ref().map(|folder| workspace.module(folder));
             if let Some(why) = why_unread(call, local.is_some(), is_stale, child.as_deref()) {
                 let message = format!("{} was not read: {why}.", quote(&call.name));
-                let kind = match local.is_none() && child.is_none() {
+                let kind = match child.is_none() {
                     true => NoticeKind::NotInstalled(format!(
                         "module.{}",
                         tree.key(caller, call).replace('.', ".module.")

@@ -1,8 +1,9 @@
-//! The modules under one folder, each read and parsed once.
+//! The modules under some folders, each read and parsed once.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -18,21 +19,21 @@ use crate::scan::source::{Place, SourceFile, read_text};
 
 const MAX_FILE_MIB: u64 = 8;
 
+#[derive(Default)]
 pub struct Workspace {
-    /// The folder as the user gave it, and as it really is.
-    given: PathBuf,
-    pub top: PathBuf,
+    /// Each folder as the user gave it, and as it really is.
+    given: Vec<(PathBuf, PathBuf)>,
+    /// The canonical folders that are scanned whole, so that files which their modules name are read too.
+    pub searched: Vec<PathBuf>,
     pub engine: Option<Engine>,
-    /// The user asked for all of the top to be scanned, so files that its modules name are read too.
-    pub is_searched: bool,
     /// `TF_DATA_DIR`.
     pub data_folder: Option<PathBuf>,
-    /// Every folder under the top that holds a module.
-    pub folders: Vec<PathBuf>,
+    /// Every folder that holds a module.
+    pub folders: BTreeSet<PathBuf>,
     /// The folders that could not be searched.
     pub skipped: Vec<Notice>,
-    /// Every `terragrunt.hcl` under the top.
-    pub unit_files: Vec<PathBuf>,
+    /// Every `terragrunt.hcl`.
+    pub unit_files: BTreeSet<PathBuf>,
     /// The modules that are roots even if another calls them.
     deployed: HashSet<PathBuf>,
     modules: RefCell<HashMap<PathBuf, Rc<Module>>>,
@@ -41,56 +42,34 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    /// Searches `given` for modules.
-    pub fn open(
-        given: &Path,
-        engine: Option<Engine>,
-        data_folder: Option<PathBuf>,
-        exclude: Option<Gitignore>,
-    ) -> std::io::Result<Self> {
-        let workspace = Self::at(given, engine, data_folder)?;
-        let found = files::search(given, exclude);
+    pub fn new(engine: Option<Engine>, data_folder: Option<PathBuf>) -> Self {
+        Self { engine, data_folder, ..Self::default() }
+    }
+
+    /// Adds the modules and units under a folder, and says whether there are any.
+    pub fn search(&mut self, given: &Path, exclude: Option<&Gitignore>) -> io::Result<bool> {
+        let (top, found) = (given.canonicalize()?, files::search(given, exclude));
+        let has_any = !found.modules.is_empty() || !found.unit_files.is_empty();
         let skipped = |error: ignore::Error| {
             Notice::unread(None, format!("A folder was skipped: {}.", escape(&error.to_string())))
         };
-        Ok(Self {
-            folders: found.modules.into_iter().collect(),
-            unit_files: found.unit_files.into_iter().collect(),
-            skipped: found.errors.into_iter().map(skipped).collect(),
-            is_searched: true,
-            ..workspace
-        })
+        self.skipped.extend(found.errors.into_iter().map(skipped));
+        self.folders.extend(found.modules);
+        self.unit_files.extend(found.unit_files);
+        self.given.push((given.to_owned(), top.clone()));
+        self.searched.push(top);
+        Ok(has_any)
     }
 
-    /// The one module in `given`, with no search.
-    pub fn at(
-        given: &Path,
-        engine: Option<Engine>,
-        data_folder: Option<PathBuf>,
-    ) -> std::io::Result<Self> {
-        let (top, given) = (given.canonicalize()?, given.to_owned());
-        let folders = vec![top.clone()];
-        let (skipped, unit_files, deployed, modules, edited) = Default::default();
-        Ok(Self {
-            given,
-            top,
-            engine,
-            is_searched: false,
-            data_folder,
-            folders,
-            skipped,
-            unit_files,
-            deployed,
-            modules,
-            edited,
-        })
+    /// With the one module in `given`, and no search.
+    pub fn at(self, given: &Path) -> io::Result<Self> {
+        let top = given.canonicalize()?;
+        Ok(Self { given: vec![(given.to_owned(), top.clone())], folders: [top].into(), ..self })
     }
 
     /// Makes a canonical folder a root module, wherever it is and whatever calls it.
     pub fn deploy(&mut self, folder: PathBuf) {
-        if let Err(at) = self.folders.binary_search(&folder) {
-            self.folders.insert(at, folder.clone());
-        }
+        self.folders.insert(folder.clone());
         self.deployed.insert(folder);
     }
 
@@ -137,9 +116,11 @@ impl Workspace {
 
     /// A canonical path as the user would type it.
     pub fn name(&self, path: &Path) -> String {
-        let relative = pathdiff::diff_paths(path, &self.top).unwrap_or_else(|| path.to_owned());
+        let around = self.given.iter().find(|(_, top)| path.starts_with(top));
+        let (given, top) = around.or(self.given.first()).cloned().unwrap_or_default();
+        let relative = pathdiff::diff_paths(path, top).unwrap_or_else(|| path.to_owned());
         let mut name = PathBuf::new();
-        for part in self.given.components().chain(relative.components()) {
+        for part in given.components().chain(relative.components()) {
             match part {
                 std::path::Component::CurDir => {}
                 std::path::Component::ParentDir

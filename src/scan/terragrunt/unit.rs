@@ -62,7 +62,7 @@ impl Unit {
             let source = it.config.setting("terraform", "source")?;
             Some((it.config.place(source), it.choices(source)))
         };
-        let is_module = workspace.folders.binary_search_by(|it| it.as_path().cmp(folder)).is_ok();
+        let is_module = workspace.folders.contains(folder);
         match scopes.iter().rev().find_map(source) {
             Some((place, choices)) => unit.locate(place, &choices),
             None if is_module => unit.modules.push(folder.to_owned()),

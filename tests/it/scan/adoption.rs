@@ -9,6 +9,17 @@ fn racing() -> String {
     [ROLE, POLICY, &cluster(ARN)].concat()
 }
 
+/// A Pulumi stack with one finding.
+fn export(stack: &str) -> String {
+    let urn = |name: &str| format!("urn:pulumi:{stack}::shop::{name}::app");
+    let states = json!([
+        {"urn": urn("aws:iam/role:Role"), "type": "aws:iam/role:Role", "custom": true},
+        {"urn": urn("aws:rds/proxy:Proxy"), "type": "aws:rds/proxy:Proxy", "custom": true,
+         "sourcePosition": "project:///index.ts#3", "propertyDependencies": {"roleArn": [urn("aws:iam/role:Role")]}},
+    ]);
+    json!({"version": 3, "deployment": {"resources": states}}).to_string()
+}
+
 fn roots(project: &Project, line: &str) -> Vec<String> {
     let report = project.run(&words(&format!("--json {line}"))).json().unwrap();
     let calls = report["findings"]
@@ -31,6 +42,14 @@ fn several_folders_give_one_report_and_excluded_ones_are_read_only_for_their_cal
     assert_eq!(roots(&project, "--exclude examples --exclude vendor/"), ["a", "b"]);
     assert_eq!(roots(&project, "a --exclude a/ex*"), ["a"]);
     assert_eq!(roots(&project, "a --exclude /examples"), ["a"]);
+    for pattern in ["a/examples/**", "**/examples/**", "a/examples/*"] {
+        assert_eq!(roots(&project, &format!("a --exclude {pattern}")), ["a"], "{pattern}");
+    }
+    let absolute = project.path("a").canonicalize().unwrap().display().to_string();
+    assert_eq!(roots(&project, &format!("{absolute} --exclude a/examples")), [absolute]);
+    assert_eq!(roots(&project, "a a/examples --exclude examples"), ["a/examples", "a"]);
+    assert_eq!(roots(&project, "b vendor"), ["b", "vendor/other"]);
+    assert_fails(&project.run(&["a", "b/main.tf"]), 2, "only folders are scanned together");
     assert_fails(&project.run(&["a", "missing"]), 2, "missing: It cannot be scanned");
     assert_fails(&project.run(&["--exclude", "a/{b"]), 2, "a/{b");
     assert_fails(&project.run(&["--fix", "a", "b"]), 2, "take one folder");
@@ -76,6 +95,8 @@ fn a_baseline_is_not_replaced_after_an_error_and_a_broken_one_is_named() {
         2,
         "b.json: This baseline cannot be used: line 2",
     );
+    let project = project.with("b.json", &[r#"[{"root":"a","role":"b","rule":"c"},]"#]);
+    assert_fails(&project.run(&["--baseline=b.json"]), 2, "trailing comma");
     assert_fails(
         &project.run(&["--baseline=none.json"]),
         2,
@@ -85,11 +106,41 @@ fn a_baseline_is_not_replaced_after_an_error_and_a_broken_one_is_named() {
 
 #[test]
 fn a_module_that_is_not_installed_counts_as_a_warning() {
-    let project = Project::new(&[&call("vpc", "acme/vpc/aws", "")]);
-    assert_eq!(
-        [project.run(&[]).code, project.run(&["--fail-on=warning"]).code],
-        [Some(0), Some(1)]
-    );
+    for source in ["acme/vpc/aws", "./not-checked-out"] {
+        let project = Project::new(&[&call("vpc", source, "")]);
+        assert_eq!(project.run(&[]).code, Some(0));
+        let output = project.run(&["--fail-on=warning", "--format=sarif"]);
+        assert_eq!(output.code, Some(1));
+        assert!(output.stderr.starts_with("warning: main.tf:2: `module.vpc` was not read"));
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_baseline_serves_through_a_link() {
+    let project = Project::new(&[&racing()]).with("ci/notes.txt", &[]);
+    project.run(&["--write-baseline=b.json"]).ok().unwrap();
+    std::os::unix::fs::symlink("../b.json", project.path("ci/b.json")).unwrap();
+    project.run(&["--baseline=ci/b.json", "--fail-on=warning"]).ok().unwrap();
+}
+
+#[test]
+fn a_baseline_serves_every_stack_of_a_pulumi_project() {
+    let project = Project::new(&[]).with("dev.json", &[&export("dev")]);
+    let project = project.with("prod.json", &[&export("prod")]);
+    project.run(&["dev.json", "--write-baseline=b.json"]).ok().unwrap();
+    assert_says(&project.run(&["prod.json", "--baseline=b.json"]), "The baseline hides 1 finding.");
+}
+
+#[test]
+fn a_fingerprint_outlives_the_move_of_one_consumer_to_another_file() {
+    let other = resource("aws_eks_cluster.other", &format!("role_arn = {ARN}"));
+    let fingerprint = |file: &str| {
+        let project = Project::new(&[&racing()]).with(file, &[&other]);
+        let sarif = project.run(&["--format=sarif"]).json().unwrap();
+        sarif["runs"][0]["results"][0]["partialFingerprints"].as_object().unwrap().clone()
+    };
+    assert_eq!(fingerprint("a.tf"), fingerprint("z.tf"));
 }
 
 #[test]
@@ -125,21 +176,12 @@ fn an_ignore_that_matches_nothing_is_pointed_out() {
 
 #[test]
 fn paths_for_a_code_host_start_at_the_repositorys_root() {
-    let urn = |name: &str| format!("urn:pulumi:dev::shop::{name}::app");
-    let states = json!([
-        {"urn": urn("aws:iam/role:Role"), "type": "aws:iam/role:Role", "custom": true},
-        {"urn": urn("aws:rds/proxy:Proxy"), "type": "aws:rds/proxy:Proxy", "custom": true,
-         "sourcePosition": "project:///index.ts#3", "propertyDependencies": {"roleArn": [urn("aws:iam/role:Role")]}},
-    ]);
     let project = Project::new(&[])
         .with(".git/HEAD", &[])
         .with("infra/app/main.tf", &[&racing()])
         .with("infra/broken/main.tf", &["{"])
         .with("shop/Pulumi.yaml", &[])
-        .with(
-            "shop/it.json",
-            &[&json!({"version": 3, "deployment": {"resources": states}}).to_string()],
-        );
+        .with("shop/it.json", &[&export("dev")]);
     let run = |folder: &str, line: &str| {
         rig::engine::Output::of(project.command(&words(line)).current_dir(project.path(folder)))
             .unwrap()

@@ -70,23 +70,25 @@ fn the_flags_of_fix_are_refused_without_it() {
 }
 
 #[test]
-fn a_suite_that_stands_in_for_aws_alone_means_order_alone() {
-    let suites = [
-        "mock_provider \"aws\" {}\n",
-        "mock_provider \"aws\" {}\nmock_provider \"iamready\" {}\n",
-        "provider \"aws\" {\n  profile = \"test\"\n}\n",
-        "run \"app\" {\n  override_resource {}\n}\n",
-    ];
-    for suite in suites {
-        Project::new(&[AWS, &call("app", "./app", "")])
-            .with("app/main.tf", &[&race()])
-            .with("tests/app.tftest.hcl", &[suite])
-            .ordered("tests", &format!("tests/app.tftest.hcl:{}", &suite[..8]));
+fn an_example_with_no_provider_does_not_hold_a_module_back() {
+    Project::new(&[])
+        .with("app/main.tf", &[&race()])
+        .with("app/examples/plain/main.tf", &[&call("app", "../..", "")])
+        .with("prod/main.tf", &[AWS, &call("app", "../app", "")])
+        .fixed_with(&[]);
+}
+
+#[test]
+fn a_stack_that_is_held_below_terraform_1_gets_order_alone() {
+    let project = |constraint: &str| {
+        let version = block("terraform", &format!("required_version = \"{constraint}\""));
+        Project::new(&[AWS, &version, &race()])
+    };
+    for old in ["~> 0.12.31", "0.14.11", ">= 0.13, < 1.0.0", "<=0.15"] {
+        project(old).ordered("old-engine", "main.tf:required_version");
     }
-    let prepared =
-        "mock_provider \"aws\" {}\nmock_provider \"iamready\" {\n  mock_resource \"a\" {}\n}\n";
-    for suite in [prepared, "run \"app\" {}\n"] {
-        Project::new(&[&race()]).with("app.tftest.hcl", &[suite]).fixed();
+    for open in [">= 0.12", "~> 1.0", "< 1.10", "!= 0.13.1, < 2"] {
+        project(open).fixed();
     }
 }
 
@@ -144,4 +146,14 @@ fn a_name_that_was_retired_here_or_by_a_caller_is_not_used_again() {
         .with("app/main.tf", &[&race(), &removed])
         .fixed()
         .has("app/main.tf", "iamready_role_readiness.app_3.role_arn");
+}
+
+#[test]
+fn a_consumer_keeps_a_profiles_id_which_is_not_sensitive_as_its_name_may_be() {
+    let profile = resource("aws_iam_instance_profile.app", "role = aws_iam_role.app.name");
+    let given = "iam_instance_profile = aws_iam_instance_profile.app.id";
+    Project::new(&[ROLE, POLICY, &profile, &resource("aws_instance.app", given)])
+        .fixed()
+        .has("main.tf", given)
+        .has("main.tf", "depends_on = [iamready_role_readiness.app]");
 }

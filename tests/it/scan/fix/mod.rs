@@ -15,6 +15,7 @@ mod providers;
 mod refusals;
 mod regions;
 mod stack;
+mod suites;
 mod terragrunt;
 
 use std::collections::{BTreeMap, BTreeSet};

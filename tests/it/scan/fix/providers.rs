@@ -2,7 +2,7 @@
 
 use xtask::names::TERRAFORM_SOURCE;
 
-use super::super::project::{ARN, POLICY, Project, ROLE, block, cluster};
+use super::super::project::{ARN, POLICY, Project, ROLE, block, call, cluster};
 use super::{AWS, race};
 use crate::support::assert_fails;
 
@@ -166,4 +166,22 @@ fn a_linked_file_gains_the_requirement_but_not_the_settings() {
     let project = project.fixed();
     project.has("shared/common.tf", REQUIRED).has("main.tf", "}\n\nprovider \"iamready\" {");
     assert!(project.read("main.tf").ends_with("\nlocals {\n  a = 1\n}\n"));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_linked_file_gains_no_alias_that_another_modules_caller_would_have_to_pass() {
+    let versions = "terraform {\n  required_providers {\n    aws = { configuration_aliases = [aws.to] }\n  }\n}\n";
+    let passing = |name: &str| call(name, &format!("./{name}"), "providers = { aws.to = aws.to }");
+    let race = race().replace("\" {\n", "\" {\n  provider = aws.to\n\n");
+    let aws = block("provider \"aws\"", "alias  = \"to\"\nregion = \"eu-west-1\"");
+    let project = Project::new(&[&aws, &passing("a"), &passing("b")])
+        .with("a/main.tf", &[&race])
+        .with("a/versions.tf", &[versions])
+        .with("b/main.tf", &[]);
+    std::os::unix::fs::symlink("../a/versions.tf", project.path("b/versions.tf")).unwrap();
+    assert_eq!(
+        project.ordered("uneditable-file", "a/versions.tf:").read("b/versions.tf"),
+        versions
+    );
 }

@@ -68,6 +68,19 @@ fn a_gate_that_would_put_off_a_data_source_gives_way_to_order() {
 }
 
 #[test]
+fn order_is_refused_too_if_it_would_be_the_first_to_put_off_a_data_source() {
+    let checked =
+        "arn = var.role\nlifecycle {\npostcondition {\ncondition = self.account != \"\"\n}\n}";
+    let inside = [
+        "variable \"role\" {}\n",
+        &block("data \"aws_arn\" \"role\"", checked),
+        &cluster("\"arn:aws:iam::111122223333:role/${var.role}\""),
+    ];
+    let call = block("module \"app\"", "source = \"acme/app/aws\"\nrole   = \"app\"");
+    Project::new(&[ROLE, POLICY, &call]).with_installed("app", &inside).refuses("deferred-data");
+}
+
+#[test]
 fn a_literal_secret_is_neither_copied_nor_shown() {
     let settings = [
         "access_key = \"hunter2\"",

@@ -13,6 +13,12 @@ fn a_consumers_own_region_becomes_the_gates() {
     let cases = [
         (&["region = \"us-west-2\""][..], "[\"us-west-2\"]"),
         (&["region = var.region"], "compact([var.region])"),
+        (&["region = \"${var.region}\""], "compact([\"${var.region}\"])"),
+        (&["count = 2\nregion = \"us-west-2\""], "[\"us-west-2\"]"),
+        (
+            &["count = var.copy == null ? 0 : 1\nregion = var.copy.region"],
+            "compact([for index in range(var.copy == null ? 0 : 1) : var.copy.region])",
+        ),
         (&["region = \"us-west-2\"", "name = \"a\""], "[\"us-west-2\", \"eu-west-1\"]"),
         (&["provider = aws.east", "name = \"a\""], "[\"us-east-1\", \"eu-west-1\"]"),
         (
@@ -37,6 +43,18 @@ fn a_region_that_the_gate_cannot_check_means_order_alone() {
     let endpoint = block("provider \"aws\"", "endpoints {\n  sts = var.url\n}");
     Project::new(&[&endpoint, ROLE, POLICY, &cluster("a", "region = var.region")])
         .ordered("unclear-provider", "main.tf:resource \"aws_eks_cluster\"");
+
+    let login =
+        block("variable \"login\"", "ephemeral = true") + &block("locals", "at = var.login.at");
+    let consumers = cluster("a", "region = \"us-west-2\"") + &cluster("b", "name = \"b\"");
+    Project::new(&[
+        &login,
+        &block("provider \"aws\"", "region = local.at"),
+        ROLE,
+        POLICY,
+        &consumers,
+    ])
+    .ordered("unclear-provider", "main.tf:resource \"aws_eks_cluster\"");
 
     let inner = cluster("a", "region = var.region").replace(ARN, "var.arn");
     let with = |region: &str| {
