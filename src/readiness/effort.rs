@@ -14,7 +14,7 @@ pub struct Effort {
     pub(super) long_streak: u32,
     /// On a slow day one host may be far behind the rest, and each refusal gives the streak another
     /// chance to miss it. A host that is 8 s behind at 40 s leaves room for six such chances. This
-    /// is the least n for which 6 × (7/8)ⁿ, with eight hosts, is under 0.5%.
+    /// is the least n for which 6 × (7/8)ⁿ, with eight hosts, is under 0.05%.
     pub(super) slow_day_streak: u32,
     /// How long a call is retried, by its error.
     pub(super) retries: Retries,
@@ -67,7 +67,7 @@ impl Effort {
         asks_again: true,
         streak: 24,
         long_streak: 40,
-        slow_day_streak: 54,
+        slow_day_streak: 71,
         retries: Retries {
             denied: A_WHILE,
             denied_under_path: UNTIL_TIMEOUT,

@@ -61,10 +61,10 @@ fn only_a_refusal_on_a_slow_day_asks_sts_and_kms_for_the_longest_streak() {
     let cases = [
         (true, 0, 24),
         (true, 14, 24),
-        (true, 20, 54),
+        (true, 20, 71),
         (false, 0, 24),
         (false, 14, 40),
-        (false, 20, 54),
+        (false, 20, 71),
     ];
     for (admits_deployer, lag, needed) in cases {
         let (report, _) = wait(scene(lag, &trust(admits_deployer)), json!({"settle": "0s"}));

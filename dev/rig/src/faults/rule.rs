@@ -15,7 +15,7 @@ pub fn streak_length<'a>(spec: &Spec, calls: impl Iterator<Item = &'a Call>) -> 
     let first = calls.peek().map_or(Duration::ZERO, |call| call.began);
     match () {
         () if spec.effort == Effort::LOOK => 1,
-        () if calls.any(|call| call.is_live_denial() && call.began >= first + SLOW_DAY) => 54,
+        () if calls.any(|call| call.is_live_denial() && call.began >= first + SLOW_DAY) => 71,
         () => 24,
     }
 }
