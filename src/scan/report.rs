@@ -44,6 +44,8 @@ pub struct Finding {
     /// Every call that has it. The fields above are those of the call that shows most of it.
     pub calls: Vec<Call>,
     pub id: FindingId,
+    /// The first by name of the blocks to edit, which stays so when one moves to another file.
+    pub least_subject: String,
 }
 
 /// A finding as it is in one call of its module, or in a root module.

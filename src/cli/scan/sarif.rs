@@ -44,7 +44,7 @@ fn result(finding: &Finding, repository: &Repository) -> Value {
     // It holds no line and no file's name, so it outlives an edit above the finding, and a move.
     let (path, id) = (repository.path(finding.place.as_ref()), &finding.id);
     let folder = path.rsplit_once('/').map_or(".", |(folder, _)| folder);
-    let fingerprint = [id.rule, folder, &id.role.name, &id.subject.name].join(" ");
+    let fingerprint = [id.rule, folder, &id.role.name, &finding.least_subject].join(" ");
     let related = finding.related.iter().enumerate().map(|(id, (place, label))| {
         json!({"id": id, "physicalLocation": physical(Some(place), repository), "message": message(label)})
     });

@@ -48,8 +48,7 @@ pub fn finding<C: Case>(
     let (root, consumers) = (graph.root.clone(), consumers.collect());
     let own = Call { root, module, role: graph.locate(role.node), consumers };
     let block = |node| block_id(graph, node);
-    // The first by name stays so when a block moves to another file.
-    let by_name = others.iter().copied().chain([subject]).min_by_key(|it| &graph[*it].name)?;
+    let subjects = others.iter().chain([&subject]).map(|it| in_any_stack(&graph[*it].name));
     Some(Finding {
         rule: C::RULE,
         severity: severity(wiring, role, first),
@@ -62,7 +61,8 @@ pub fn finding<C: Case>(
         place: call.or(first.subject().place(graph)).cloned(),
         related: related(graph, role, first),
         explanation,
-        id: FindingId { rule: C::RULE.name, role: block(role.node), subject: block(by_name) },
+        id: FindingId { rule: C::RULE.name, role: block(role.node), subject: block(subject) },
+        least_subject: subjects.min()?.to_owned(),
     })
 }
 
