@@ -47,7 +47,12 @@ impl Baseline {
     }
 
     pub fn read(file: &Path) -> Result<Self, String> {
-        let input = File::open(file).map_err(|error| error.to_string())?;
+        let input = File::open(file).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => {
+                "it does not exist. Make it with `--write-baseline`".to_owned()
+            }
+            _ => error.to_string(),
+        })?;
         let saved = serde_json::from_str(&read_text(input, MAX_FILE_MIB)?);
         let saved = saved.map_err(|error| {
             // Only an error of syntax is sure to quote nothing.
@@ -102,12 +107,16 @@ pub struct RootBaseline<'a> {
 }
 
 impl RootBaseline<'_> {
-    pub fn accepts(self, rule: &str, role: String, consumer: Option<String>) -> bool {
-        self.baseline.accepts(Accepted {
-            root: self.root.to_owned(),
-            role,
-            rule: rule.to_owned(),
-            consumer,
-        })
+    /// A saved finding of the `graver` rule stands for this one too, so that no improvement fails.
+    pub fn accepts(
+        self,
+        rule: &str,
+        graver: Option<&str>,
+        role: String,
+        consumer: Option<String>,
+    ) -> bool {
+        let found = Accepted { root: self.root.to_owned(), role, rule: rule.to_owned(), consumer };
+        let before = graver.map(|rule| Accepted { rule: rule.to_owned(), ..found.clone() });
+        self.baseline.accepts(before.filter(|it| self.baseline.saved.contains(it)).unwrap_or(found))
     }
 }

@@ -129,7 +129,7 @@ pub fn scan_workspace(workspace: &Workspace, options: &Options) -> Report {
             report.notices.extend(units.roles_from_dependencies(&root));
             let is_accepted = |notice: &Notice| match (&notice.kind, baseline) {
                 (NoticeKind::NotInstalled(call), Some(it)) => {
-                    it.accepts(NOT_INSTALLED, call.clone(), None)
+                    it.accepts(NOT_INSTALLED, None, call.clone(), None)
                 }
                 _ => false,
             };

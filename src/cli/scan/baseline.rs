@@ -6,7 +6,7 @@ use std::path::Path;
 use super::arguments::Arguments;
 use super::text::count;
 use crate::policy::quote;
-use crate::scan::{Baseline, Notice, Place};
+use crate::scan::{Baseline, Notice, Place, Report};
 
 pub fn open(arguments: &Arguments) -> Result<Option<Baseline>, Notice> {
     let (file, baseline) = match (&arguments.baseline, &arguments.write_baseline) {
@@ -28,13 +28,14 @@ pub fn save(baseline: &Baseline, file: &Path) -> io::Result<String> {
     Ok(format!("Saved {} in {name}.\n", count(entries, "finding")))
 }
 
-pub fn summary(baseline: &Baseline) -> String {
+/// After an error, an entry that was not found may still occur.
+pub fn summary(baseline: &Baseline, report: &Report) -> String {
     let (found, gone) = baseline.counts();
     let hidden = format!("The baseline hides {}.", count(found, "finding"));
-    match gone {
-        0 => hidden + "\n",
-        _ => format!(
-            "{hidden} It has {gone} more that this scan did not find; `--write-baseline` drops those.\n"
-        ),
+    if gone == 0 || report.has_errors() {
+        return hidden + "\n";
     }
+    format!(
+        "{hidden} This scan did not find {gone} of its entries; `--write-baseline` drops those.\n"
+    )
 }

@@ -88,7 +88,8 @@ fn show(
     hidden: Option<&Baseline>,
     arguments: &Arguments,
 ) -> io::Result<ExitCode> {
-    let edits = outcome.map(Outcome::text).or(hidden.map(baseline::summary)).unwrap_or_default();
+    let summary = hidden.map(|it| baseline::summary(it, report));
+    let edits = outcome.map(Outcome::text).or(summary).unwrap_or_default();
     let repository = || Repository::around(&arguments.paths[0]);
     // Stdout holds one document, so a patch or SARIF leaves the rest to stderr.
     match arguments.format {

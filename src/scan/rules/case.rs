@@ -16,6 +16,9 @@ pub trait Case: Sized {
     /// The role is wrong rather than late, so no wait will help.
     const IS_WRONG_ROLE: bool = false;
 
+    /// The graver rule whose finding becomes this one when it is half fixed.
+    const REMAINS_OF: Option<&'static Rule> = None;
+
     /// It leaves out the policies that [`Judge::silenced`] gives. The judge leaves out the rest.
     fn check(judge: &Judge<'_>, role: &Role<'_>) -> Vec<Self>;
 

@@ -25,7 +25,9 @@ pub fn finding<C: Case>(
     if let Some(baseline) = baseline {
         let address = |node| in_any_stack(&graph.address(node)).to_owned();
         cases.retain(|case| {
-            !baseline.accepts(C::RULE.name, address(role.node), case.consumer().map(address))
+            let graver = C::REMAINS_OF.map(|rule| rule.name);
+            let (role, consumer) = (address(role.node), case.consumer().map(address));
+            !baseline.accepts(C::RULE.name, graver, role, consumer)
         });
     }
     cases.sort_by_cached_key(|case| Reverse(severity(wiring, role, case)));

@@ -58,6 +58,7 @@ enum Relief {
 
 impl Case for NoWait {
     const RULE: &'static Rule = &RULE;
+    const REMAINS_OF: Option<&'static Rule> = Some(Unordered::RULE);
 
     fn check(judge: &Judge<'_>, role: &Role<'_>) -> Vec<Self> {
         let wiring = judge.wiring;

@@ -17,7 +17,7 @@ const RULE: Rule = Rule {
     summary: "A consumer can start before its role has all its policies",
     why: "A reference to a role orders a consumer after the role alone, so it is made alongside the \
           role's policies. A provider's retry does not help one that starts and then fails. Name the \
-          policies in `depends_on`, at least. A gate also waits for them to take effect.",
+          policies in `depends_on`, at least. The deploy can still fail while IAM catches up. A gate also waits for that.",
     bad: r#"
 resource "aws_eks_cluster" "app" {
   role_arn = aws_iam_role.app.arn
@@ -92,7 +92,9 @@ impl Case for Unordered {
             ),
             remedy: match phrases.one_line(consumer) {
                 Some(line) => format!("{line}\nOr order it by hand. {order}"),
-                None => format!("{order}\nA gate also waits for them to take effect."),
+                None => format!(
+                    "{order}\nThe deploy can still fail while IAM catches up. A gate also waits for that."
+                ),
             },
         }
     }

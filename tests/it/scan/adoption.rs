@@ -82,7 +82,7 @@ fn a_baseline_hides_what_it_has_wherever_that_moves_and_nothing_else() {
         .with("infra/main.tf", &[&resource("aws_codepipeline.new", &format!("role_arn = {ARN}"))]);
     let output = project.run(&check);
     assert_fails(&output, 1, "`aws_codepipeline.new` can start");
-    assert_says(&output, "It has 1 more that this scan did not find");
+    assert_says(&output, "This scan did not find 1 of its entries");
     assert!(!output.stdout.contains("aws_eks_cluster"));
 }
 
@@ -100,7 +100,7 @@ fn a_baseline_is_not_replaced_after_an_error_and_a_broken_one_is_named() {
     assert_fails(
         &project.run(&["--baseline=none.json"]),
         2,
-        "none.json: This baseline cannot be used",
+        "none.json: This baseline cannot be used: it does not exist. Make it with",
     );
 }
 
@@ -122,6 +122,21 @@ fn a_baseline_serves_through_a_link() {
     project.run(&["--write-baseline=b.json"]).ok().unwrap();
     std::os::unix::fs::symlink("../b.json", project.path("ci/b.json")).unwrap();
     project.run(&["--baseline=ci/b.json", "--fail-on=warning"]).ok().unwrap();
+}
+
+#[test]
+fn a_saved_race_stays_hidden_when_it_is_ordered_and_is_not_called_gone_after_an_error() {
+    let service = |more: &str| {
+        let source = format!("source_configuration {{\naccess_role_arn = {ARN}\n}}\n{more}");
+        [ROLE, POLICY, &resource("aws_apprunner_service.app", &source)].concat()
+    };
+    let project = Project::new(&[&service("")]);
+    project.run(&["--write-baseline=b.json"]).ok().unwrap();
+    let project = project.with("main.tf", &[&service("depends_on = [aws_iam_role_policy.app]")]);
+    assert_eq!(project.finding()["rule"], "no-wait");
+    let check = ["--baseline=b.json", "--fail-on=warning"];
+    assert!(project.run(&check).ok().unwrap().stdout.ends_with("The baseline hides 1 finding.\n"));
+    assert!(!project.with("main.tf", &["{"]).run(&check).stdout.contains("--write-baseline"));
 }
 
 #[test]
