@@ -18,7 +18,8 @@ fn main() -> io::Result<ExitCode> {
     };
     let server = Server::start(World::new(0, lag))?;
     println!("{}", server.url());
-    eprintln!("AWS_ACCESS_KEY_ID={ACCESS_KEY} AWS_SECRET_ACCESS_KEY={SECRET_KEY}");
+    eprintln!("export AWS_ENDPOINT_URL={} AWS_REGION=eu-west-1", server.url());
+    eprintln!("export AWS_ACCESS_KEY_ID={ACCESS_KEY} AWS_SECRET_ACCESS_KEY={SECRET_KEY}");
 
     let (closed, on_close) = mpsc::channel();
     std::thread::spawn(move || closed.send(io::copy(&mut io::stdin(), &mut io::sink())));
