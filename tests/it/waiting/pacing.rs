@@ -45,7 +45,8 @@ fn attempts_go_singly_while_denied_and_then_in_growing_bursts() {
         json!({"settle": "0s"}),
     );
     let gaps = gaps(&bursts(&slow).iter().map(|burst| burst[0]).collect::<Vec<_>>());
-    let (denied, run) = gaps.split_at(gaps.len() - 8);
+    // A slow day's streak takes eleven bursts.
+    let (denied, run) = gaps.split_at(gaps.len() - 10);
     assert!(
         (0.8..1.3).contains(&denied[0]) && (8.0..12.1).contains(&denied[denied.len() - 1]),
         "{denied:?}"
