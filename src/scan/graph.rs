@@ -65,8 +65,7 @@ pub struct Resource {
     pub mode: Mode,
     pub place: Option<Place>,
     pub presence: Presence,
-    /// It has no instance unless all of these hold.
-    pub conditions: Vec<Condition>,
+    pub conditions: Conditions,
     /// It has `count` or `for_each`.
     pub is_repeated: bool,
     /// The keys of a policy's instances, if they are known.
@@ -103,6 +102,24 @@ pub enum Mode {
     Provider,
     /// The outputs of a module that could not be read.
     Unread,
+}
+
+/// What must hold for a block to have any instance.
+#[derive(Clone, Default)]
+pub struct Conditions {
+    pub known: Vec<Condition>,
+    /// One follows from constants alone, through a function that the scan does not run. So it may
+    /// never hold, whatever the root is given.
+    pub may_be_false: bool,
+}
+
+impl Conditions {
+    /// Adds those of the calls around the block.
+    pub fn within(mut self, outer: &Self) -> Self {
+        self.known.extend_from_slice(&outer.known);
+        self.may_be_false |= outer.may_be_false;
+        self
+    }
 }
 
 /// That an unknown value equals a constant, or differs from it.
@@ -192,7 +209,7 @@ impl Resource {
             mode,
             place,
             presence: Presence::Certain,
-            conditions: Vec::new(),
+            conditions: Conditions::default(),
             is_repeated: false,
             keys: Vec::new(),
             provider: None,
@@ -213,7 +230,8 @@ impl Resource {
 
     /// Whether it may exist while `other` does.
     pub fn exists_with(&self, other: &Self) -> bool {
-        let is_ruled_out = |own: &Condition| other.conditions.iter().any(|it| own.contradicts(it));
-        self.exists() && !self.conditions.iter().any(is_ruled_out)
+        let is_ruled_out =
+            |own: &Condition| other.conditions.known.iter().any(|it| own.contradicts(it));
+        self.exists() && !self.conditions.known.iter().any(is_ruled_out)
     }
 }

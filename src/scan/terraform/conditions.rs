@@ -1,23 +1,18 @@
 //! What must be true for a block to have any instance, so that alternatives are never paired.
 
 use super::flow::{Evaluator, Flow};
-use super::module::Declaration;
-use super::syntax::{BinaryOperator, Expr};
+use super::module::{Declaration, Kind};
+use super::syntax::{BinaryOperator, Expr, Reference};
 use super::tree::Tree;
-use crate::scan::graph::Condition;
+use crate::scan::graph::{Condition, Conditions};
 use crate::scan::value::{Spelling, Value};
 
 /// How many expressions one block's search may look at, as locals can double at every step.
 const MAX_STEPS: usize = 64;
 
 /// Some of what `count`, `for_each` or `enabled` demands. Leaving one out only keeps a finding.
-pub fn conditions(
-    tree: &Tree,
-    flow: &Flow<'_>,
-    scope: usize,
-    block: &Declaration,
-) -> Vec<Condition> {
-    let mut search = Search { tree, flow, scope, steps: 0, found: Vec::new() };
+pub fn conditions(tree: &Tree, flow: &Flow<'_>, scope: usize, block: &Declaration) -> Conditions {
+    let mut search = Search { tree, flow, scope, steps: 0, found: Conditions::default() };
     if let Some(repetition) = block.repetition() {
         search.has_instances(&repetition.value);
     }
@@ -32,7 +27,7 @@ struct Search<'a> {
     flow: &'a Flow<'a>,
     scope: usize,
     steps: usize,
-    found: Vec<Condition>,
+    found: Conditions,
 }
 
 impl<'a> Search<'a> {
@@ -66,13 +61,29 @@ impl<'a> Search<'a> {
 
     fn compares(&mut self, subject: &'a Expr, constant: Value, is_equal: bool) {
         let value = self.value(subject);
+        self.found.may_be_false |= !value.is_constant() && self.is_fixed(subject);
         let subject = value.spelling().filter(Spelling::is_definite);
         let subject = subject.filter(|_| value.as_text().is_none());
         let constant =
             if constant == Value::Null { Some(None) } else { constant.as_text().map(Some) };
         if let Some((subject, constant)) = subject.zip(constant) {
-            self.found.push(Condition { subject, constant, is_equal });
+            self.found.known.push(Condition { subject, constant, is_equal });
         }
+    }
+
+    /// Whether it is made from constants alone, so that no input of the root can change it.
+    fn is_fixed(&mut self, expression: &'a Expr) -> bool {
+        let Some(expression) = self.step_into(expression) else { return false };
+        expression.references().into_iter().all(|reference| {
+            Evaluator::new(self.flow, self.scope).reference(reference).is_constant()
+                || self.local(reference).is_some_and(|local| self.is_fixed(local))
+        })
+    }
+
+    fn local(&self, reference: &Reference) -> Option<&'a Expr> {
+        let (scope, index) = self.tree.locate(self.tree.resolve(self.scope, reference)?.node);
+        let declaration = self.tree.instances[scope].module.declarations.get(index)?;
+        declaration.body.get("value").filter(|_| declaration.kind == Kind::Local)
     }
 
     /// `None` once the steps are spent.

@@ -15,7 +15,7 @@ use super::syntax::{Body, Entry, Expr};
 use super::tree::Tree;
 use crate::scan::address::Address;
 use crate::scan::catalog::{Class, is_sleep_command};
-use crate::scan::graph::{Condition, IgnoreComment, Input, Interface, Mode, Resource, Scope};
+use crate::scan::graph::{Conditions, IgnoreComment, Input, Interface, Mode, Resource, Scope};
 use crate::scan::order::Node;
 use crate::scan::value::{Presence, Value};
 
@@ -45,12 +45,13 @@ pub fn resources(tree: &Tree, providers: &Providers, flow: &Flow<'_>) -> BTreeMa
     let mut resources = BTreeMap::new();
     // A comment on a call silences all that is in the module.
     let mut ignored: Vec<Vec<Rc<IgnoreComment>>> = Vec::new();
-    let mut inherited: Vec<Vec<Condition>> = Vec::new();
+    let mut inherited: Vec<Conditions> = Vec::new();
     for (scope, instance) in tree.instances.iter().enumerate() {
         let call = tree.call(scope);
-        inherited.push(call.map_or_else(Vec::new, |(caller, call)| {
-            let own = conditions(tree, flow, caller, call).into_iter();
-            own.chain(inherited[caller].iter().cloned()).take(MAX_INHERITED).collect()
+        inherited.push(call.map_or_else(Conditions::default, |(caller, call)| {
+            let mut all = conditions(tree, flow, caller, call).within(&inherited[caller]);
+            all.known.truncate(MAX_INHERITED);
+            all
         }));
         ignored
             .push(call.map(|(caller, call)| silenced(&ignored[caller], call)).unwrap_or_default());
@@ -77,8 +78,8 @@ pub fn resources(tree: &Tree, providers: &Providers, flow: &Flow<'_>) -> BTreeMa
             }
             let class = Class::of(&resource);
             if !matches!(class, Class::Other | Class::Document) {
-                resource.conditions = conditions(tree, flow, scope, block);
-                resource.conditions.extend_from_slice(&inherited[scope]);
+                resource.conditions =
+                    conditions(tree, flow, scope, block).within(&inherited[scope]);
             }
             // Any argument of a data source may be what it looks its resource up by.
             let looks_up = resource.mode == Mode::Lookup && class.can_hold_a_role();

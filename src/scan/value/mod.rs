@@ -138,6 +138,12 @@ impl Value {
         matches!(self, Self::Unknown(Some(it)) if it.is_lost) || self.parts().any(Self::is_lost)
     }
 
+    /// Whether all of it is known.
+    pub fn is_constant(&self) -> bool {
+        !matches!(self, Self::Many(..) | Self::Either(_) | Self::Source(_) | Self::Unknown(_))
+            && self.parts().all(Self::is_constant)
+    }
+
     /// Whether `text` is written out somewhere in it.
     pub fn mentions(&self, text: &str) -> bool {
         matches!(self, Self::Text(own) if own.contains(text))

@@ -28,7 +28,7 @@ impl<'a> Links<'a> {
         let group = Group::new(links.iter().map(|link| link.slot.node).collect());
         let existing = (0..links.len()).filter(|at| graph[links[*at].slot.node].exists());
         let (universal, particular): (Vec<usize>, _) = existing.partition(|at| {
-            links[*at].keys.0.is_empty() && graph[links[*at].slot.node].conditions.is_empty()
+            links[*at].keys.0.is_empty() && graph[links[*at].slot.node].conditions.known.is_empty()
         });
         let universal = group.subset(universal.into_iter().map(|at| links[at].slot.node));
         Self { graph, links, group, universal, particular }

@@ -64,9 +64,11 @@ impl Wiring<'_> {
         demands
     }
 
-    /// Whether an input holds this role and no other that the scan cannot tell it from.
+    /// Whether an input can come about, and holds this role and no other that the scan cannot tell it from.
     fn is_certain(&self, role: &Role<'_>, slot: Slot) -> bool {
-        self.graph[slot.node].exists_with(&self.graph[role.node])
+        let (holder, own) = (&self.graph[slot.node], &self.graph[role.node]);
+        holder.exists_with(own)
+            && !holder.conditions.may_be_false
             && self.traces.at(slot).iter().all(|trace| trace.role == role.node && trace.is_certain)
     }
 

@@ -95,7 +95,7 @@ impl<'a> Evaluator<'a> {
         expressions.iter().map(|expression| self.value(expression)).collect()
     }
 
-    fn reference(&mut self, reference: &'a Reference) -> Value {
+    pub fn reference(&mut self, reference: &'a Reference) -> Value {
         if let Some((_, value)) = self.bound.iter().rfind(|(name, _)| **name == *reference.root) {
             return self.follow(value.clone(), &reference.steps);
         }

@@ -86,3 +86,31 @@ fn a_consumer_that_a_function_switches_off_is_not_judged() {
         assert_eq!([found("glue"), found("lambda")], [vec![], vec!["wrong-trust"]], "{condition}");
     }
 }
+
+#[test]
+fn a_consumer_under_a_test_of_constants_that_cannot_be_worked_out_is_not_judged() {
+    let conditions = [
+        "can(regex(\"^lam\", var.kind))",
+        "length(local.matches) > 0",
+        "!(substr(var.kind, 0, 3) != \"lam\") && var.other",
+    ];
+    let variables = "variable \"kind\" {}\nvariable \"other\" {}\nvariable \"role\" {}\n";
+    let locals = "locals {\nmatches = regexall(\"^lam\", var.kind)\n}\n";
+    let role = role_trusting(&trusting("glue.amazonaws.com"));
+    let inner = resource("aws_lambda_function.app", "role = var.role");
+    for condition in conditions {
+        let count = format!("count = {condition} ? 1 : 0");
+        for consumer in [function(&count), call("in", "./in", &format!("{count}\nrole = {ARN}"))] {
+            let found = |kind: &str| {
+                let arguments = format!("kind = {kind}\nother = var.other");
+                let project = Project::new(&[variables, &call("it", "./it", &arguments)])
+                    .with("it/main.tf", &[variables, locals, &role, &consumer])
+                    .with("it/in/main.tf", &[variables, &inner]);
+                wrong(&project)
+            };
+            // Whoever sets the root's variable can bring the consumer about.
+            let expected = [vec![], vec!["wrong-trust"]];
+            assert_eq!([found("\"glue\""), found("var.kind")], expected, "{consumer}");
+        }
+    }
+}
