@@ -67,7 +67,12 @@ impl Wiring<'_> {
     /// Whether an input can come about, and holds this role and no other that the scan cannot tell it from.
     fn is_certain(&self, role: &Role<'_>, slot: Slot) -> bool {
         let (holder, own) = (&self.graph[slot.node], &self.graph[role.node]);
+        let choices = holder.inputs[slot.input].value.present().collect_vec();
+        let is_written_out = |it: &&Value| {
+            matches!(it, Value::Text(_) | Value::Template(_)) && it.is_blank() == Some(false)
+        };
         holder.exists_with(own)
+            && (choices.len() == 1 || !choices.iter().any(is_written_out))
             && !holder.conditions.may_be_false
             && self.traces.at(slot).iter().all(|trace| trace.role == role.node && trace.is_certain)
     }

@@ -114,3 +114,23 @@ fn a_consumer_under_a_test_of_constants_that_cannot_be_worked_out_is_not_judged(
         }
     }
 }
+
+#[test]
+fn a_choice_between_roles_is_not_judged_however_the_other_is_written() {
+    let found = |other: &str| {
+        let pick = format!("role = {{ glue = {ARN}, other = {other} }}[var.kind]");
+        wrong(&Project::new(&[
+            "variable \"kind\" {}\ndata \"aws_iam_role\" \"other\" {}\n",
+            &role_trusting(&trusting("glue.amazonaws.com")),
+            &resource("aws_lambda_function.app", &pick),
+        ]))
+    };
+    assert_eq!(found("null"), ["wrong-trust"]);
+    for other in [
+        "data.aws_iam_role.other.arn",
+        "\"arn:aws:iam::111122223333:role/other\"",
+        "\"arn:aws:iam::${var.kind}:role/other\"",
+    ] {
+        assert_eq!(found(other), [""; 0], "{other}");
+    }
+}
