@@ -98,6 +98,15 @@ fn add_gate_roles(language: &str, sdk: &Path) -> Result<()> {
         _ => return Ok(()),
     };
     workspace::write(&file, source)?;
+    if language == "nodejs" {
+        // Inside `node_modules`, where npm builds it, tsc writes only the files that are listed.
+        let settings = sdk.join("tsconfig.json");
+        let listed = fs::read_to_string(&settings)?;
+        workspace::write(
+            &settings,
+            listed.replace("\"index.ts\"", "\"gateRoles.ts\", \"index.ts\""),
+        )?;
+    }
     let index = file.with_file_name(index);
     workspace::write(&index, format!("{}\n{export}\n", fs::read_to_string(&index)?))
 }
