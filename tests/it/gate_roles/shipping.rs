@@ -1,5 +1,6 @@
 //! The file to copy, and unit tests of a program that has the line.
 
+use xtask::names::PYTHON_PACKAGE;
 use xtask::sdk::{GATE_ROLES_PYTHON, GATE_ROLES_TYPESCRIPT};
 use xtask::workspace::root;
 
@@ -22,7 +23,7 @@ fn the_copied_file_gates_a_program(setup: Setup) {
         }
         _ => (
             GATE_ROLES_PYTHON,
-            "pulumi_iamready.gate_roles(",
+            &*format!("{PYTHON_PACKAGE}.gate_roles("),
             "__import__('gate_roles').gate_roles(",
         ),
     };
