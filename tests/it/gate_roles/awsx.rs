@@ -45,7 +45,7 @@ fn services_wait_for_their_own_roles_and_for_the_users(setup: Setup) {
         resource("alone", "awsx:ecs:FargateTaskDefinition", json!({"taskRole": {"skip": true}})),
         ecs_service("plain", "<alone.taskDefinitionArn>"),
     ]);
-    program.declare(&json!({"settle": "3s"}), &resources.into()).unwrap();
+    program.declare(&past_a_short_lag(), &resources.into()).unwrap();
     if setup != INLINE_PYTHON {
         let preview = Preview::of(&program);
         let gates: Vec<_> = preview.gates().into_keys().collect();
@@ -72,7 +72,7 @@ fn the_oldest_engine_gates_the_users_roles_and_refuses_the_others(setup: Setup) 
     assert_says(&refused, r#"needs Pulumi 3.182 or later for the roles that awsx makes in "own""#);
     assert_eq!(server.connections(), 0);
 
-    program.declare(&json!({"settle": "3s"}), &with_the_users_role().into()).unwrap();
+    program.declare(&past_a_short_lag(), &with_the_users_role().into()).unwrap();
     program.run(&["up"]).unwrap().ok().unwrap();
     assert_all_ready(&server, "given apart");
 }

@@ -143,7 +143,7 @@ fn nothing_deadlocks_or_waits_for_a_stranger(setup: Setup) {
     ];
     let scoped = resources.map(|each| with(each, "opts", json!({"provider": "<scoped>"})));
     let all = [&[resource("scoped", "aws.Provider", keys)], &scoped[..]].concat();
-    program.declare(&json!({"settle": "3s"}), &all.into()).unwrap();
+    program.declare(&past_a_short_lag(), &all.into()).unwrap();
     up(&program).ok().unwrap();
     assert_all_ready(&server, "slow direct applied inside");
     assert_eq!(calls(&server, "PutRolePolicy").len(), 4);

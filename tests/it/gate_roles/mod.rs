@@ -60,6 +60,11 @@ fn at_once() -> Value {
     json!({"settle": "0s"})
 }
 
+/// Its `settle` covers a role that lags by 2 s, and its policies, which may take 2 s more.
+fn past_a_short_lag() -> Value {
+    json!({"settle": "4s"})
+}
+
 fn resource(name: &str, kind: &str, props: Value) -> Value {
     json!({"name": name, "type": kind, "props": props})
 }
